@@ -1,0 +1,33 @@
+/* Numbers distinct byte strings 0, 1, 2... in the order first seen, and keeps one copy of each.
+ * With a parallel array it is also the project's hash map. */
+#ifndef BASE_INTERNER_H
+#define BASE_INTERNER_H
+
+#include "base/str.h"
+
+struct interner_slot {
+    uint32_t hash;
+    uint32_t id_plus_one; /* 0 marks an empty slot */
+};
+
+/* Zero it and set `arena`. */
+struct interner {
+    struct arena *arena;
+    VEC(struct str) keys; /* by id; each is aligned for any scalar, and ends in a NUL */
+    struct interner_slot *slots;
+    size_t slot_count;
+};
+
+/* A struct used as a key must have no padding. */
+uint32_t intern(struct interner *interner, const void *bytes, size_t size);
+
+/* NONE if these bytes were never interned. */
+uint32_t interner_find(const struct interner *interner, const void *bytes, size_t size);
+
+/* Like `intern`, and tells whether the bytes are new. */
+bool intern_new(struct interner *interner, const void *bytes, size_t size, uint32_t *id);
+
+/* The one copy of these bytes, so that equal contents have equal addresses. NULL if `size` is 0. */
+const void *intern_copy(struct interner *interner, const void *bytes, size_t size);
+
+#endif

@@ -1,0 +1,124 @@
+#include "base/str.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+bool str_starts_with(struct str s, const char *prefix)
+{
+    const size_t len = strlen(prefix);
+    return s.len >= len && str_is((struct str){s.at, len}, prefix);
+}
+
+bool str_ends_with(struct str s, const char *suffix)
+{
+    const size_t len = strlen(suffix);
+    return s.len >= len && str_is((struct str){s.at + s.len - len, len}, suffix);
+}
+
+bool str_among(struct str word, const char *words)
+{
+    if (!word.len || !word.at[0] || memchr(word.at, ' ', word.len))
+        return false;
+    const char *end = words + strlen(words);
+    for (const char *at = words; (at = memmem(at, (size_t)(end - at), word.at, word.len)); at++)
+        if ((at == words || at[-1] == ' ') && (at + word.len == end || at[word.len] == ' '))
+            return true;
+    return false;
+}
+
+struct str str_cut(struct str *rest, char separator)
+{
+    const char *found = rest->len ? memchr(rest->at, separator, rest->len) : NULL;
+    const struct str head = {rest->at, found ? (size_t)(found - rest->at) : rest->len};
+    *rest = found ? (struct str){found + 1, rest->len - head.len - 1} : STR("");
+    return head;
+}
+
+bool str_to_int(struct str s, int64_t *number)
+{
+    const bool negative = s.len && s.at[0] == '-';
+    size_t i = negative || (s.len && s.at[0] == '+');
+    int64_t sum = 0;
+    if (i == s.len)
+        return false;
+    for (; i < s.len; i++) {
+        const int digit = s.at[i] - '0';
+        if (!is_digit(s.at[i]) || __builtin_mul_overflow(sum, 10, &sum) ||
+            __builtin_add_overflow(sum, negative ? -digit : digit, &sum))
+            return false;
+    }
+    *number = sum;
+    return true;
+}
+
+bool str_to_double(struct str s, double *number)
+{
+    char copy[64], *end;
+    if (s.len == 0 || s.len >= sizeof copy)
+        return false;
+    memcpy(copy, s.at, s.len);
+    copy[s.len] = '\0';
+    if (strspn(copy, "0123456789+-.eE") != s.len)
+        return false;
+    const double parsed = strtod(copy, &end);
+    if (*end || !isfinite(parsed))
+        return false;
+    *number = parsed;
+    return true;
+}
+
+void text_add(struct text *text, struct str s)
+{
+    VEC_RESERVE(text->arena, *text, text->len + s.len + 1);
+    if (s.len)
+        memcpy(text->at + text->len, s.at, s.len);
+    text->len += s.len;
+    text->at[text->len] = '\0';
+}
+
+void text_vformat(struct text *text, const char *format, va_list args)
+{
+    va_list again;
+    va_copy(again, args);
+    const int measured = vsnprintf(NULL, 0, format, args);
+    const size_t len = (size_t)MAX(measured, 0);
+    VEC_RESERVE(text->arena, *text, text->len + len + 1);
+    vsnprintf(text->at + text->len, len + 1, format, again);
+    text->len += len;
+    va_end(again);
+}
+
+void text_format(struct text *text, const char *format, ...)
+{
+    va_list args;
+    va_start(args, format);
+    text_vformat(text, format, args);
+    va_end(args);
+}
+
+void text_separate(struct text *text, const char *separator)
+{
+    if (text->len)
+        text_add(text, str_of(separator));
+}
+
+const char *text_chars(const struct text *text)
+{
+    return text->len ? text->at : "";
+}
+
+const char *arena_format(struct arena *arena, const char *format, ...)
+{
+    struct text text = {.arena = arena};
+    va_list args;
+    va_start(args, format);
+    text_vformat(&text, format, args);
+    va_end(args);
+    return text_chars(&text);
+}
+
+const char *plural(size_t count)
+{
+    return count == 1 ? "" : "s";
+}

@@ -1,0 +1,109 @@
+#include "doc/collector.h"
+
+/* "Pod" for "PodList"; empty for "List" and for what is no list. */
+static struct str item_kind(struct str list_kind)
+{
+    return str_ends_with(list_kind, "List")
+               ? (struct str){list_kind.at, list_kind.len - strlen("List")}
+               : STR("");
+}
+
+static bool refuse(const struct value *value, struct error *err)
+{
+    const struct str words = value_str(value);
+    const struct str name = value_str(value_get(value_get(value, "metadata"), "name"));
+    if (str_starts_with(words, "NAME ") || str_starts_with(words, "NAMESPACE "))
+        error_set(err, "this is a table from kubectl get: add -o json");
+    else if (value->type == VALUE_STRING)
+        error_set(err, "expected a Kubernetes object, found the text \"%.*s\"", STR_BRIEF(words));
+    else if (value->type != VALUE_OBJECT)
+        error_set(err, "expected a Kubernetes object, found %s", value_type_name(value->type));
+    else if (name.len)
+        error_set(err, "object \"%.*s\" has no kind", STR_BRIEF(name));
+    else
+        error_set(err, "an object has no kind, so it is not a Kubernetes object");
+    return value->line ? error_prefix(err, "line %u", value->line) : false;
+}
+
+static bool deliver(struct collector *collector, struct document document, struct error *err)
+{
+    const struct value *items = document.root;
+    if (document.root->type == VALUE_NULL)
+        return true;
+    if (document.root->type != VALUE_ARRAY) {
+        if (value_get(document.root, "kind"))
+            document.kind = value_str(value_get(document.root, "kind"));
+        if (value_get(document.root, "apiVersion"))
+            document.api_version = value_str(value_get(document.root, "apiVersion"));
+        if (document.root->type != VALUE_OBJECT || !document.kind.len)
+            return refuse(document.root, err);
+        items = value_get(document.root, "items");
+        const bool named = value_get(value_get(document.root, "metadata"), "name");
+        if (!str_ends_with(document.kind, "List") || (!items && named))
+            return collector->sink.accept(collector->sink.context, &document, err);
+        if (items && items->type != VALUE_ARRAY)
+            return error_set(err, "%.*s: items: expected a list", STR_BRIEF(document.kind));
+    }
+    const struct str kind = item_kind(document.kind);
+    const struct str api_version = kind.len ? document.api_version : STR("");
+    for (size_t i = 0; items && i < items->len; i++)
+        if (!deliver(collector, (struct document){&items->items[i], api_version, kind}, err))
+            return false;
+    return true;
+}
+
+static struct str keep(struct collector *collector, const struct value *value)
+{
+    const struct str s = value_str(value);
+    return (struct str){arena_copy(&collector->arena, s.at, s.len), s.len};
+}
+
+bool collector_begin_list(struct collector *collector, const struct value *head)
+{
+    const struct str kind = value_str(value_get(head, "kind"));
+    if (kind.len && !str_ends_with(kind, "List"))
+        return false;
+    collector->list_kind = keep(collector, value_get(head, "kind"));
+    collector->list_api_version =
+        keep(collector, item_kind(kind).len ? value_get(head, "apiVersion") : NULL);
+    return true;
+}
+
+bool collector_add_item(struct collector *collector, const struct value *item, struct error *err)
+{
+    if (!collector->list_kind.len && !value_get(item, "kind")) {
+        PUSH(&collector->arena, collector->waiting, value_copy(&collector->arena, item));
+        return true;
+    }
+    return deliver(
+        collector,
+        (struct document){item, collector->list_api_version, item_kind(collector->list_kind)}, err);
+}
+
+bool collector_end_list(struct collector *collector, const struct value *head, struct error *err)
+{
+    /* kubectl prints the kind after the items, so YAML that is cut short is valid but has none. */
+    if (head && !value_get(head, "kind") && value_get(head, "apiVersion"))
+        return error_set(err, "the list ends without its kind: is the file truncated?");
+    if (collector_begin_list(collector, head)) {
+        EACH (item, collector->waiting)
+            if (!deliver(collector,
+                         (struct document){item, collector->list_api_version,
+                                           item_kind(collector->list_kind)},
+                         err))
+                return false;
+    } else if (!deliver(collector, (struct document){head, STR(""), STR("")}, err)) {
+        return false;
+    }
+    arena_reset(&collector->arena);
+    collector->waiting.len = collector->waiting.cap = 0;
+    collector->documents++;
+    return true;
+}
+
+bool collector_add_document(struct collector *collector, const struct value *root,
+                            struct error *err)
+{
+    collector->documents += root->type != VALUE_NULL;
+    return deliver(collector, (struct document){root, STR(""), STR("")}, err);
+}

@@ -1,0 +1,31 @@
+/* Turns what the JSON and YAML streams cut out into documents: unwraps lists, and gives the items
+ * of a typed list their kind. */
+#ifndef DOC_COLLECTOR_H
+#define DOC_COLLECTOR_H
+
+#include "doc/reader.h"
+
+struct collector {
+    struct document_sink sink;
+    size_t documents;
+    struct arena arena;
+    struct str list_api_version;
+    struct str list_kind;
+    VEC(struct value) waiting; /* items without a kind, of a list that has not yet named its own */
+};
+
+/* `head` holds the fields that came before "items". False if they show that this is no list. */
+bool collector_begin_list(struct collector *collector, const struct value *head);
+
+MUST_USE bool collector_add_item(struct collector *collector, const struct value *item,
+                                 struct error *err);
+
+/* `head` holds all of the list's fields but "items". */
+MUST_USE bool collector_end_list(struct collector *collector, const struct value *head,
+                                 struct error *err);
+
+/* A top-level value that was read whole. */
+MUST_USE bool collector_add_document(struct collector *collector, const struct value *root,
+                                     struct error *err);
+
+#endif

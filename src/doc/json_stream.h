@@ -1,0 +1,13 @@
+/* Cuts the items out of a JSON list so that each is parsed alone. */
+#ifndef DOC_JSON_STREAM_H
+#define DOC_JSON_STREAM_H
+
+#include "doc/collector.h"
+#include "doc/json_parser.h"
+#include "doc/source.h"
+
+/* Reads the one object or array that `source` is at. */
+MUST_USE bool json_stream_read(struct source *source, struct json_parser *parser,
+                               struct collector *collector, struct error *err);
+
+#endif

@@ -1,0 +1,26 @@
+/* Reads Kubernetes objects from JSON or YAML one at a time, so that memory does not grow with the
+ * size of a list. */
+#ifndef DOC_READER_H
+#define DOC_READER_H
+
+#include "base/error.h"
+#include "doc/tree.h"
+
+/* An object that is not a list. Items of a typed list take their type from the list. */
+struct document {
+    const struct value *root;
+    struct str api_version;
+    struct str kind;
+};
+
+/* The document dies when `accept` returns. Returning false stops the reading. */
+struct document_sink {
+    bool (*accept)(void *context, const struct document *document, struct error *err);
+    void *context;
+};
+
+/* Reads `fd` to its end and leaves it open. `count` gets the number of top-level documents, empty
+ * lists included. */
+MUST_USE bool read_documents(int fd, struct document_sink sink, size_t *count, struct error *err);
+
+#endif

@@ -1,0 +1,35 @@
+/* A window of UTF-8 text over a file that may be gzipped or in UTF-16. */
+#ifndef DOC_SOURCE_H
+#define DOC_SOURCE_H
+
+#include "base/error.h"
+#include "base/str.h"
+
+struct source_decoder;
+
+/* The unread text is `bytes[at..len)`. JSON_PADDING more bytes are readable. */
+struct source {
+    char *bytes;
+    size_t at;
+    size_t len;
+    size_t cap;
+    uint64_t lines_dropped; /* line feeds in the text that has left the window */
+    bool failed;
+    struct error error;
+    struct source_decoder *decoder;
+};
+
+/* Reads from a duplicate of `fd`. Must be closed even if `failed` is set. */
+void source_open(struct source *source, int fd);
+void source_close(struct source *source);
+
+/* Drops what is before `at` and reads on. False at the end, or once `failed` is set. */
+bool source_refill(struct source *source);
+
+/* The byte `ahead` of `at`, or -1 past the end. May move the window. */
+int source_peek(struct source *source, size_t ahead);
+
+/* The line that `at` is on, from 1. */
+uint64_t source_line(const struct source *source);
+
+#endif

@@ -1,0 +1,52 @@
+/* The tree that JSON and YAML are both read into. */
+#ifndef DOC_VALUE_H
+#define DOC_VALUE_H
+
+#include "base/macros.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+enum {
+    DOC_MAX_DEPTH = 100,
+    DOC_MAX_ITEM_BYTES = 64 * 1024 * 1024,
+};
+
+enum value_type {
+    VALUE_NULL,
+    VALUE_BOOL,
+    VALUE_INT,
+    VALUE_FLOAT,
+    VALUE_STRING,
+    VALUE_ARRAY,
+    VALUE_OBJECT,
+};
+
+struct member;
+
+struct value {
+    enum value_type type;
+    uint32_t line; /* in YAML; 0 in JSON */
+    size_t len;    /* of `chars`, `items` or `members` */
+    union {
+        bool boolean;
+        int64_t integer;
+        double real;
+        const char *chars;
+        const struct value *items;
+        const struct member *members; /* in order; of repeated keys, the last counts */
+    };
+};
+
+struct member {
+    const char *key;
+    size_t key_len;
+    struct value value;
+};
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

@@ -1,0 +1,311 @@
+#include "doc/yaml_stream.h"
+
+#include <yaml.h>
+
+#include "base/interner.h"
+#include "doc/yaml_scalar.h"
+
+/* How much a tree holds, with its aliases expanded. */
+struct extent {
+    size_t values;
+    size_t bytes;
+    size_t depth;
+};
+
+struct anchor {
+    struct value value;
+    struct extent extent;
+};
+
+typedef VEC(struct member) member_vec;
+
+struct yaml_stream {
+    yaml_parser_t parser;
+    yaml_event_t event;
+    struct collector *collector;
+    struct error *err;
+    uint32_t first_line;
+    bool is_list;        /* the document's items have gone to the collector */
+    size_t bytes;        /* of the object being built */
+    size_t alias_values; /* likewise */
+    size_t anchored;     /* bytes that this document's anchors hold */
+    struct arena tree;
+    struct arena anchor_arena; /* an anchor outlives its item */
+    struct interner anchor_names;
+    VEC(struct anchor) anchors;
+};
+
+static int read_source(void *context, unsigned char *into, size_t room, size_t *got)
+{
+    struct source *source = context;
+    if (source->at == source->len)
+        source_refill(source);
+    *got = MIN(room, source->len - source->at);
+    memcpy(into, source->bytes + source->at, *got);
+    source->at += *got;
+    return !source->failed;
+}
+
+static uint32_t line_of(const struct yaml_stream *stream, yaml_mark_t mark)
+{
+    return stream->first_line + (uint32_t)mark.line;
+}
+
+static bool fail(const struct yaml_stream *stream, const char *why)
+{
+    return error_set(stream->err, "line %u: %s", line_of(stream, stream->event.start_mark), why);
+}
+
+static bool advance(struct yaml_stream *stream)
+{
+    const yaml_parser_t *parser = &stream->parser;
+    yaml_event_delete(&stream->event);
+    if (yaml_parser_parse(&stream->parser, &stream->event))
+        return true;
+    const char *problem = parser->problem ? parser->problem : "out of memory";
+    if (parser->error == YAML_READER_ERROR)
+        return error_set(stream->err, "byte %zu: not JSON or YAML text: %s", parser->problem_offset,
+                         problem);
+    return error_set(stream->err, "line %u: invalid YAML: %s%s%s",
+                     line_of(stream, parser->problem_mark), problem, parser->context ? " " : "",
+                     parser->context ? parser->context : "");
+}
+
+static void measure(const struct value *value, size_t depth, struct extent *extent)
+{
+    extent->values++;
+    extent->bytes += sizeof(struct member) + (value->type == VALUE_STRING ? value->len : 0);
+    extent->depth = MAX(extent->depth, depth);
+    for (size_t i = 0; value->type == VALUE_ARRAY && i < value->len; i++)
+        measure(&value->items[i], depth + 1, extent);
+    for (size_t i = 0; value->type == VALUE_OBJECT && i < value->len; i++) {
+        extent->bytes += value->members[i].key_len;
+        measure(&value->members[i].value, depth + 1, extent);
+    }
+}
+
+static bool charge(struct yaml_stream *stream, size_t bytes)
+{
+    stream->bytes += bytes;
+    return stream->bytes <= DOC_MAX_ITEM_BYTES ||
+           fail(stream, "one object is larger than the limit of 64 MiB");
+}
+
+static bool define_anchor(struct yaml_stream *stream, const char *name, const struct value *value)
+{
+    struct anchor anchor = {0};
+    uint32_t id;
+    measure(value, 0, &anchor.extent);
+    stream->anchored += anchor.extent.bytes;
+    if (stream->anchored > 4 * (size_t)DOC_MAX_ITEM_BYTES)
+        return fail(stream, "the anchors of one document hold more than the limit of 256 MiB");
+    anchor.value = value_copy(&stream->anchor_arena, value);
+    if (intern_new(&stream->anchor_names, name, strlen(name), &id))
+        PUSH(&stream->anchor_arena, stream->anchors, anchor);
+    stream->anchors.at[id] = anchor;
+    return true;
+}
+
+static bool build_alias(struct yaml_stream *stream, size_t depth, struct value *value)
+{
+    const struct str name = str_of((const char *)stream->event.data.alias.anchor);
+    const uint32_t id = interner_find(&stream->anchor_names, name.at, name.len);
+    if (id == NONE)
+        return fail(stream, arena_format(&stream->tree, "alias *%.*s has no anchor before it",
+                                         STR_BRIEF(name)));
+    const struct anchor *anchor = &stream->anchors.at[id];
+    stream->alias_values += anchor->extent.values;
+    if (stream->alias_values > YAML_MAX_ALIAS_VALUES)
+        return fail(stream, "aliases expand to more than the limit of 1,000,000 values");
+    if (depth + anchor->extent.depth > DOC_MAX_DEPTH)
+        return fail(stream, "it is nested more than 100 deep");
+    *value = anchor->value;
+    return charge(stream, anchor->extent.bytes);
+}
+
+static bool build_scalar(struct yaml_stream *stream, struct value *value)
+{
+    const size_t len = stream->event.data.scalar.length;
+    const char *tag = (const char *)stream->event.data.scalar.tag;
+    const struct str text = {arena_copy(&stream->tree, stream->event.data.scalar.value, len), len};
+    const bool typed = tag ? str_among(str_of(tag), YAML_INT_TAG
+                                       " " YAML_FLOAT_TAG " " YAML_BOOL_TAG " " YAML_NULL_TAG)
+                           : stream->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
+    *value = typed ? yaml_scalar_resolve(text)
+                   : (struct value){.type = VALUE_STRING, .len = len, .chars = text.at};
+    return charge(stream, len);
+}
+
+static bool build(struct yaml_stream *stream, size_t depth, struct value *value);
+
+static bool build_sequence(struct yaml_stream *stream, size_t depth, struct value *value)
+{
+    VEC(struct value) items = {0};
+    while (advance(stream)) {
+        struct value item;
+        if (stream->event.type == YAML_SEQUENCE_END_EVENT) {
+            *value = (struct value){.type = VALUE_ARRAY, .len = items.len, .items = items.at};
+            return true;
+        }
+        if (!build(stream, depth + 1, &item))
+            return false;
+        PUSH(&stream->tree, items, item);
+    }
+    return false;
+}
+
+static bool stream_items(struct yaml_stream *stream)
+{
+    const struct arena_point mark = arena_mark(&stream->tree);
+    stream->is_list = true;
+    while (advance(stream)) {
+        struct value item;
+        stream->bytes = stream->alias_values = 0;
+        if (stream->event.type == YAML_SEQUENCE_END_EVENT)
+            return true;
+        if (!build(stream, 1, &item) || !collector_add_item(stream->collector, &item, stream->err))
+            return false;
+        arena_rewind(&stream->tree, mark);
+    }
+    return false;
+}
+
+static bool build_key(struct yaml_stream *stream, size_t depth, struct str *text)
+{
+    struct value key;
+    if (!build(stream, depth, &key))
+        return false;
+    if (key.type == VALUE_STRING)
+        *text = value_str(&key);
+    else if (key.type == VALUE_BOOL)
+        *text = key.boolean ? STR("true") : STR("false");
+    else if (key.type == VALUE_INT)
+        *text = str_of(arena_format(&stream->tree, "%lld", (long long)key.integer));
+    else if (key.type == VALUE_FLOAT)
+        *text = str_of(arena_format(&stream->tree, "%g", key.real));
+    else
+        return fail(stream, "a key must be text; is this a template that has not been rendered?");
+    return true;
+}
+
+/* Of the maps that `<<` lists, the earlier wins, so they are appended in reverse. */
+static bool merge(struct yaml_stream *stream, const struct value *from, member_vec *merged)
+{
+    const bool several = from->type == VALUE_ARRAY;
+    for (size_t i = several ? from->len : 1; i-- > 0;) {
+        const struct value *map = several ? &from->items[i] : from;
+        if (map->type != VALUE_OBJECT)
+            return fail(stream, "<< merges only maps");
+        for (size_t m = 0; m < map->len; m++)
+            PUSH(&stream->tree, *merged, map->members[m]);
+    }
+    return true;
+}
+
+static struct value map_of(const member_vec *members)
+{
+    return (struct value){.type = VALUE_OBJECT, .len = members->len, .members = members->at};
+}
+
+static bool build_member(struct yaml_stream *stream, size_t depth, member_vec *own,
+                         member_vec *merged)
+{
+    const struct value head = map_of(own);
+    struct str key = {0};
+    struct value value;
+    if (!build_key(stream, depth + 1, &key) || !advance(stream))
+        return false;
+    if (depth == 0 && str_is(key, "items") && stream->event.type == YAML_SEQUENCE_START_EVENT &&
+        collector_begin_list(stream->collector, &head))
+        return stream_items(stream);
+    if (!build(stream, depth + 1, &value))
+        return false;
+    if (str_is(key, "<<"))
+        return merge(stream, &value, merged);
+    PUSH(&stream->tree, *own, (struct member){key.at, key.len, value});
+    return true;
+}
+
+static bool build_mapping(struct yaml_stream *stream, size_t depth, struct value *value)
+{
+    member_vec own = {0}, merged = {0};
+    while (advance(stream)) {
+        if (stream->event.type != YAML_MAPPING_END_EVENT) {
+            if (!build_member(stream, depth, &own, &merged))
+                return false;
+            continue;
+        }
+        for (size_t i = 0; merged.len && i < own.len; i++)
+            PUSH(&stream->tree, merged, own.at[i]);
+        *value = map_of(merged.len ? &merged : &own);
+        return true;
+    }
+    return false;
+}
+
+static const char *anchor_name(struct yaml_stream *stream)
+{
+    const yaml_event_t *event = &stream->event;
+    const yaml_char_t *name = NULL;
+    if (event->type == YAML_SCALAR_EVENT)
+        name = event->data.scalar.anchor;
+    else if (event->type == YAML_SEQUENCE_START_EVENT)
+        name = event->data.sequence_start.anchor;
+    else if (event->type == YAML_MAPPING_START_EVENT)
+        name = event->data.mapping_start.anchor;
+    return name ? arena_format(&stream->tree, "%s", (const char *)name) : NULL;
+}
+
+/* Builds the value that the current event starts. */
+static bool build(struct yaml_stream *stream, size_t depth, struct value *value)
+{
+    const uint32_t line = line_of(stream, stream->event.start_mark);
+    const char *anchor = anchor_name(stream);
+    bool ok;
+    *value = (struct value){0};
+    if (depth > DOC_MAX_DEPTH)
+        return fail(stream, "it is nested more than 100 deep");
+    if (stream->event.type == YAML_ALIAS_EVENT)
+        ok = build_alias(stream, depth, value);
+    else if (stream->event.type == YAML_SEQUENCE_START_EVENT)
+        ok = build_sequence(stream, depth, value);
+    else if (stream->event.type == YAML_MAPPING_START_EVENT)
+        ok = build_mapping(stream, depth, value);
+    else
+        ok = build_scalar(stream, value);
+    value->line = line;
+    return ok && charge(stream, sizeof *value) && (!anchor || define_anchor(stream, anchor, value));
+}
+
+static bool read_document(struct yaml_stream *stream)
+{
+    struct value root;
+    arena_reset(&stream->tree);
+    arena_reset(&stream->anchor_arena);
+    stream->anchor_names = (struct interner){.arena = &stream->anchor_arena};
+    stream->anchors.len = stream->anchors.cap = 0;
+    stream->bytes = stream->alias_values = stream->anchored = 0;
+    stream->is_list = false;
+    if (!advance(stream) || !build(stream, 0, &root))
+        return false;
+    return stream->is_list ? collector_end_list(stream->collector, &root, stream->err)
+                           : collector_add_document(stream->collector, &root, stream->err);
+}
+
+bool yaml_stream_read(struct source *source, struct collector *collector, struct error *err)
+{
+    struct yaml_stream stream = {
+        .collector = collector, .err = err, .first_line = (uint32_t)source_line(source)};
+    if (!yaml_parser_initialize(&stream.parser))
+        return error_set(err, "out of memory");
+    yaml_parser_set_input(&stream.parser, read_source, source);
+    bool ok = true;
+    while (ok && stream.event.type != YAML_STREAM_END_EVENT)
+        ok = advance(&stream) &&
+             (stream.event.type != YAML_DOCUMENT_START_EVENT || read_document(&stream));
+    yaml_event_delete(&stream.event);
+    yaml_parser_delete(&stream.parser);
+    arena_free(&stream.tree);
+    arena_free(&stream.anchor_arena);
+    return ok;
+}
