@@ -1,0 +1,55 @@
+#include "model/cluster.h"
+
+#include <stdio.h>
+
+void cluster_init(struct cluster *cluster)
+{
+    *cluster = (struct cluster){0};
+    symbols_init(&cluster->symbols, &cluster->arena);
+    cluster->shared.arena = &cluster->arena;
+}
+
+void cluster_free(struct cluster *cluster)
+{
+    arena_free(&cluster->arena);
+}
+
+const char *key_format(struct arena *arena, const struct cluster *cluster, struct object_key key)
+{
+    return arena_format(arena, "%s%s%s", name_of(cluster, key.namespace),
+                        key.namespace == SYM_EMPTY ? "" : "/", name_of(cluster, key.name));
+}
+
+void cluster_warn(struct cluster *cluster, const char *about, const char *format, ...)
+{
+    char message[512];
+    va_list args;
+    va_start(args, format);
+    vsnprintf(message, sizeof message, format, args);
+    va_end(args);
+
+    const sym key = sym_of(&cluster->symbols, str_of(message));
+    struct notice *known = TABLE_GET(cluster->warnings, key);
+    if (known)
+        known->count++;
+    else
+        TABLE_PUT(
+            &cluster->arena, cluster->warnings, key,
+            (struct notice){name_of(cluster, key), arena_format(&cluster->arena, "%s", about), 1});
+}
+
+static bool namespace_matches(const struct cluster *cluster, selector wanted, sym name)
+{
+    const struct namespace *known = TABLE_GET(cluster->namespaces, name);
+    const struct label own_name = {SYM_NAMESPACE_NAME, name};
+    return selector_matches(&cluster->symbols, wanted,
+                            known ? known->labels : (label_list){&own_name, 1});
+}
+
+bool query_matches(const struct cluster *cluster, const struct pod_query *query,
+                   const struct pod *pod)
+{
+    return selector_matches(&cluster->symbols, query->labels, pod->labels) &&
+           (ids_contain(query->namespaces.at, query->namespaces.len, pod->key.namespace) ||
+            namespace_matches(cluster, query->namespace_selector, pod->key.namespace));
+}

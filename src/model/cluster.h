@@ -1,0 +1,108 @@
+/* All that the planner knows. Decoders fill it, `cluster_resolve` links it, and from then on it is
+ * only read. Of two objects with one name, the later counts. */
+#ifndef MODEL_CLUSTER_H
+#define MODEL_CLUSTER_H
+
+#include "base/table.h"
+#include "model/capacity.h"
+#include "model/pod.h"
+
+/* A controller of replicas. */
+struct workload {
+    sym kind;
+    struct object_key key;
+    sym deployment; /* that owns this ReplicaSet, or SYM_EMPTY */
+    selector selects;
+    int32_t replicas;
+    int32_t first_ordinal;
+    bool scaled; /* by --scale, so surplus pods go */
+    struct pod template;
+};
+
+struct workload_key {
+    sym kind;
+    struct object_key key;
+};
+
+struct namespace
+{
+    label_list labels;
+};
+
+struct priority_class {
+    int32_t value;
+    bool is_default;
+};
+
+struct volume {
+    node_terms node_affinity;
+};
+
+struct claim {
+    sym volume_name; /* SYM_EMPTY while it is unbound */
+};
+
+/* One message, and how many objects it is about. */
+struct notice {
+    const char *message;
+    const char *first; /* the first such object, or "" */
+    uint32_t count;
+};
+
+struct kind_count {
+    sym kind;
+    uint32_t count;
+};
+
+/* Holds pointers to itself: do not copy one. */
+struct cluster {
+    struct arena arena;
+    struct interner symbols;
+    struct interner shared; /* the one copy of each label set, selector and spec */
+
+    TABLE(struct node) nodes;                      /* by name */
+    TABLE(struct pod) pods;                        /* by object_key */
+    TABLE(struct pod) daemons;                     /* DaemonSets' templates, by object_key */
+    TABLE(struct workload) workloads;              /* by workload_key */
+    TABLE(struct pool) pools;                      /* by name */
+    TABLE(struct instance_type) types;             /* by name */
+    TABLE(struct namespace) namespaces;            /* by name */
+    TABLE(struct priority_class) priority_classes; /* by name */
+    TABLE(struct volume) volumes;                  /* by name */
+    TABLE(struct claim) claims;                    /* by object_key */
+
+    TABLE(struct kind_count) skipped; /* by kind */
+    TABLE(struct notice) warnings;    /* by message */
+
+    /* Where the built-in prices are from; NULL if the input has its own. */
+    const char *price_date;
+    const char *price_region;
+    bool other_region; /* some zone is not in `price_region` */
+    double spot_discount;
+};
+
+void cluster_init(struct cluster *cluster);
+void cluster_free(struct cluster *cluster);
+
+static inline const char *name_of(const struct cluster *cluster, sym symbol)
+{
+    return sym_str(&cluster->symbols, symbol).at;
+}
+
+/* "namespace/name", or the name alone. */
+const char *key_format(struct arena *arena, const struct cluster *cluster, struct object_key key);
+
+/* The fields of a LIST that holds the one copy of `vec`'s elements in `owner->shared`. */
+#define SHARED(owner, vec)                                                                         \
+    {                                                                                              \
+        intern_copy(&(owner)->shared, (vec).at, (vec).len * sizeof *(vec).at), (vec).len           \
+    }
+
+/* Counts a warning. `about` names an object, or is empty. */
+void cluster_warn(struct cluster *cluster, const char *about, const char *format, ...)
+    PRINTF_LIKE(3, 4);
+
+bool query_matches(const struct cluster *cluster, const struct pod_query *query,
+                   const struct pod *pod);
+
+#endif

@@ -1,0 +1,24 @@
+/* One decoder for each kind of object. Each adds its object to the cluster. */
+#ifndef MODEL_DECODE_KINDS_H
+#define MODEL_DECODE_KINDS_H
+
+#include "model/decode/decoder.h"
+
+void decode_pod(struct decoder *d);
+void decode_namespace(struct decoder *d);
+void decode_priority_class(struct decoder *d);
+void decode_daemon_set(struct decoder *d);
+void decode_workload(struct decoder *d);
+void decode_node(struct decoder *d);
+void decode_instance_type(struct decoder *d);
+void decode_node_pool(struct decoder *d);
+void decode_volume(struct decoder *d);
+void decode_claim(struct decoder *d);
+
+/* The pod that the object's `spec.template` would make, owned by the object and named as it is. */
+struct pod decode_pod_template(struct decoder *d);
+
+/* The entry of the object's `ownerReferences` that is its controller, or NULL. */
+const struct value *find_controller(struct decoder *d);
+
+#endif

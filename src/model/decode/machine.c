@@ -1,0 +1,61 @@
+#include "model/decode/kinds.h"
+#include "model/decode/resources.h"
+#include "model/decode/selectors.h"
+
+/* Either of the two stands in for the other. */
+static void decode_size(struct decoder *d, const struct value *from, amount_list *capacity,
+                        amount_list *allocatable)
+{
+    *capacity = get_amounts(d, from, "capacity");
+    *allocatable = get_amounts(d, from, "allocatable");
+    if (!value_get(from, "allocatable"))
+        *allocatable = *capacity;
+    if (!value_get(from, "capacity"))
+        *capacity = *allocatable;
+    if (!amount_of(*allocatable, SYM_PODS))
+        cluster_warn(d->cluster, decoder_subject(d),
+                     "allocatable.pods is missing or 0, so no pod fits");
+}
+
+void decode_node(struct decoder *d)
+{
+    struct node node = {.name = d->key.name, .pool = NONE};
+    node.labels = get_labels(d, d->metadata, "labels");
+    node.taints = get_taints(d, d->spec, "taints");
+    node.unschedulable = get_bool(d, d->spec, "unschedulable");
+    decode_expect_only(d, d->spec,
+                       "taints unschedulable providerID podCIDR podCIDRs externalID configSource");
+    decode_size(d, d->status, &node.capacity, &node.allocatable);
+    TABLE_PUT(&d->cluster->arena, d->cluster->nodes, node.name, node);
+}
+
+static struct offering as_offering(struct decoder *d, const struct value *entry)
+{
+    struct offering offering = {.zone = get_required_sym(d, entry, "zone")};
+    decode_expect_only(d, entry, "zone capacityType price estimated labels interruptionRate");
+    decode_require(d, entry, "price");
+    offering.capacity_type = get_sym_or(d, entry, "capacityType", SYM_ON_DEMAND);
+    offering.price = money_of(get_number(d, entry, "price", MAX_PRICE));
+    offering.estimated = get_bool(d, entry, "estimated");
+    offering.labels = get_labels(d, entry, "labels");
+    return offering;
+}
+
+void decode_instance_type(struct decoder *d)
+{
+    const value_list entries = get_maps(d, d->spec, "offerings");
+    struct offering *offerings = NEW_ARRAY(&d->cluster->arena, struct offering, entries.len);
+    struct instance_type type = {.name = d->key.name, .offerings = {offerings, entries.len}};
+    decode_require(d, d->document->root, "spec");
+    decode_expect_only(d, d->spec, "capacity allocatable offerings");
+    type.labels = get_labels(d, d->metadata, "labels");
+    decode_size(d, d->spec, &type.capacity, &type.allocatable);
+    struct interner seen = {.arena = d->scratch};
+    for (uint32_t i = 0; i < entries.len; i++) {
+        offerings[i] = as_offering(d, &entries.at[i]);
+        const sym key[] = {offerings[i].zone, offerings[i].capacity_type};
+        if (intern(&seen, key, sizeof key) != i)
+            decode_fail(d, &entries.at[i], "repeats an earlier zone and capacity type");
+    }
+    TABLE_PUT(&d->cluster->arena, d->cluster->types, type.name, type);
+}

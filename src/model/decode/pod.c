@@ -1,0 +1,176 @@
+#include "model/decode/affinity.h"
+#include "model/decode/kinds.h"
+#include "model/decode/resources.h"
+#include "model/decode/selectors.h"
+
+/* Every field of a pod's spec: first those that placement reads. */
+static const char spec_fields[] =
+    "containers nodeName affinity tolerations nodeSelector volumes priority priorityClassName "
+    "topologySpreadConstraints initContainers overhead resources schedulingGates hostNetwork "
+    "preemptionPolicy runtimeClassName resourceClaims "
+    "dnsPolicy enableServiceLinks restartPolicy schedulerName securityContext serviceAccount "
+    "serviceAccountName terminationGracePeriodSeconds imagePullSecrets "
+    "automountServiceAccountToken "
+    "ephemeralContainers activeDeadlineSeconds hostPID hostIPC hostUsers shareProcessNamespace "
+    "hostname hostnameOverride subdomain hostAliases dnsConfig readinessGates setHostnameAsFQDN os";
+
+typedef VEC(struct host_port) host_port_vec;
+
+static void add_host_ports(struct decoder *d, const struct value *container, bool host_network,
+                           host_port_vec *ports)
+{
+    const struct int_range range = {0, UINT16_MAX, 0};
+    const value_list entries = get_maps(d, container, "ports");
+    EACH (entry, entries) {
+        struct host_port port = {.number = (uint32_t)get_int(d, entry, "hostPort", range)};
+        if (!port.number && host_network)
+            port.number = (uint32_t)get_int(d, entry, "containerPort", range);
+        if (!port.number)
+            continue;
+        port.protocol = get_sym_or(d, entry, "protocol", SYM_TCP);
+        port.address = get_sym_or(d, entry, "hostIP", SYM_ANY_ADDRESS);
+        PUSH(d->scratch, *ports, port);
+    }
+}
+
+static host_port_list get_host_ports(struct decoder *d, const struct value *spec)
+{
+    const value_list inits = get_maps(d, spec, "initContainers"),
+                     apps = get_maps(d, spec, "containers");
+    const bool host_network = get_bool(d, spec, "hostNetwork");
+    host_port_vec ports = {0};
+    EACH (container, inits)
+        if (is_sidecar(d, container))
+            add_host_ports(d, container, host_network, &ports);
+    EACH (container, apps)
+        add_host_ports(d, container, host_network, &ports);
+    return (host_port_list)SHARED(d->cluster, ports);
+}
+
+static sym_list get_gates(struct decoder *d, const struct value *spec)
+{
+    const value_list entries = get_maps(d, spec, "schedulingGates");
+    VEC(sym) gates = {0};
+    EACH (entry, entries)
+        PUSH(d->scratch, gates, get_required_sym(d, entry, "name"));
+    return (sym_list)SHARED(d->cluster, gates);
+}
+
+static sym_list get_claims(struct decoder *d, const struct value *spec)
+{
+    const value_list volumes = get_maps(d, spec, "volumes");
+    VEC(sym) claims = {0};
+    EACH (volume, volumes) {
+        const struct value *claim = get_map(d, volume, "persistentVolumeClaim");
+        if (claim)
+            PUSH(d->scratch, claims, get_required_sym(d, claim, "claimName"));
+        if (value_get(volume, "ephemeral"))
+            decode_warn(d, volume, "is an ephemeral claim, whose volume's location is not checked");
+    }
+    return (sym_list)SHARED(d->cluster, claims);
+}
+
+/* The API server adds these to each pod that it admits. */
+static toleration_list with_default_tolerations(struct decoder *d, toleration_list given)
+{
+    static const sym keys[] = {SYM_NOT_READY, SYM_UNREACHABLE};
+    VEC(struct toleration) all = {0};
+    EACH (toleration, given)
+        PUSH(d->scratch, all, *toleration);
+    for (size_t i = 0; i < ARRAY_LEN(keys); i++)
+        if (!tolerates(given, &(struct taint){keys[i], SYM_EMPTY, EFFECT_NO_EXECUTE}))
+            PUSH(d->scratch, all, (struct toleration){keys[i], NONE, EFFECT_NO_EXECUTE});
+    return (toleration_list)SHARED(d->cluster, all);
+}
+
+static void warn_of_unchecked(struct decoder *d, const struct value *from, const struct pod *pod)
+{
+    const struct value *runtime_class = value_get(from, "runtimeClassName");
+    decode_expect_only(d, from, spec_fields);
+    if (pod->created == NOT_CREATED && runtime_class && !value_get(from, "overhead"))
+        decode_warn(d, runtime_class,
+                    "may add overhead, a node selector or tolerations, which are not counted");
+    if (get_list(d, from, "resourceClaims").len)
+        decode_warn(d, value_get(from, "resourceClaims"),
+                    "asks for devices, which are not checked");
+}
+
+/* Completes a pod whose key, owner and creation time are set. */
+static void decode_body(struct decoder *d, const struct value *holder, const struct value *status,
+                        struct pod *pod)
+{
+    const struct value *from = get_map(d, holder, "spec");
+    struct pod_spec spec = {0};
+    decode_require(d, holder, "spec");
+    decode_require(d, from, "containers");
+    pod->labels = get_labels(d, get_map(d, holder, "metadata"), "labels");
+    pod->node_name = get_sym(d, from, "nodeName");
+    pod->priority_class = get_sym(d, from, "priorityClassName");
+    pod->has_priority = value_get(from, "priority");
+    pod->priority = get_int(d, from, "priority", (struct int_range){INT32_MIN, INT32_MAX, 0});
+    pod->claims = get_claims(d, from);
+    pod->node = pod->workload = NONE;
+
+    spec.requests = decode_pod_requests(d, from, pod->node_name == SYM_EMPTY ? NULL : status);
+    spec.tolerations = get_tolerations(d, from, "tolerations");
+    if (pod->created == NOT_CREATED)
+        spec.tolerations = with_default_tolerations(d, spec.tolerations);
+    spec.ports = get_host_ports(d, from);
+    spec.gates = get_gates(d, from);
+    decode_affinity(d, from, pod, &spec);
+    pod->spec = intern_copy(&d->cluster->shared, &spec, sizeof spec);
+    warn_of_unchecked(d, from, pod);
+}
+
+const struct value *find_controller(struct decoder *d)
+{
+    const value_list owners = get_maps(d, d->metadata, "ownerReferences");
+    EACH (owner, owners)
+        if (get_bool(d, owner, "controller"))
+            return owner;
+    return NULL;
+}
+
+void decode_pod(struct decoder *d)
+{
+    const struct value *controller = find_controller(d);
+    const struct value *annotations = get_map(d, d->metadata, "annotations");
+    struct pod pod = {.key = d->key};
+    pod.owner_kind = get_sym(d, controller, "kind");
+    pod.owner_name = get_sym(d, controller, "name");
+    pod.created = get_time(d, d->metadata, "creationTimestamp", NOT_CREATED);
+    pod.terminating = value_get(d->metadata, "deletionTimestamp");
+    pod.mirror = value_get(annotations, "kubernetes.io/config.mirror");
+    pod.ignored = str_among(get_str(d, d->status, "phase"), "Succeeded Failed");
+    decode_body(d, d->document->root, d->status, &pod);
+    TABLE_PUT(&d->cluster->arena, d->cluster->pods, pod.key, pod);
+}
+
+struct pod decode_pod_template(struct decoder *d)
+{
+    struct pod pod = {.key = d->key, .owner_name = d->key.name, .created = NOT_CREATED};
+    pod.owner_kind = sym_of(&d->cluster->symbols, d->document->kind);
+    decode_require(d, d->document->root, "spec");
+    decode_require(d, d->spec, "template");
+    decode_body(d, get_map(d, d->spec, "template"), NULL, &pod);
+    return pod;
+}
+
+void decode_namespace(struct decoder *d)
+{
+    const label_list given = get_labels(d, d->metadata, "labels");
+    label_vec labels = {0};
+    EACH (label, given)
+        PUSH(d->scratch, labels, *label);
+    label_set(d->scratch, &labels, SYM_NAMESPACE_NAME, d->key.name);
+    TABLE_PUT(&d->cluster->arena, d->cluster->namespaces, d->key.name,
+              (struct namespace){SHARED(d->cluster, labels)});
+}
+
+void decode_priority_class(struct decoder *d)
+{
+    const struct value *root = d->document->root;
+    struct priority_class class = {.is_default = get_bool(d, root, "globalDefault")};
+    class.value = get_int(d, root, "value", (struct int_range){INT32_MIN, INT32_MAX, 0});
+    TABLE_PUT(&d->cluster->arena, d->cluster->priority_classes, d->key.name, class);
+}

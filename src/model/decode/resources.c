@@ -1,0 +1,194 @@
+#include "model/decode/resources.h"
+
+#include <inttypes.h>
+
+#include "model/quantity.h"
+
+/* Until they are shared, amounts here are in thousandths: a pod is summed exactly and rounded
+ * once. Sums stop just above the limit. */
+
+static int64_t as_milli(struct decoder *d, const struct value *value)
+{
+    struct str text = value_str(value);
+    struct error cause;
+    int64_t milli = 0;
+    if (value->type == VALUE_INT)
+        text = str_of(arena_format(d->scratch, "%" PRId64, value->integer));
+    else if (value->type == VALUE_FLOAT)
+        text = str_of(arena_format(d->scratch, "%.15g", value->real));
+    else if (value->type != VALUE_STRING)
+        decode_fail(d, value, "expected a quantity, found %s", value_type_name(value->type));
+    if (!quantity_parse_milli(text, &milli, &cause))
+        decode_fail(d, value, "%s", cause.message);
+    return milli;
+}
+
+static int64_t in_units(sym resource, int64_t milli)
+{
+    return resource == SYM_CPU ? milli : (milli + 999) / 1000;
+}
+
+/* Sets the entries of `parent[key]` in `amounts`, over what is there. */
+static void read_into(struct decoder *d, const struct value *parent, const char *key,
+                      amount_vec *amounts)
+{
+    const member_list members = get_members(d, parent, key);
+    EACH (member, members) {
+        if (member->value.type == VALUE_NULL)
+            continue;
+        const sym resource = sym_of(&d->cluster->symbols, member_key(member));
+        *amount_slot(d->scratch, amounts, resource) = as_milli(d, &member->value);
+    }
+}
+
+static amount_vec read_milli(struct decoder *d, const struct value *parent, const char *key)
+{
+    amount_vec amounts = {0};
+    read_into(d, parent, key, &amounts);
+    return amounts;
+}
+
+amount_list get_amounts(struct decoder *d, const struct value *parent, const char *key)
+{
+    const amount_vec amounts = read_milli(d, parent, key);
+    EACH (amount, amounts)
+        amount->value = MIN(in_units(amount->resource, amount->value), AMOUNT_MAX);
+    return (amount_list)SHARED(d->cluster, amounts);
+}
+
+static void add_to(struct decoder *d, amount_vec *total, amount_vec more)
+{
+    EACH (amount, more) {
+        int64_t *sum = amount_slot(d->scratch, total, amount->resource);
+        *sum = MIN(*sum + amount->value, QUANTITY_MAX_MILLI + 1);
+    }
+}
+
+static void raise_to(struct decoder *d, amount_vec *most, amount_vec other)
+{
+    EACH (amount, other) {
+        int64_t *value = amount_slot(d->scratch, most, amount->resource);
+        *value = MAX(*value, amount->value);
+    }
+}
+
+bool is_sidecar(struct decoder *d, const struct value *container)
+{
+    return str_is(get_str(d, container, "restartPolicy"), "Always");
+}
+
+static bool resize_is_infeasible(struct decoder *d)
+{
+    return str_is(get_str(d, find_condition(d, "PodResizePending", "True"), "reason"),
+                  "Infeasible");
+}
+
+static amount_vec container_requests(struct decoder *d, const struct value *container,
+                                     value_list statuses)
+{
+    const struct value *resources = get_map(d, container, "resources");
+    amount_vec requests = read_milli(d, resources, "limits");
+    read_into(d, resources, "requests", &requests);
+    decode_expect_only(d, resources, "requests limits claims");
+    if (value_get(container, "requests") || value_get(container, "limits"))
+        decode_warn(d, container,
+                    "has requests or limits outside resources, where they are ignored");
+    EACH (status, statuses) {
+        const struct value *running = get_map(d, status, "resources");
+        if (!running || !str_equal(get_str(d, status, "name"), get_str(d, container, "name")))
+            continue;
+        if (resize_is_infeasible(d))
+            requests.len = 0;
+        raise_to(d, &requests, read_milli(d, running, "requests"));
+        raise_to(d, &requests, read_milli(d, status, "allocatedResources"));
+    }
+    return requests;
+}
+
+static amount_vec containers_total(struct decoder *d, const struct value *spec,
+                                   const struct value *status)
+{
+    const value_list inits = get_maps(d, spec, "initContainers"),
+                     apps = get_maps(d, spec, "containers");
+    amount_vec running = {0}, peak = {0};
+    EACH (container, inits) {
+        if (is_sidecar(d, container)) {
+            add_to(d, &running,
+                   container_requests(d, container, get_maps(d, status, "initContainerStatuses")));
+        } else {
+            amount_vec during = container_requests(d, container, (value_list){0});
+            add_to(d, &during, running);
+            raise_to(d, &peak, during);
+        }
+    }
+    EACH (container, apps)
+        add_to(d, &running,
+               container_requests(d, container, get_maps(d, status, "containerStatuses")));
+    raise_to(d, &running, peak);
+    return running;
+}
+
+static bool is_huge_pages(const struct decoder *d, sym resource)
+{
+    return str_starts_with(sym_str(&d->cluster->symbols, resource), "hugepages-");
+}
+
+static bool has_entry(amount_vec amounts, sym resource)
+{
+    EACH (amount, amounts)
+        if (amount->resource == resource)
+            return true;
+    return false;
+}
+
+static void apply_pod_level(struct decoder *d, const struct value *resources, amount_vec *total)
+{
+    const amount_vec limits = read_milli(d, resources, "limits"),
+                     requests = read_milli(d, resources, "requests");
+    decode_expect_only(d, resources, "requests limits");
+    EACH (limit, limits) {
+        const bool compressible = limit->resource == SYM_CPU || limit->resource == SYM_MEMORY;
+        if (compressible ? !has_entry(*total, limit->resource) : is_huge_pages(d, limit->resource))
+            *amount_slot(d->scratch, total, limit->resource) = limit->value;
+    }
+    EACH (request, requests) {
+        if (request->resource == SYM_CPU || request->resource == SYM_MEMORY ||
+            is_huge_pages(d, request->resource))
+            *amount_slot(d->scratch, total, request->resource) = request->value;
+        else
+            decode_warn(d, resources,
+                        "may set only cpu, memory and huge pages; the rest is ignored");
+    }
+}
+
+/* kube-scheduler passes over any other name, and the API server refuses it. */
+static bool is_counted(const struct decoder *d, sym resource)
+{
+    const struct str name = sym_str(&d->cluster->symbols, resource);
+    return resource == SYM_CPU || resource == SYM_MEMORY || resource == SYM_STORAGE ||
+           memchr(name.at, '/', name.len) || is_huge_pages(d, resource) ||
+           str_starts_with(name, "attachable-volumes-");
+}
+
+amount_list decode_pod_requests(struct decoder *d, const struct value *spec,
+                                const struct value *status)
+{
+    amount_vec total = containers_total(d, spec, status), requests = {0};
+    apply_pod_level(d, get_map(d, spec, "resources"), &total);
+    add_to(d, &total, read_milli(d, spec, "overhead"));
+    *amount_slot(d->scratch, &requests, SYM_PODS) = 1;
+    EACH (amount, total) {
+        const int64_t units = in_units(amount->resource, amount->value);
+        const char *name = name_of(d->cluster, amount->resource);
+        if (!is_counted(d, amount->resource))
+            decode_fail(d, spec,
+                        "\"%.80s\" is not a resource: use cpu, memory, ephemeral-storage, or a "
+                        "name such as nvidia.com/gpu",
+                        name);
+        else if (units > AMOUNT_MAX)
+            decode_fail(d, spec, "requests more %.80s than the limit of 1Pi", name);
+        else if (units)
+            *amount_slot(d->scratch, &requests, amount->resource) = units;
+    }
+    return (amount_list)SHARED(d->cluster, requests);
+}

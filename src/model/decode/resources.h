@@ -1,0 +1,17 @@
+/* Decodes quantities, and works out what a pod requests as kube-scheduler does. */
+#ifndef MODEL_DECODE_RESOURCES_H
+#define MODEL_DECODE_RESOURCES_H
+
+#include "model/decode/decoder.h"
+
+/* A map of capacities or limits. Those above AMOUNT_MAX count as AMOUNT_MAX. */
+amount_list get_amounts(struct decoder *d, const struct value *parent, const char *key);
+
+/* `status` is NULL unless the pod is on a node, where a resize may be under way. */
+amount_list decode_pod_requests(struct decoder *d, const struct value *spec,
+                                const struct value *status);
+
+/* An init container that keeps running. */
+bool is_sidecar(struct decoder *d, const struct value *container);
+
+#endif

@@ -1,0 +1,119 @@
+#include "model/load.h"
+
+#include "model/decode/kinds.h"
+
+struct kind {
+    const char *name;
+    const char *versions; /* space-separated; an object that gives none is taken as the first */
+    bool namespaced;
+    void (*decode)(struct decoder *d);
+};
+
+static const struct kind kinds[] = {
+    {"Pod", "v1", true, decode_pod},
+    {"Node", "v1", false, decode_node},
+    {"Namespace", "v1", false, decode_namespace},
+    {"PersistentVolume", "v1", false, decode_volume},
+    {"PersistentVolumeClaim", "v1", true, decode_claim},
+    {"ReplicationController", "v1", true, decode_workload},
+    {"DaemonSet", "apps/v1", true, decode_daemon_set},
+    {"Deployment", "apps/v1", true, decode_workload},
+    {"ReplicaSet", "apps/v1", true, decode_workload},
+    {"StatefulSet", "apps/v1", true, decode_workload},
+    {"Job", "batch/v1", true, decode_workload},
+    {"PriorityClass", "scheduling.k8s.io/v1", false, decode_priority_class},
+    {"NodePool", "karpenter.sh/v1", false, decode_node_pool},
+    {"InstanceType", "stowage.dev/v1", false, decode_instance_type},
+};
+
+/* Kinds that are skipped although they can change where pods go. */
+static const struct {
+    const char *kinds;
+    const char *consequence;
+} consequential[] = {
+    {"LimitRange", "its default requests are not added to manifests"},
+    {"EC2NodeClass", "its zones, disk size, maxPods and reservations are not applied"},
+    {"CronJob Rollout DeploymentConfig", "the pods that it would create are not planned"},
+    {"NodeOverlay", "its prices and capacities are not applied"},
+};
+
+struct loader {
+    struct cluster *cluster;
+    struct load_state *state;
+    struct arena scratch;
+};
+
+static void skip(struct decoder *d, bool wrong_version)
+{
+    struct cluster *cluster = d->cluster;
+    const struct document *document = d->document;
+    const sym kind = sym_of(&cluster->symbols, document->kind);
+    const struct kind_count *known = TABLE_GET(cluster->skipped, kind);
+    const struct kind_count counted = {kind, known ? known->count + 1 : 1};
+    TABLE_PUT(&cluster->arena, cluster->skipped, kind, counted);
+
+    const struct str name = value_str(value_get(value_get(document->root, "metadata"), "name"));
+    const char *subject =
+        arena_format(d->scratch, "%.*s %.*s", STR_BRIEF(document->kind), STR_BRIEF(name));
+    if (wrong_version)
+        cluster_warn(cluster, subject,
+                     "apiVersion %.*s is not understood, so the object is skipped",
+                     STR_BRIEF(document->api_version));
+    for (size_t i = 0; i < ARRAY_LEN(consequential); i++)
+        if (str_among(document->kind, consequential[i].kinds))
+            cluster_warn(cluster, subject, "%s", consequential[i].consequence);
+}
+
+/* A manifest may leave the name to the API server; each such object is a new one. */
+static sym decode_name(struct decoder *d)
+{
+    const struct str prefix = get_str(d, d->metadata, "generateName");
+    if (!prefix.len || get_str(d, d->metadata, "name").len)
+        return get_required_sym(d, d->metadata, "name");
+    struct interner *symbols = &d->cluster->symbols;
+    return sym_of(
+        symbols, str_of(arena_format(d->scratch, "%.*s%zu", STR_BRIEF(prefix), symbols->keys.len)));
+}
+
+static void decode_object(struct decoder *d, const struct kind *kind)
+{
+    const struct value *root = d->document->root;
+    decode_require(d, root, "metadata");
+    d->metadata = get_map(d, root, "metadata");
+    d->key.name = decode_name(d);
+    if (kind->namespaced)
+        d->key.namespace = get_sym_or(d, d->metadata, "namespace", SYM_DEFAULT);
+    d->spec = get_map(d, root, "spec");
+    d->status = get_map(d, root, "status");
+    kind->decode(d);
+}
+
+static bool accept_document(void *context, const struct document *document, struct error *err)
+{
+    struct loader *loader = context;
+    struct decoder d = {
+        .cluster = loader->cluster, .scratch = &loader->scratch, .document = document, .err = err};
+    const struct kind *kind = NULL;
+    for (size_t i = 0; i < ARRAY_LEN(kinds) && !kind; i++)
+        if (str_is(document->kind, kinds[i].name))
+            kind = &kinds[i];
+    if (kind && (!document->api_version.len || str_among(document->api_version, kind->versions)))
+        decode_object(&d, kind);
+    else
+        skip(&d, kind);
+    arena_reset(&loader->scratch);
+    if (++loader->state->objects % 1024 == 0)
+        progress_report(loader->state->progress, "reading the input", -1);
+    return !d.failed;
+}
+
+bool cluster_load(struct cluster *cluster, int fd, struct load_state *state, struct error *err)
+{
+    struct loader loader = {.cluster = cluster, .state = state};
+    size_t documents;
+    const bool ok =
+        read_documents(fd, (struct document_sink){accept_document, &loader}, &documents, err);
+    state->documents += documents;
+    arena_free(&loader.scratch);
+    return ok;
+}

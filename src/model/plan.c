@@ -1,0 +1,7 @@
+#include "model/plan.h"
+
+const char *step_op_name(enum step_op op)
+{
+    static const char *const names[] = {[STEP_LAUNCH] = "launch", [STEP_BIND] = "bind"};
+    return names[op];
+}

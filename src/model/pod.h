@@ -1,0 +1,101 @@
+/* What placement reads of a pod. */
+#ifndef MODEL_POD_H
+#define MODEL_POD_H
+
+#include "model/amounts.h"
+#include "model/selector.h"
+#include "model/taint.h"
+
+/* These are interned byte for byte, so they must have no padding. */
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+
+struct object_key {
+    sym namespace; /* SYM_EMPTY for a cluster-scoped object */
+    sym name;
+};
+
+struct host_port {
+    sym protocol;
+    sym address;
+    uint32_t number;
+};
+
+/* A set of pods. A pod's namespace must be listed or be matched by `namespace_selector`. */
+struct pod_query {
+    selector labels;
+    sym_list namespaces;
+    selector namespace_selector;
+};
+
+struct affinity_term {
+    struct pod_query pods;
+    sym topology_key;
+    uint32_t weight; /* 0 in a required term */
+};
+
+struct spread {
+    struct pod_query pods;
+    sym topology_key;
+    int32_t max_skew;
+    int16_t honor_affinity;
+    int16_t honor_taints;
+    int32_t min_domains;
+};
+
+typedef LIST(struct host_port) host_port_list;
+typedef LIST(struct affinity_term) affinity_term_list;
+typedef LIST(struct spread) spread_list;
+
+/* Interned: equal specs have the same address. */
+struct pod_spec {
+    amount_list requests; /* effective, with the pod's own slot; no zeros */
+    selector node_selector;
+    node_terms node_affinity;
+    toleration_list tolerations;
+    host_port_list ports;
+    affinity_term_list affinity;
+    affinity_term_list anti_affinity;
+    spread_list spreads;
+    sym_list gates;
+};
+
+#pragma GCC diagnostic pop
+
+/* The age of a pod that has not been created yet: younger than any other. */
+#define NOT_CREATED INT64_MAX
+
+struct pod {
+    struct object_key key;
+    const struct pod_spec *spec;
+    label_list labels;
+    sym_list claims; /* names of its PersistentVolumeClaims */
+    sym node_name;   /* SYM_EMPTY while it is pending */
+    sym owner_kind;  /* of its controller, or SYM_EMPTY */
+    sym owner_name;
+    sym priority_class;
+    int32_t priority;
+    bool has_priority; /* the input gave the number, so the class need not be looked up */
+    bool terminating;
+    bool mirror;
+    bool ignored;    /* finished, scaled away, or on a node that the input lacks */
+    int64_t created; /* Unix time */
+
+    /* Set by cluster_resolve. */
+    uint32_t node;                 /* or NONE */
+    uint32_t workload;             /* or NONE */
+    LIST(node_terms) volume_terms; /* of its bound volumes; all must match */
+};
+
+/* A DaemonSet or static pod: it belongs to its node, and goes with it. */
+static inline bool pod_is_node_agent(const struct pod *pod)
+{
+    return pod->owner_kind == SYM_DAEMON_SET || pod->owner_kind == SYM_NODE || pod->mirror;
+}
+
+static inline bool pod_is_pending(const struct pod *pod)
+{
+    return !pod->ignored && !pod->terminating && pod->node_name == SYM_EMPTY;
+}
+
+#endif

@@ -1,0 +1,180 @@
+#include "model/resolve.h"
+
+#include "model/aws_catalog.h"
+
+struct resolver {
+    struct cluster *cluster;
+    struct arena scratch;
+    int32_t default_priority;
+};
+
+static const char *pod_subject(struct resolver *resolver, const struct pod *pod)
+{
+    return arena_format(&resolver->scratch, "Pod %s",
+                        key_format(&resolver->scratch, resolver->cluster, pod->key));
+}
+
+/* Of several classes marked as the default, Kubernetes takes the lowest. */
+static int32_t default_priority(const struct cluster *cluster)
+{
+    const struct priority_class *lowest = NULL;
+    EACH (class, cluster->priority_classes)
+        if (class->is_default && (!lowest || class->value < lowest->value))
+            lowest = class;
+    return lowest ? lowest->value : 0;
+}
+
+static void resolve_priority(struct resolver *resolver, struct pod *pod)
+{
+    enum {
+        CLUSTER_CRITICAL = 2000000000,
+        NODE_CRITICAL = 2000001000
+    };
+    struct cluster *cluster = resolver->cluster;
+    if (pod->has_priority)
+        return;
+    const struct priority_class *class = TABLE_GET(cluster->priority_classes, pod->priority_class);
+    const struct str name = sym_str(&cluster->symbols, pod->priority_class);
+    if (class)
+        pod->priority = class->value;
+    else if (!name.len)
+        pod->priority = resolver->default_priority;
+    else if (str_is(name, "system-cluster-critical"))
+        pod->priority = CLUSTER_CRITICAL;
+    else if (str_is(name, "system-node-critical"))
+        pod->priority = NODE_CRITICAL;
+    else
+        cluster_warn(cluster, pod_subject(resolver, pod),
+                     "PriorityClass %.*s is not in the input, so the priority is taken as 0",
+                     STR_BRIEF(name));
+}
+
+static void resolve_node(struct resolver *resolver, struct pod *pod)
+{
+    pod->node = TABLE_ROW(resolver->cluster->nodes, pod->node_name);
+    if (pod->node == NONE && pod->node_name != SYM_EMPTY) {
+        pod->ignored = true;
+        cluster_warn(resolver->cluster, pod_subject(resolver, pod),
+                     "its node is not in the input, so the pod is left out");
+    }
+    pod->ignored |= pod->node == NONE && pod->terminating;
+}
+
+static void resolve_volumes(struct resolver *resolver, struct pod *pod)
+{
+    struct cluster *cluster = resolver->cluster;
+    VEC(node_terms) terms = {0};
+    EACH (name, pod->claims) {
+        const struct object_key key = {pod->key.namespace, *name};
+        const struct claim *claim = TABLE_GET(cluster->claims, key);
+        const struct volume *volume =
+            claim ? TABLE_GET(cluster->volumes, claim->volume_name) : NULL;
+        if (volume && volume->node_affinity.len)
+            PUSH(&resolver->scratch, terms, volume->node_affinity);
+        else if (!volume && pod_is_pending(pod))
+            cluster_warn(
+                cluster, pod_subject(resolver, pod),
+                "a claim is unbound or not in the input, so its volume's location is not checked");
+    }
+    pod->volume_terms = (__typeof__(pod->volume_terms))SHARED(cluster, terms);
+}
+
+/* Admission and vertical autoscalers can give a DaemonSet's pods more than its template asks. */
+static void raise_daemon_requests(struct resolver *resolver)
+{
+    struct cluster *cluster = resolver->cluster;
+    const struct pod **newest =
+        NEW_ARRAY(&resolver->scratch, const struct pod *, cluster->daemons.len);
+    EACH (pod, cluster->pods) {
+        const struct object_key owner = {pod->key.namespace, pod->owner_name};
+        const uint32_t row = pod->owner_kind == SYM_DAEMON_SET && !pod->ignored
+                                 ? TABLE_ROW(cluster->daemons, owner)
+                                 : NONE;
+        if (row != NONE && (!newest[row] || pod->created > newest[row]->created))
+            newest[row] = pod;
+    }
+    for (size_t i = 0; i < cluster->daemons.len; i++) {
+        struct pod_spec spec = *cluster->daemons.at[i].spec;
+        amount_vec requests = {0};
+        if (!newest[i])
+            continue;
+        EACH (amount, spec.requests)
+            PUSH(&resolver->scratch, requests, *amount);
+        EACH (amount, newest[i]->spec->requests) {
+            int64_t *value = amount_slot(&resolver->scratch, &requests, amount->resource);
+            *value = MAX(*value, amount->value);
+        }
+        spec.requests = (amount_list)SHARED(cluster, requests);
+        cluster->daemons.at[i].spec = intern_copy(&cluster->shared, &spec, sizeof spec);
+    }
+}
+
+static void resolve_price(const struct cluster *cluster, struct node *node)
+{
+    const sym type_name = node_known_label(node, SYM_INSTANCE_TYPE),
+              zone = node_known_label(node, SYM_ZONE);
+    const sym marked = label_value(node->labels, SYM_CAPACITY_TYPE),
+              pool = label_value(node->labels, SYM_POOL);
+    const struct instance_type *type = TABLE_GET(cluster->types, type_name);
+    node->capacity_type = marked == NONE ? SYM_ON_DEMAND : marked;
+    node->pool = TABLE_ROW(cluster->pools, pool);
+    for (size_t i = 0; type && i < type->offerings.len; i++) {
+        const struct offering *offering = &type->offerings.at[i];
+        if (offering->zone == zone && offering->capacity_type == node->capacity_type) {
+            node->priced = true;
+            node->price = offering->price;
+            node->price_estimated = offering->estimated;
+        }
+    }
+}
+
+static bool add_requests(struct resolver *resolver, const struct pod *pod, amount_vec *totals,
+                         struct error *err)
+{
+    EACH (amount, pod->spec->requests) {
+        int64_t *total = amount_slot(&resolver->scratch, totals, amount->resource);
+        *total += amount->value;
+        if (*total > INT64_MAX / 4)
+            return error_set(err, "%s: the requests for %s add up to more than the limit of 2Ei",
+                             pod_subject(resolver, pod),
+                             name_of(resolver->cluster, amount->resource));
+    }
+    return true;
+}
+
+/* So that no later sum of requests can overflow. */
+static bool check_totals(struct resolver *resolver, struct error *err)
+{
+    amount_vec totals = {0};
+    EACH (pod, resolver->cluster->pods)
+        if (!add_requests(resolver, pod, &totals, err))
+            return false;
+    EACH (pod, resolver->cluster->daemons)
+        if (!add_requests(resolver, pod, &totals, err))
+            return false;
+    return true;
+}
+
+bool cluster_resolve(struct cluster *cluster, const struct resolve_options *options,
+                     struct error *err)
+{
+    struct resolver resolver = {.cluster = cluster, .default_priority = default_priority(cluster)};
+    if (!replicas_expand(cluster, options->scales, err))
+        return false;
+    if (!cluster->types.len)
+        aws_catalog_add(cluster, options->spot_discount);
+    EACH (node, cluster->nodes)
+        resolve_price(cluster, node);
+    EACH (pod, cluster->pods) {
+        if (pod->ignored)
+            continue;
+        resolve_node(&resolver, pod);
+        resolve_priority(&resolver, pod);
+        resolve_volumes(&resolver, pod);
+        arena_reset(&resolver.scratch);
+    }
+    raise_daemon_requests(&resolver);
+    const bool ok = check_totals(&resolver, err);
+    arena_free(&resolver.scratch);
+    return ok;
+}
