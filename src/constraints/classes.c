@@ -1,0 +1,143 @@
+#include "constraints/classes.h"
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+struct class_key {
+    const struct pod_spec *spec;
+    const void *labels;
+    const void *volume_terms;
+    sym namespace;
+    int32_t priority;
+    uint32_t role;
+    uint16_t terminating;
+    uint16_t is_agent;
+};
+#pragma GCC diagnostic pop
+
+struct sorter {
+    struct problem *problem;
+    struct arena scratch;
+    struct interner
+        read; /* labels that some selector names; a value of NONE where it tests only the key */
+    struct interner shared;
+    struct interner keys;
+    label_vec visible;
+};
+
+static void note_query(struct sorter *sorter, const struct pod_query *query)
+{
+    EACH (requirement, query->labels) {
+        if (!requirement->values.len)
+            intern(&sorter->read, &(struct label){requirement->key, NONE}, sizeof(struct label));
+        EACH (value, requirement->values)
+            intern(&sorter->read, &(struct label){requirement->key, *value}, sizeof(struct label));
+    }
+}
+
+static void note_selectors(struct sorter *sorter)
+{
+    const struct cluster *cluster = sorter->problem->cluster;
+    const struct pod_spec *last = NULL;
+    for (size_t i = 0; i < cluster->pods.len + cluster->daemons.len; i++) {
+        const struct pod *pod = i < cluster->pods.len ? &cluster->pods.at[i]
+                                                      : &cluster->daemons.at[i - cluster->pods.len];
+        if (pod->ignored || pod->spec == last)
+            continue;
+        last = pod->spec;
+        EACH (term, last->affinity)
+            note_query(sorter, &term->pods);
+        EACH (term, last->anti_affinity)
+            note_query(sorter, &term->pods);
+        EACH (spread, last->spreads)
+            note_query(sorter, &spread->pods);
+    }
+}
+
+/* The labels as selectors see them, so that a label which none reads splits no class. */
+static const void *visible_labels(struct sorter *sorter, label_list labels)
+{
+    sorter->visible.len = 0;
+    EACH (label, labels) {
+        const struct label key_only = {label->key, NONE};
+        if (interner_find(&sorter->read, label, sizeof *label) != NONE)
+            PUSH(&sorter->scratch, sorter->visible, *label);
+        else if (interner_find(&sorter->read, &key_only, sizeof key_only) != NONE)
+            PUSH(&sorter->scratch, sorter->visible, key_only);
+    }
+    return intern_copy(&sorter->shared, sorter->visible.at,
+                       sorter->visible.len * sizeof(struct label));
+}
+
+static void add_class(struct problem *problem, const struct pod *sample, enum role role)
+{
+    PUSH(&problem->arena, problem->classes,
+         (struct pod_class){.sample = sample, .role = role, .is_agent = pod_is_node_agent(sample)});
+}
+
+static uint32_t find_class(struct sorter *sorter, const struct pod *pod)
+{
+    const struct class_key key = {
+        .spec = pod->spec,
+        .labels = visible_labels(sorter, pod->labels),
+        .volume_terms = pod->volume_terms.at,
+        .namespace = pod->key.namespace,
+        .priority = pod->priority,
+        .role = pod_is_pending(pod) ? ROLE_PENDING : ROLE_RESIDENT,
+        .terminating = pod->terminating,
+        .is_agent = pod_is_node_agent(pod),
+    };
+    uint32_t id;
+    if (intern_new(&sorter->keys, &key, sizeof key, &id))
+        add_class(sorter->problem, pod, key.role);
+    return id;
+}
+
+struct standing {
+    int64_t created;
+    int32_t priority;
+    uint32_t pod;
+};
+
+static int compare_claims_to_room(const struct standing *a, const struct standing *b)
+{
+    return a->priority != b->priority ? COMPARE(b->priority, a->priority)
+                                      : COMPARE(a->created, b->created);
+}
+
+static int compare_standings(const void *left, const void *right)
+{
+    const struct standing *a = left, *b = right;
+    const int order = compare_claims_to_room(a, b);
+    return order ? order : COMPARE(a->pod, b->pod);
+}
+
+void classes_build(struct problem *problem)
+{
+    const struct cluster *cluster = problem->cluster;
+    struct sorter sorter = {.problem = problem};
+    VEC(struct standing) line = {0};
+    sorter.read.arena = sorter.shared.arena = sorter.keys.arena = &sorter.scratch;
+    problem->class_of = NEW_ARRAY(&problem->arena, uint32_t, cluster->pods.len);
+    problem->rank_of = NEW_ARRAY(&problem->arena, uint32_t, cluster->pods.len);
+    note_selectors(&sorter);
+
+    VEC_RESERVE(&sorter.scratch, line, cluster->pods.len);
+    for (uint32_t p = 0; p < cluster->pods.len; p++) {
+        const struct pod *pod = &cluster->pods.at[p];
+        problem->class_of[p] = pod->ignored ? NONE : find_class(&sorter, pod);
+        problem->workload_pods += !pod->ignored && !pod->terminating && !pod_is_node_agent(pod);
+        if (!pod->ignored)
+            PUSH(&sorter.scratch, line, (struct standing){pod->created, pod->priority, p});
+    }
+    SORT(line, compare_standings);
+    for (uint32_t i = 0, rank = 0; i < line.len; i++) {
+        const uint32_t pod = line.at[i].pod;
+        rank += i && compare_claims_to_room(&line.at[i - 1], &line.at[i]);
+        problem->rank_of[pod] = rank;
+        PUSH(&problem->arena, problem->classes.at[problem->class_of[pod]].pods, pod);
+    }
+    EACH (daemon, cluster->daemons)
+        if (!daemon->ignored)
+            add_class(problem, daemon, ROLE_DAEMON);
+    arena_free(&sorter.scratch);
+}

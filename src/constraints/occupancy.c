@@ -1,0 +1,193 @@
+#include "constraints/occupancy.h"
+
+static void count_at(struct occupancy *occupancy, uint32_t tally, uint32_t node, int32_t change)
+{
+    const uint32_t domain = occupancy_domain(occupancy, tally, node);
+    if (change && domain != NONE &&
+        bit_test(occupancy->problem->tallies.at[tally].scope, occupancy->nodes.at[node].site))
+        counts_add(&occupancy->arena, &occupancy->counts[tally], domain, change);
+}
+
+static void feed(struct occupancy *occupancy, uint32_t class, uint32_t node, int32_t change,
+                 int32_t arrivals)
+{
+    const struct problem *problem = occupancy->problem;
+    EACH (tally, problem->classes.at[class].feeds)
+        count_at(occupancy, *tally, node,
+                 problem->tallies.at[*tally].flags & TALLY_ARRIVALS ? arrivals : change);
+}
+
+int64_t limit_share(const struct sites *sites, uint32_t site, sym resource)
+{
+    return resource == SYM_NODES ? 1 : amount_of(site_capacity(sites, site), resource);
+}
+
+static amount_list limits_at(const struct problem *problem, uint32_t site)
+{
+    const uint32_t pool = site_pool(&problem->sites, site);
+    return pool == NONE ? (amount_list){0} : problem->cluster->pools.at[pool].limits;
+}
+
+const struct amount *occupancy_exceeded_limit(const struct occupancy *occupancy, uint32_t site)
+{
+    const struct sites *sites = &occupancy->problem->sites;
+    const amount_list limits = limits_at(occupancy->problem, site);
+    for (size_t i = 0; i < limits.len; i++)
+        if (occupancy->pool_used[site_pool(sites, site)][i] +
+                (double)limit_share(sites, site, limits.at[i].resource) >
+            (double)limits.at[i].value)
+            return &limits.at[i];
+    return NULL;
+}
+
+bool site_could_hold(const struct occupancy *occupancy, uint32_t node,
+                     const struct pod_class *extra, uint32_t site)
+{
+    const struct problem *problem = occupancy->problem;
+    const struct berth *berth = &occupancy->nodes.at[node];
+    const int64_t *had = site_shell(problem, berth->site)->room,
+                  *has = site_shell(problem, site)->room;
+    for (size_t r = 0; r < problem->resources.len; r++)
+        if (had[r] - occupancy_room(occupancy, node, r) + (extra ? class_need(extra, r) : 0) >
+            has[r])
+            return false;
+    EACH (entry, berth->entries)
+        if (!bit_test(problem->classes.at[entry->class].sites, site))
+            return false;
+    return !extra || bit_test(extra->sites, site);
+}
+
+/* Counts the node, and the pods that come and go with it, in (1) or out (-1). */
+static void count_node(struct occupancy *occupancy, uint32_t node, int32_t sign)
+{
+    const struct problem *problem = occupancy->problem;
+    struct berth *berth = &occupancy->nodes.at[node];
+    const amount_list limits = limits_at(problem, berth->site);
+    berth->open = sign > 0;
+    EACH (tally, problem->node_tallies)
+        count_at(occupancy, *tally, node, sign);
+    for (size_t i = 0; i < limits.len; i++)
+        occupancy->pool_used[site_pool(&problem->sites, berth->site)][i] +=
+            (double)(sign * limit_share(&problem->sites, berth->site, limits.at[i].resource));
+    EACH (entry, berth->entries)
+        feed(occupancy, entry->class, node, sign * entry->count, sign * entry_arrivals(*entry));
+    if (node_is_launched(occupancy, node))
+        EACH (daemon, site_shell(problem, berth->site)->daemons)
+            feed(occupancy, *daemon, node, sign, 0);
+}
+
+void occupancy_open(struct occupancy *occupancy, uint32_t node, uint32_t site)
+{
+    const struct problem *problem = occupancy->problem;
+    occupancy->nodes.at[node].site = site;
+    for (size_t r = 0; node_is_launched(occupancy, node) && r < problem->resources.len; r++)
+        occupancy->free[r * occupancy->stride + node] = site_shell(problem, site)->room[r];
+    count_node(occupancy, node, 1);
+}
+
+void occupancy_close(struct occupancy *occupancy, uint32_t node)
+{
+    count_node(occupancy, node, -1);
+}
+
+uint32_t occupancy_add_berth(struct occupancy *occupancy)
+{
+    const size_t resources = occupancy->problem->resources.len, len = occupancy->nodes.len;
+    if (len == occupancy->stride) {
+        const size_t stride = MAX(2 * len, 64);
+        int64_t *free = NEW_ARRAY(&occupancy->arena, int64_t, resources * stride);
+        for (size_t r = 0; len && r < resources; r++)
+            memcpy(free + r * stride, occupancy->free + r * len, len * sizeof *free);
+        occupancy->free = free;
+        occupancy->stride = stride;
+    }
+    PUSH(&occupancy->arena, occupancy->nodes, (struct berth){0});
+    return (uint32_t)len;
+}
+
+/* From the end, where the pods that were added last are. */
+static struct entry *find_entry(const struct berth *berth, uint32_t class)
+{
+    for (size_t i = berth->entries.len; i-- > 0;)
+        if (berth->entries.at[i].class == class)
+            return &berth->entries.at[i];
+    return NULL;
+}
+
+struct entry occupancy_entry(const struct occupancy *occupancy, uint32_t class, uint32_t node)
+{
+    const struct entry *entry = find_entry(&occupancy->nodes.at[node], class);
+    return entry ? *entry : (struct entry){.class = class};
+}
+
+static struct entry *entry_for(struct occupancy *occupancy, struct berth *berth, uint32_t class)
+{
+    struct entry *entry = find_entry(berth, class);
+    if (entry)
+        return entry;
+    PUSH(&occupancy->arena, berth->entries, (struct entry){.class = class});
+    return &LAST(berth->entries);
+}
+
+struct entry occupancy_add(struct occupancy *occupancy, uint32_t class, uint32_t node,
+                           int32_t change)
+{
+    const struct pod_class *pods = &occupancy->problem->classes.at[class];
+    struct berth *berth = &occupancy->nodes.at[node];
+    struct entry *entry = entry_for(occupancy, berth, class);
+    const struct entry before = *entry;
+    entry->count += change;
+    berth->pods += pods->is_agent ? 0 : change;
+    EACH (need, pods->needs)
+        occupancy->free[need->index * occupancy->stride + node] -= need->value * change;
+    feed(occupancy, class, node, change, entry_arrivals(*entry) - entry_arrivals(before));
+    EACH (tally, pods->feeds)
+        occupancy->counts[*tally].loose -= change;
+    if (!entry->count && !entry->home)
+        *entry = berth->entries.at[--berth->entries.len];
+    return before;
+}
+
+static void start_counts(struct occupancy *occupancy)
+{
+    const struct problem *problem = occupancy->problem;
+    const struct cluster *cluster = problem->cluster;
+    occupancy->counts = NEW_ARRAY(&occupancy->arena, struct counts, problem->tallies.len);
+    for (size_t t = 0; t < problem->tallies.len; t++)
+        EACH (domain, problem->tallies.at[t].presets)
+            counts_add(&occupancy->arena, &occupancy->counts[t], *domain, 1);
+    EACH (class, problem->classes)
+        EACH (tally, class->feeds)
+            occupancy->counts[*tally].loose += (int32_t) class->pods.len;
+    occupancy->pool_used = NEW_ARRAY(&occupancy->arena, double *, cluster->pools.len);
+    for (size_t p = 0; p < cluster->pools.len; p++)
+        occupancy->pool_used[p] =
+            NEW_ARRAY(&occupancy->arena, double, cluster->pools.at[p].limits.len);
+}
+
+void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
+                    enum strictness strictness)
+{
+    const struct cluster *cluster = problem->cluster;
+    *occupancy = (struct occupancy){.problem = problem, .strictness = strictness};
+    start_counts(occupancy);
+    EACH (given, cluster->nodes) {
+        const uint32_t node = occupancy_add_berth(occupancy);
+        for (size_t r = 0; r < problem->resources.len; r++)
+            occupancy->free[r * occupancy->stride + node] =
+                amount_of(given->allocatable, problem->resources.at[r]);
+        occupancy_open(occupancy, node, node);
+    }
+    for (size_t p = 0; p < cluster->pods.len; p++) {
+        const struct pod *pod = &cluster->pods.at[p];
+        if (pod->ignored || pod->node == NONE)
+            continue;
+        entry_for(occupancy, &occupancy->nodes.at[pod->node], problem->class_of[p])->home++;
+        occupancy_add(occupancy, problem->class_of[p], pod->node, 1);
+    }
+}
+
+void occupancy_free(struct occupancy *occupancy)
+{
+    arena_free(&occupancy->arena);
+}

@@ -1,0 +1,108 @@
+/* Which pods are on which nodes, and all that the rules count from that. It records changes and
+ * does not judge them: ask `admits` first. */
+#ifndef CONSTRAINTS_OCCUPANCY_H
+#define CONSTRAINTS_OCCUPANCY_H
+
+#include "constraints/counts.h"
+#include "constraints/problem.h"
+
+/* The pods of one class on one node. */
+struct entry {
+    uint32_t class;
+    int32_t count;
+    int32_t home; /* how many were there before the plan */
+};
+
+/* A node's state. The cluster's nodes keep their numbers; launched ones follow. */
+struct berth {
+    uint32_t site;
+    bool open;
+    int32_t pods;              /* without DaemonSet and static pods */
+    VEC(struct entry) entries; /* a launched node's DaemonSet pods are in its shell instead */
+};
+
+/* Spread and affinity depend on the order in which pods arrive. A search has no order yet, so it
+ * asks the two looser questions; the steps of a plan are checked exactly. */
+enum strictness {
+    CHECK_EXACT,   /* what kube-scheduler would say now */
+    CHECK_SETTLED, /* could the pod be the last to arrive, whatever else is launched or removed? */
+    CHECK_AHEAD,   /* could it, once the pods that have no node yet are placed well? */
+};
+
+struct occupancy {
+    struct arena arena;
+    const struct problem *problem;
+    enum strictness strictness;
+    VEC(struct berth) nodes;
+    int64_t *free;         /* resource r of node n is at r * stride + n */
+    size_t stride;         /* a multiple of 64 */
+    struct counts *counts; /* by tally */
+    double **pool_used;    /* by pool, then by limit */
+};
+
+/* Starts with the cluster's nodes and the pods that are on them. */
+void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
+                    enum strictness strictness);
+void occupancy_free(struct occupancy *occupancy);
+
+/* Adds a closed berth and returns its number. */
+uint32_t occupancy_add_berth(struct occupancy *occupancy);
+
+/* A launched node opens empty, and must be empty to close. An existing node reopens at its own
+ * site, and keeps the entries that it has while closed, uncounted. */
+void occupancy_open(struct occupancy *occupancy, uint32_t node, uint32_t site);
+void occupancy_close(struct occupancy *occupancy, uint32_t node);
+
+/* Adds pods, or with a negative `change` lifts them. Returns the entry as it was before. */
+struct entry occupancy_add(struct occupancy *occupancy, uint32_t class, uint32_t node,
+                           int32_t change);
+
+/* All zeros but `class` if the node never held the class. */
+struct entry occupancy_entry(const struct occupancy *occupancy, uint32_t class, uint32_t node);
+
+/* Whether the offer `site` suits the pods of the launched `node` and has room for them, and for one
+ * of `extra` unless that is NULL. Looks at no other pods. */
+bool site_could_hold(const struct occupancy *occupancy, uint32_t node,
+                     const struct pod_class *extra, uint32_t site);
+
+/* The limit of its pool that opening `site` would exceed, or NULL. */
+const struct amount *occupancy_exceeded_limit(const struct occupancy *occupancy, uint32_t site);
+
+/* What a node of this site counts against one of its pool's limits. */
+int64_t limit_share(const struct sites *sites, uint32_t site, sym resource);
+
+static inline int64_t occupancy_room(const struct occupancy *occupancy, uint32_t node,
+                                     size_t resource)
+{
+    return occupancy->free[resource * occupancy->stride + node];
+}
+
+static inline bool node_is_launched(const struct occupancy *occupancy, uint32_t node)
+{
+    return node >= occupancy->problem->sites.existing;
+}
+
+static inline int32_t entry_arrivals(struct entry entry)
+{
+    return MAX(entry.count - entry.home, 0);
+}
+
+/* Marks the domain of one launched node. */
+#define OWN_DOMAIN 0x80000000U
+
+/* NONE if the node lacks the tally's key. */
+static inline uint32_t occupancy_domain(const struct occupancy *occupancy, uint32_t tally,
+                                        uint32_t node)
+{
+    const sym value = occupancy->problem->tallies.at[tally].domains[occupancy->nodes.at[node].site];
+    return value == SYM_UNNAMED ? OWN_DOMAIN | node : value;
+}
+
+/* What the tally counts in the node's domain. */
+static inline int32_t occupancy_count(const struct occupancy *occupancy, uint32_t tally,
+                                      uint32_t node)
+{
+    return counts_get(&occupancy->counts[tally], occupancy_domain(occupancy, tally, node));
+}
+
+#endif

@@ -1,0 +1,118 @@
+#include "constraints/problem.h"
+
+#include "constraints/classes.h"
+#include "constraints/rule.h"
+#include "constraints/tallies.h"
+
+static size_t resource_index(struct problem *problem, sym resource)
+{
+    size_t index = 0;
+    while (index < problem->resources.len && problem->resources.at[index] != resource)
+        index++;
+    if (index == problem->resources.len)
+        PUSH(&problem->arena, problem->resources, resource);
+    return index;
+}
+
+static void number_resources(struct problem *problem)
+{
+    resource_index(problem, SYM_CPU);
+    resource_index(problem, SYM_MEMORY);
+    resource_index(problem, SYM_PODS);
+    EACH (class, problem->classes) {
+        const amount_list requests = class->sample->spec->requests;
+        struct need *needs = NEW_ARRAY(&problem->arena, struct need, requests.len);
+        for (size_t i = 0; i < requests.len; i++)
+            needs[i] = (struct need){resource_index(problem, requests.at[i].resource),
+                                     requests.at[i].value};
+        class->needs.at = needs;
+        class->needs.len = requests.len;
+    }
+    /* Idle accelerators are kept usable even while no pod asks for one. */
+    EACH (node, problem->cluster->nodes)
+        EACH (amount, node->allocatable)
+            if (amount->resource > SYM_STORAGE && amount->value &&
+                resource_is_accelerator(sym_str(&problem->cluster->symbols, amount->resource)))
+                resource_index(problem, amount->resource);
+}
+
+static void apply_rules(struct problem *problem)
+{
+    const rule_list rules = rules_all();
+    EACH (class, problem->classes)
+        EACH (rule, rules)
+            if ((*rule)->declare)
+                (*rule)->declare(problem, class);
+    tallies_connect(problem);
+    EACH (class, problem->classes) {
+        class->sites = problem->sites.all;
+        class->most_per_node = INT32_MAX;
+        EACH (rule, rules)
+            if (class->role == ROLE_DAEMON ? (*rule)->selects_daemons : class_is_placeable(class))
+                (*rule)->prepare(problem, class);
+    }
+}
+
+static const struct shell *make_shell(struct problem *problem, const struct instance_type *type,
+                                      id_vec daemons)
+{
+    struct shell *shell = NEW(&problem->arena, struct shell);
+    int64_t *room = NEW_ARRAY(&problem->arena, int64_t, problem->resources.len);
+    *shell = (struct shell){.room = room, .usable = true};
+    for (size_t r = 0; r < problem->resources.len; r++)
+        room[r] = amount_of(type->allocatable, problem->resources.at[r]);
+    EACH (daemon, daemons) {
+        PUSH(&problem->arena, shell->daemons, *daemon);
+        EACH (need, problem->classes.at[*daemon].needs) {
+            room[need->index] -= need->value;
+            shell->usable &= room[need->index] >= 0;
+        }
+    }
+    return shell;
+}
+
+static void make_shells(struct problem *problem)
+{
+    const struct sites *sites = &problem->sites;
+    struct arena scratch = {0};
+    struct interner seen = {.arena = &scratch};
+    VEC(const struct shell *) distinct = {0};
+    id_vec daemons = {0}, key = {0};
+    for (uint32_t c = 0; c < problem->classes.len; c++)
+        if (problem->classes.at[c].role == ROLE_DAEMON)
+            PUSH(&scratch, daemons, c);
+    problem->shells =
+        NEW_ARRAY(&problem->arena, const struct shell *, sites->count - sites->existing);
+    for (uint32_t site = sites->existing; site < sites->count; site++) {
+        const struct instance_type *type = site_offer(sites, site)->type;
+        uint32_t id;
+        key.len = 0;
+        EACH (daemon, daemons)
+            if (bit_test(problem->classes.at[*daemon].sites, site))
+                PUSH(&scratch, key, *daemon);
+        PUSH(&scratch, key, type->name);
+        if (intern_new(&seen, key.at, key.len * sizeof *key.at, &id))
+            PUSH(&scratch, distinct, make_shell(problem, type, (id_vec){key.at, key.len - 1, 0}));
+        problem->shells[site - sites->existing] = distinct.at[id];
+    }
+    arena_free(&scratch);
+}
+
+void problem_init(struct problem *problem, const struct cluster *cluster,
+                  const struct policy *policy)
+{
+    *problem = (struct problem){.cluster = cluster,
+                                .policy = policy,
+                                .most_pods_per_node = INT32_MAX,
+                                .shared.arena = &problem->arena};
+    sites_init(&problem->sites, &problem->arena, cluster);
+    classes_build(problem);
+    number_resources(problem);
+    apply_rules(problem);
+    make_shells(problem);
+}
+
+void problem_free(struct problem *problem)
+{
+    arena_free(&problem->arena);
+}

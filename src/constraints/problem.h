@@ -1,0 +1,135 @@
+/* A cluster compiled for placement: pods become classes, selectors become site sets, and what
+ * depends on other pods becomes tallies. Nothing here changes while pods are being placed. */
+#ifndef CONSTRAINTS_PROBLEM_H
+#define CONSTRAINTS_PROBLEM_H
+
+#include "constraints/sites.h"
+#include "model/policy.h"
+
+struct rule;
+
+/* One rule, with what it has worked out for some class. */
+struct check {
+    const struct rule *rule;
+    const void *data;
+};
+
+typedef VEC(struct check) check_vec;
+
+enum role {
+    ROLE_PENDING,
+    ROLE_RESIDENT, /* stays on its node */
+    ROLE_DAEMON,   /* a DaemonSet's template, with no pods of its own */
+};
+
+/* An amount of the problem's resource number `index`. */
+struct need {
+    size_t index;
+    int64_t value;
+};
+
+/* The problem's first resources are always these. */
+enum {
+    RESOURCE_CPU,
+    RESOURCE_MEMORY,
+    RESOURCE_PODS,
+};
+
+/* Pods that are alike in all that placement reads. */
+struct pod_class {
+    LIST(struct need) needs;
+    const bitword *sites; /* that pass every rule which reads only the site */
+    check_vec live;       /* the checks that depend on other pods */
+    id_vec feeds;         /* tallies that count these pods */
+    enum role role;
+    bool is_agent;
+
+    const struct pod *sample;
+    id_vec pods;         /* oldest first */
+    check_vec checks;    /* all of them, in kube-scheduler's order */
+    const char *blocked; /* why it fits nowhere, whatever the node; or NULL */
+
+    /* Hints from the rules to the search. */
+    int32_t most_per_node; /* on a new one */
+    bool zonal;            /* a rule ties it to domains wider than a node */
+    id_vec seeks;          /* tallies of the pods that it needs beside it */
+    bool is_sought;        /* other pods need it beside them */
+};
+
+enum tally_flag {
+    TALLY_ARRIVALS = 1, /* counts only pods that the plan has put there */
+    TALLY_SKIP_TERMINATING = 2,
+    TALLY_NODES = 4,   /* counts nodes, not pods */
+    TALLY_MATCHES = 8, /* fed by every class that all of `queries` match */
+    TALLY_SOUGHT = 16, /* counts pods that others need beside them */
+};
+
+/* A count of pods or nodes by topology domain. */
+struct tally {
+    const sym *domains;   /* by site; SYM_UNNAMED where each launched node is its own */
+    const bitword *scope; /* sites that count */
+    uint32_t flags;
+    sym key;
+    LIST(struct pod_query) queries;
+    id_vec presets;    /* domains that start at 1 */
+    uint32_t shunners; /* tally of the pods that shun those counted here, or NONE */
+    check_vec guards;  /* checks that a change here can unsettle */
+};
+
+/* What launching an offer leaves for other pods. */
+struct shell {
+    const int64_t *room; /* by resource, after DaemonSets */
+    id_vec daemons;      /* classes */
+    bool usable;         /* its DaemonSets fit */
+};
+
+/* Holds pointers to itself: do not copy one. */
+struct problem {
+    struct arena arena;
+    const struct cluster *cluster;
+    const struct policy *policy;
+    struct sites sites;
+    VEC(sym) resources; /* all that pods request, and the nodes' accelerators */
+    VEC(struct pod_class) classes;
+    uint32_t *class_of;     /* by pod; NONE for an ignored one */
+    uint32_t *rank_of;      /* by pending pod: 0 for those first in line for scarce room */
+    uint32_t workload_pods; /* all but DaemonSet and static pods */
+    int32_t most_pods_per_node;
+    TABLE(struct tally) tallies;
+    id_vec node_tallies;
+    const struct shell **shells; /* by offer */
+    struct interner shared;      /* for rules to keep one copy of their data */
+    TABLE(const void *) memos;
+};
+
+void problem_init(struct problem *problem, const struct cluster *cluster,
+                  const struct policy *policy);
+void problem_free(struct problem *problem);
+
+static inline const struct shell *site_shell(const struct problem *problem, uint32_t site)
+{
+    return problem->shells[site - problem->sites.existing];
+}
+
+static inline bool class_is_placeable(const struct pod_class *class)
+{
+    return class->role == ROLE_PENDING;
+}
+
+static inline int64_t class_need(const struct pod_class *class, size_t resource)
+{
+    EACH (need, class->needs)
+        if (need->index == resource)
+            return need->value;
+    return 0;
+}
+
+static inline bool class_fits_room(const struct pod_class *class, const int64_t *room)
+{
+    EACH (need, class->needs)
+        if (need->value > room[need->index])
+            return false;
+    return true;
+}
+
+#endif

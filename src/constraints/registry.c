@@ -1,0 +1,28 @@
+#include "constraints/rule.h"
+
+#define RULES(X)                                                                                   \
+    X(scheduling_gates)                                                                            \
+    X(node_name)                                                                                   \
+    X(cordon)                                                                                      \
+    X(taints)                                                                                      \
+    X(node_affinity)                                                                               \
+    X(host_ports)                                                                                  \
+    X(resources)                                                                                   \
+    X(volume_affinity)                                                                             \
+    X(topology_spread)                                                                             \
+    X(pod_affinity)                                                                                \
+    X(pod_anti_affinity)                                                                           \
+    X(existing_anti_affinity)                                                                      \
+    X(node_share)                                                                                  \
+    X(min_values)
+
+#define DECLARE(name) extern const struct rule rule_##name;
+#define ADDRESS(name) &rule_##name,
+
+RULES(DECLARE)
+
+rule_list rules_all(void)
+{
+    static const struct rule *const rules[] = {RULES(ADDRESS)};
+    return (rule_list){rules, ARRAY_LEN(rules)};
+}

@@ -1,0 +1,53 @@
+#include "constraints/rule.h"
+
+void class_restrict(struct problem *problem, struct pod_class *class, const struct rule *rule,
+                    const bitword *sites)
+{
+    if (sites == problem->sites.all)
+        return;
+    class->sites = sites_in_both(&problem->sites, class->sites, sites);
+    PUSH(&problem->arena, class->checks, (struct check){rule, sites});
+}
+
+void class_add_check(struct problem *problem, struct pod_class *class, const struct rule *rule,
+                     const void *data)
+{
+    PUSH(&problem->arena, class->checks, (struct check){rule, data});
+    PUSH(&problem->arena, class->live, (struct check){rule, data});
+}
+
+void class_block(struct problem *problem, struct pod_class *class, const char *reason)
+{
+    class->sites = problem->sites.none;
+    if (!class->blocked)
+        class->blocked = reason;
+}
+
+void tally_add_guard(struct problem *problem, uint32_t tally, struct check check)
+{
+    check_vec *guards = &problem->tallies.at[tally].guards;
+    EACH (guard, *guards)
+        if (guard->data == check.data)
+            return;
+    PUSH(&problem->arena, *guards, check);
+}
+
+const void *exclusion_new(struct problem *problem, id_vec tallies)
+{
+    return arena_copy(&problem->arena, &tallies, sizeof tallies);
+}
+
+bool exclusion_holds(const void *exclusion, const struct question *question)
+{
+    const id_vec *tallies = exclusion;
+    EACH (tally, *tallies)
+        if (occupancy_count(question->occupancy, *tally, question->node))
+            return false;
+    return true;
+}
+
+const bitword *sites_wanted(struct sites *sites, const struct pod_spec *spec)
+{
+    const bitword *selected = sites_selected(sites, spec->node_selector);
+    return sites_in_both(sites, selected, sites_matching(sites, spec->node_affinity));
+}

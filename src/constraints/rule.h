@@ -1,0 +1,66 @@
+/* What a constraint is made of. Each has a file under rules/ and a line in registry.c. */
+#ifndef CONSTRAINTS_RULE_H
+#define CONSTRAINTS_RULE_H
+
+#include "constraints/occupancy.h"
+
+typedef VEC(const char *) reason_vec;
+
+/* May one more pod of `class` go on `node`? */
+struct question {
+    const struct occupancy *occupancy;
+    const struct pod_class *class;
+    uint32_t node;
+};
+
+struct rule {
+    /* Optional. Asks for the tallies that the class needs or feeds. Sees every class. */
+    void (*declare)(struct problem *problem, struct pod_class *class);
+
+    /* Adds the class's checks, if the rule applies to it. Sees the classes that can be placed. */
+    void (*prepare)(struct problem *problem, struct pod_class *class);
+
+    /* For a rule that reads only the site: its reason. Its checks' data is the set that passes. */
+    const char *site_refusal;
+
+    /* For any other rule: its reason, or NULL to admit the pod. */
+    const char *(*refusal)(const void *data, const struct question *question);
+
+    /* Optional. Gives fuller reasons for a refusal. */
+    void (*explain)(const struct question *question, struct arena *arena, reason_vec *reasons);
+
+    /* For a rule that depends on order: could each arrival that it binds have come last? */
+    bool (*settled)(const void *data, const struct occupancy *occupancy);
+
+    bool selects_daemons; /* it also decides which nodes a DaemonSet runs on */
+};
+
+typedef LIST(const struct rule *) rule_list;
+
+/* In the order in which kube-scheduler filters. */
+rule_list rules_all(void);
+
+/* For use in `declare` and `prepare`. */
+void class_restrict(struct problem *problem, struct pod_class *class, const struct rule *rule,
+                    const bitword *sites);
+void class_add_check(struct problem *problem, struct pod_class *class, const struct rule *rule,
+                     const void *data);
+void class_block(struct problem *problem, struct pod_class *class, const char *reason);
+void tally_add_guard(struct problem *problem, uint32_t tally, struct check check);
+
+/* The one copy of a struct without padding. */
+#define PROBLEM_SHARE(problem, value) intern_copy(&(problem)->shared, &(value), sizeof(value))
+
+/* A check's data for "none of these tallies may count any in the node's domain". */
+const void *exclusion_new(struct problem *problem, id_vec tallies);
+bool exclusion_holds(const void *exclusion, const struct question *question);
+
+/* The sites that a pod's node selector and required node affinity allow. */
+const bitword *sites_wanted(struct sites *sites, const struct pod_spec *spec);
+
+static inline bool key_is_per_node(sym key)
+{
+    return key == SYM_HOSTNAME || key == SYM_NODE_NAME;
+}
+
+#endif

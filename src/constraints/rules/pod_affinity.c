@@ -1,0 +1,99 @@
+/* Required pod affinity. A friend is a pod that matches all of the terms at once. */
+#include "constraints/rule.h"
+#include "constraints/tallies.h"
+
+extern const struct rule rule_pod_affinity;
+
+struct term_tallies {
+    uint32_t friends;
+    uint32_t arrivals; /* of the pods that this check has let in */
+};
+
+struct affinity_check {
+    LIST(struct term_tallies) terms;
+    uint64_t is_own_friend;
+};
+
+static const struct affinity_check *make_check(struct problem *problem,
+                                               const struct pod_class *class)
+{
+    const affinity_term_list terms = class->sample->spec->affinity;
+    VEC(struct pod_query) queries = {0};
+    VEC(struct term_tallies) tallies = {0};
+    bool is_own_friend = true;
+    EACH (term, terms) {
+        PUSH(&problem->arena, queries, term->pods);
+        is_own_friend &= query_matches(problem->cluster, &term->pods, class->sample);
+    }
+    const struct affinity_check identity = {{(const void *)terms.at, terms.len}, is_own_friend};
+    EACH (term, terms) {
+        struct term_tallies pair;
+        pair.friends = tally_of_matches(problem, (query_list){queries.at, queries.len},
+                                        term->topology_key, problem->sites.all, TALLY_SOUGHT);
+        pair.arrivals = tally_of_holders(problem, PROBLEM_SHARE(problem, identity),
+                                         term->topology_key, TALLY_ARRIVALS);
+        PUSH(&problem->arena, tallies, pair);
+    }
+    const struct affinity_check check = {SHARED(problem, tallies), is_own_friend};
+    return PROBLEM_SHARE(problem, check);
+}
+
+static void declare(struct problem *problem, struct pod_class *class)
+{
+    if (!class->sample->spec->affinity.len || !class_is_placeable(class))
+        return;
+    const struct affinity_check *check = make_check(problem, class);
+    EACH (term, check->terms) {
+        ids_add(&problem->arena, &class->feeds, term->arrivals);
+        tally_add_guard(problem, term->friends, (struct check){&rule_pod_affinity, check});
+        tally_add_guard(problem, term->arrivals, (struct check){&rule_pod_affinity, check});
+    }
+}
+
+static void prepare(struct problem *problem, struct pod_class *class)
+{
+    EACH (tally, class->feeds)
+        class->is_sought |= (problem->tallies.at[*tally].flags & TALLY_SOUGHT) != 0;
+    if (!class->sample->spec->affinity.len)
+        return;
+    const struct affinity_check *check = make_check(problem, class);
+    class_add_check(problem, class, &rule_pod_affinity, check);
+    EACH (term, check->terms) {
+        class->zonal |= !key_is_per_node(problem->tallies.at[term->friends].key);
+        ids_add(&problem->arena, &class->seeks, term->friends);
+    }
+}
+
+static const char *refusal(const void *data, const struct question *question)
+{
+    static const char reason[] = "node(s) didn't match pod affinity rules";
+    const struct affinity_check *check = data;
+    const struct occupancy *occupancy = question->occupancy;
+    bool beside_friends = true, any_friend = false;
+    EACH (term, check->terms) {
+        if (occupancy_domain(occupancy, term->friends, question->node) == NONE)
+            return reason;
+        beside_friends &= occupancy_count(occupancy, term->friends, question->node) > 0;
+        any_friend |= occupancy->counts[term->friends].domains > 0;
+    }
+    /* The first of a group that seeks its own kind may go anywhere. */
+    return beside_friends || (!any_friend && check->is_own_friend) ? NULL : reason;
+}
+
+static bool settled(const void *data, const struct occupancy *occupancy)
+{
+    const struct affinity_check *check = data;
+    EACH (term, check->terms) {
+        const struct counts *friends = &occupancy->counts[term->friends];
+        if (check->is_own_friend && friends->domains == 1)
+            continue;
+        EACH (cell, occupancy->counts[term->arrivals])
+            if (cell->count &&
+                counts_get(friends, cell->domain) <= (check->is_own_friend ? cell->count : 0))
+                return false;
+    }
+    return true;
+}
+
+const struct rule rule_pod_affinity = {
+    .declare = declare, .prepare = prepare, .refusal = refusal, .settled = settled};

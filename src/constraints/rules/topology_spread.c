@@ -1,0 +1,207 @@
+/* Topology spread with DoNotSchedule.
+ *
+ * Exactly checked, the domains are kube-scheduler's, and the zones that a pool offers the pod. A
+ * search is stricter, so that its result holds in whichever order nodes come and go: every value
+ * that a pool offers is a domain, so is every node that is removed, and a new host is measured
+ * against the empty one that could be launched next. */
+#include "constraints/rule.h"
+#include "constraints/tallies.h"
+
+extern const struct rule rule_topology_spread;
+
+#pragma GCC diagnostic push
+#pragma GCC diagnostic error "-Wpadded"
+struct domain_key {
+    const bitword *scope;
+    const bitword *suitable;
+    uint64_t key;
+};
+
+struct domains {
+    uint32_t census;  /* tally of the nodes that count */
+    uint32_t planned; /* how many domains a search reckons with; of hosts, the existing ones */
+};
+
+struct spread_check {
+    struct domains domains;
+    uint32_t peers;    /* tally of the matching pods */
+    uint32_t levelled; /* tally whose lowest count a search measures against */
+    uint32_t arrivals; /* tally of the pods that this check has let in */
+    int32_t self;      /* 1 if the pod matches its own selector */
+    int32_t max_skew;
+    uint32_t min_domains;
+    uint32_t per_node;
+};
+#pragma GCC diagnostic pop
+
+static const bitword *scope_of(struct sites *sites, const struct pod_spec *spec,
+                               const struct spread *spread)
+{
+    const bitword *scope = spread->honor_affinity ? sites_wanted(sites, spec) : sites->all;
+    if (spread->honor_taints)
+        scope = sites_in_both(sites, scope, sites_tolerated(sites, spec->tolerations));
+    EACH (other, spec->spreads)
+        scope =
+            sites_in_both(sites, scope,
+                          sites_satisfying(sites, &(struct requirement){.key = other->topology_key,
+                                                                        .op = OP_EXISTS}));
+    return scope;
+}
+
+static void list_domains(struct problem *problem, const struct domain_key *key,
+                         struct domains *domains)
+{
+    struct tally *census = &problem->tallies.at[domains->census];
+    const bool is_zone = sym_without_alias(census->key) == SYM_ZONE;
+    struct arena scratch = {0};
+    struct counts seen = {0};
+    for (uint32_t site = problem->sites.count; site-- > 0;) {
+        const bool is_offer = site >= problem->sites.existing;
+        const sym domain = census->domains[site];
+        if (domain == NONE || domain == SYM_UNNAMED ||
+            !bit_test(is_offer ? key->suitable : key->scope, site) || counts_get(&seen, domain))
+            continue;
+        counts_add(&scratch, &seen, domain, 1);
+        if (is_offer && is_zone)
+            PUSH(&problem->arena, census->presets, domain);
+    }
+    domains->planned = seen.domains;
+    arena_free(&scratch);
+}
+
+static struct domains domains_of(struct problem *problem, const struct pod_spec *spec,
+                                 const bitword *scope, sym topology_key)
+{
+    struct sites *sites = &problem->sites;
+    const bitword *wanted = sites_wanted(sites, spec);
+    const struct domain_key key = {
+        scope, sites_in_both(sites, wanted, sites_tolerated(sites, spec->tolerations)),
+        topology_key};
+    const void *subject = PROBLEM_SHARE(problem, key);
+    bool is_new;
+    struct domains domains = {.census =
+                                  tally_of_nodes(problem, subject, topology_key, scope, &is_new)};
+    if (is_new) {
+        list_domains(problem, &key, &domains);
+        TABLE_PUT(&problem->arena, problem->memos, subject, PROBLEM_SHARE(problem, domains));
+    }
+    return *(const struct domains *)*TABLE_GET(problem->memos, subject);
+}
+
+static const struct spread_check *make_check(struct problem *problem, const struct pod_class *class,
+                                             const struct spread *spread)
+{
+    struct sites *sites = &problem->sites;
+    const sym key = spread->topology_key;
+    const bitword *scope = scope_of(sites, class->sample->spec, spread);
+    /* An empty selector matches the pod itself, and yet counts no pods. */
+    const query_list peers = {&spread->pods, spread->pods.labels.len ? 1 : 0};
+    struct spread_check check = {
+        .domains = domains_of(problem, class->sample->spec, scope, key),
+        .self = query_matches(problem->cluster, &spread->pods, class->sample),
+        .max_skew = spread->max_skew,
+        .min_domains = (uint32_t)spread->min_domains,
+        .per_node = key_is_per_node(key),
+    };
+    check.peers = check.levelled =
+        tally_of_matches(problem, peers, key, scope, TALLY_SKIP_TERMINATING);
+    if (check.per_node)
+        check.levelled = tally_of_matches(
+            problem, peers, key, sites_in_both(sites, scope, sites->nodes), TALLY_SKIP_TERMINATING);
+    check.arrivals = tally_of_holders(problem, PROBLEM_SHARE(problem, check), key, TALLY_ARRIVALS);
+    return PROBLEM_SHARE(problem, check);
+}
+
+static void declare(struct problem *problem, struct pod_class *class)
+{
+    if (!class_is_placeable(class))
+        return;
+    EACH (spread, class->sample->spec->spreads) {
+        const struct spread_check *check = make_check(problem, class, spread);
+        ids_add(&problem->arena, &class->feeds, check->arrivals);
+        tally_add_guard(problem, check->peers, (struct check){&rule_topology_spread, check});
+        tally_add_guard(problem, check->arrivals, (struct check){&rule_topology_spread, check});
+    }
+}
+
+static void prepare(struct problem *problem, struct pod_class *class)
+{
+    EACH (spread, class->sample->spec->spreads) {
+        const struct spread_check *check = make_check(problem, class, spread);
+        class_add_check(problem, class, &rule_topology_spread, check);
+        class->zonal |= !check->per_node;
+        if (check->per_node && class_feeds(class, check->peers))
+            class->most_per_node = MIN(class->most_per_node, check->max_skew);
+    }
+}
+
+static int32_t least_now(const struct spread_check *check, const struct occupancy *occupancy)
+{
+    const uint32_t domains = occupancy->counts[check->domains.census].domains;
+    return domains < check->min_domains ? 0
+                                        : counts_least(&occupancy->counts[check->peers], domains);
+}
+
+static int32_t least_planned(const struct spread_check *check, const struct occupancy *occupancy,
+                             uint32_t domain)
+{
+    if (check->domains.planned < check->min_domains || domain & OWN_DOMAIN)
+        return 0;
+    return counts_least(&occupancy->counts[check->levelled], check->domains.planned);
+}
+
+/* With one more in `domain`, could the loose peers lift every domain near enough to the fullest? */
+static bool can_level(const struct spread_check *check, const struct occupancy *occupancy,
+                      uint32_t domain)
+{
+    const struct counts *peers = &occupancy->counts[check->peers];
+    const int32_t here = counts_get(peers, domain) + 1;
+    int32_t top = here;
+    EACH (cell, occupancy->counts[check->arrivals])
+        if (cell->count)
+            top = MAX(top, counts_get(peers, cell->domain));
+    const int64_t level = (int64_t)top - check->max_skew;
+    if (here <= level || level <= 0)
+        return true;
+    const uint32_t occupied = peers->domains + (here == 1);
+    int64_t lacking = level * (check->domains.planned - MIN(occupied, check->domains.planned));
+    EACH (cell, *peers)
+        if (cell->count && cell->domain != domain)
+            lacking += MAX(level - cell->count, 0);
+    return lacking < peers->loose;
+}
+
+static const char *refusal(const void *data, const struct question *question)
+{
+    const struct spread_check *check = data;
+    const struct occupancy *occupancy = question->occupancy;
+    const uint32_t domain = occupancy_domain(occupancy, check->peers, question->node);
+    bool holds;
+    if (domain == NONE)
+        return "node(s) didn't match pod topology spread constraints (missing required label)";
+    if (occupancy->strictness == CHECK_AHEAD && check->self && !check->per_node &&
+        check->domains.planned >= check->min_domains) {
+        holds = can_level(check, occupancy, domain);
+    } else {
+        const int32_t least = occupancy->strictness == CHECK_EXACT
+                                  ? least_now(check, occupancy)
+                                  : least_planned(check, occupancy, domain);
+        holds = counts_get(&occupancy->counts[check->peers], domain) + check->self - least <=
+                check->max_skew;
+    }
+    return holds ? NULL : "node(s) didn't match pod topology spread constraints";
+}
+
+static bool settled(const void *data, const struct occupancy *occupancy)
+{
+    const struct spread_check *check = data;
+    EACH (cell, occupancy->counts[check->arrivals])
+        if (cell->count && counts_get(&occupancy->counts[check->peers], cell->domain) -
+                                   least_planned(check, occupancy, cell->domain) >
+                               check->max_skew)
+            return false;
+    return true;
+}
+
+const struct rule rule_topology_spread = {
+    .declare = declare, .prepare = prepare, .refusal = refusal, .settled = settled};

@@ -1,0 +1,59 @@
+/* A site is a place for a pod as far as labels and taints go: the cluster's nodes, in order, and
+ * then every offer. Selectors and tolerations become bitsets of sites, worked out once each.
+ * Equal sets have the same address. */
+#ifndef CONSTRAINTS_SITES_H
+#define CONSTRAINTS_SITES_H
+
+#include "base/bitset.h"
+#include "model/offer.h"
+
+struct sites {
+    struct arena *arena;
+    const struct cluster *cluster;
+    struct offer_set offered;
+    uint32_t existing; /* sites below this are nodes */
+    uint32_t count;
+    const bitword *all;
+    const bitword *nodes;
+    const bitword *none;
+    bitword *scratch;
+    struct interner sets;
+    TABLE(const sym *) columns;
+    TABLE(const bitword *) by_requirement;
+    TABLE(const bitword *) by_subject;
+};
+
+void sites_init(struct sites *sites, struct arena *arena, const struct cluster *cluster);
+
+static inline const struct offer *site_offer(const struct sites *sites, uint32_t site)
+{
+    return &sites->offered.offers.at[site - sites->existing];
+}
+
+/* NONE for a node outside any pool. */
+static inline uint32_t site_pool(const struct sites *sites, uint32_t site)
+{
+    return site < sites->existing ? sites->cluster->nodes.at[site].pool
+                                  : site_offer(sites, site)->pool;
+}
+
+taint_list site_taints(const struct sites *sites, uint32_t site);
+amount_list site_capacity(const struct sites *sites, uint32_t site);
+money site_price(const struct sites *sites, uint32_t site);
+
+/* Each site's value of a label, or NONE. */
+const sym *sites_column(struct sites *sites, sym key);
+
+const bitword *sites_satisfying(struct sites *sites, const struct requirement *requirement);
+const bitword *sites_selected(struct sites *sites, selector wanted);
+const bitword *sites_matching(struct sites *sites, node_terms terms);
+const bitword *sites_tolerated(struct sites *sites, toleration_list tolerations);
+const bitword *sites_in_both(struct sites *sites, const bitword *a, const bitword *b);
+
+/* The one copy of a set that the caller has built. */
+const bitword *sites_share(struct sites *sites, const bitword *set);
+
+/* Clears `scratch` and returns it. */
+bitword *sites_blank(struct sites *sites);
+
+#endif

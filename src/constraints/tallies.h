@@ -1,0 +1,28 @@
+/* How rules ask for tallies. Asking twice gives the same one. */
+#ifndef CONSTRAINTS_TALLIES_H
+#define CONSTRAINTS_TALLIES_H
+
+#include "constraints/problem.h"
+
+typedef LIST(struct pod_query) query_list;
+
+/* Counts the pods that all of `queries` match. Call it first from a rule's `declare`. */
+uint32_t tally_of_matches(struct problem *problem, query_list queries, sym key,
+                          const bitword *scope, uint32_t flags);
+
+/* Counts the classes that are fed to it by hand. `subject` is from `problem_share`. */
+uint32_t tally_of_holders(struct problem *problem, const void *subject, sym key, uint32_t flags);
+
+/* Counts the nodes within `scope`. `is_new` tells the caller to fill in its presets. */
+uint32_t tally_of_nodes(struct problem *problem, const void *subject, sym key, const bitword *scope,
+                        bool *is_new);
+
+/* Feeds each class to the tallies whose queries match it. */
+void tallies_connect(struct problem *problem);
+
+static inline bool class_feeds(const struct pod_class *class, uint32_t tally)
+{
+    return ids_contain(class->feeds.at, class->feeds.len, tally);
+}
+
+#endif

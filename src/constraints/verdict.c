@@ -1,0 +1,57 @@
+#include "constraints/verdict.h"
+
+bool admits(const struct occupancy *occupancy, uint32_t class, uint32_t node)
+{
+    const struct question question = {occupancy, &occupancy->problem->classes.at[class], node};
+    if (!bit_test(question.class->sites, occupancy->nodes.at[node].site))
+        return false;
+    EACH (check, question.class->live)
+        if (check->rule->refusal(check->data, &question))
+            return false;
+    return true;
+}
+
+static const char *refusal_of(const struct check *check, const struct question *question)
+{
+    if (!check->rule->site_refusal)
+        return check->rule->refusal(check->data, question);
+    return bit_test(check->data, question->occupancy->nodes.at[question->node].site)
+               ? NULL
+               : check->rule->site_refusal;
+}
+
+void explain_refusal(const struct occupancy *occupancy, uint32_t class, uint32_t node,
+                     struct arena *arena, reason_vec *reasons)
+{
+    const struct question question = {occupancy, &occupancy->problem->classes.at[class], node};
+    if (question.class->blocked) {
+        PUSH(arena, *reasons, question.class->blocked);
+        return;
+    }
+    EACH (check, question.class->checks) {
+        const char *reason = refusal_of(check, &question);
+        if (!reason)
+            continue;
+        if (check->rule->explain)
+            check->rule->explain(&question, arena, reasons);
+        else
+            PUSH(arena, *reasons, reason);
+        return;
+    }
+}
+
+bool class_is_settled(const struct occupancy *occupancy, uint32_t class)
+{
+    EACH (check, occupancy->problem->classes.at[class].live)
+        if (check->rule->settled && !check->rule->settled(check->data, occupancy))
+            return false;
+    return true;
+}
+
+bool depends_on_order(const struct pod_class *class)
+{
+    EACH (check, class->live)
+        if (check->rule->settled)
+            return true;
+    return false;
+}
