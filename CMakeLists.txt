@@ -1,0 +1,66 @@
+cmake_minimum_required(VERSION 3.21)
+project(stowage VERSION 0.1.0 LANGUAGES C CXX)
+
+option(STOWAGE_WERROR "Treat warnings as errors" OFF)
+option(STOWAGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STOWAGE_TESTS "Build the tests" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE RelWithDebInfo CACHE STRING "" FORCE)
+endif()
+set(CMAKE_C_STANDARD 17)
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(PkgConfig REQUIRED)
+find_package(simdjson REQUIRED)
+find_package(ZLIB REQUIRED)
+pkg_check_modules(YAML REQUIRED IMPORTED_TARGET yaml-0.1)
+pkg_check_modules(CLP REQUIRED IMPORTED_TARGET clp)
+
+# Fused multiply-adds would make plans differ between processors.
+add_compile_options(-ffp-contract=off -Wall -Wextra -Wshadow -Wformat=2 -Wvla
+  "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>")
+add_compile_definitions(_GNU_SOURCE)
+if(STOWAGE_WERROR)
+  add_compile_options(-Werror)
+endif()
+if(STOWAGE_SANITIZE)
+  add_compile_options(-O1 -fsanitize=address,undefined,float-cast-overflow
+    -fno-sanitize-recover=all -fno-omit-frame-pointer)
+  add_link_options(-fsanitize=address,undefined)
+endif()
+
+# The price list becomes the initialiser of a C array.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/aws-prices.csv)
+file(READ data/aws-prices.csv prices HEX)
+string(REGEX REPLACE "(..)" "0x\\1," prices "${prices}")
+file(CONFIGURE OUTPUT generated/aws_prices.inc CONTENT "${prices}0\n")
+
+# One library a folder under src/, linked to the folders that it may use.
+function(layer name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.c src/${name}/*.cpp)
+  add_library(stowage_${name} STATIC ${sources})
+  target_include_directories(stowage_${name} PUBLIC src)
+  target_link_libraries(stowage_${name} PUBLIC ${ARGN})
+endfunction()
+
+layer(base m)
+layer(doc stowage_base)
+layer(model stowage_doc)
+layer(constraints stowage_model)
+layer(planner stowage_constraints)
+layer(report stowage_model)
+target_link_libraries(stowage_doc PRIVATE simdjson::simdjson PkgConfig::YAML ZLIB::ZLIB)
+target_link_libraries(stowage_planner PRIVATE PkgConfig::CLP)
+target_include_directories(stowage_model PRIVATE ${CMAKE_BINARY_DIR}/generated)
+
+file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
+add_executable(stowage ${commands})
+target_link_libraries(stowage PRIVATE stowage_planner stowage_report)
+target_compile_definitions(stowage PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
+
+if(STOWAGE_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,86 @@
+#include <fnmatch.h>
+
+#include "cli/commands.h"
+#include "cli/inputs.h"
+#include "model/resolve.h"
+#include "report/catalog.h"
+
+static const char usage[] =
+    "Usage: stowage catalog list [PATTERN...] [flags]\n"
+    "\n"
+    "Lists the instance types that a plan chooses from: the built-in AWS price list,\n"
+    "or the InstanceTypes of the input.\n"
+    "\n"
+    "Examples:\n"
+    "  stowage catalog list 'm7*' 'g5.*'\n"
+    "\n"
+    "  # Start a price list of your own\n"
+    "  stowage catalog list 'c6a.*' -o yaml > prices.yaml\n"
+    "\n";
+
+struct listing {
+    struct command_line line;
+    word_vec paths;
+    enum output output;
+    struct resolve_options resolve;
+    struct cluster cluster;
+};
+
+/* The first operand is the word "list". */
+static bool is_wanted(const word_vec *operands, const char *name)
+{
+    for (size_t i = 1; i < operands->len; i++)
+        if (fnmatch(operands->at[i], name, 0) == 0)
+            return true;
+    return operands->len == 1;
+}
+
+static bool list(struct page *out, struct listing *listing, struct error *err)
+{
+    struct cluster *cluster = &listing->cluster;
+    id_vec types = {0};
+    if (!listing->line.operands.len || strcmp(listing->line.operands.at[0], "list") != 0)
+        return error_set(err, "expected \"stowage catalog list\": see --help");
+    if ((listing->paths.len && !read_inputs(cluster, listing->paths, (struct progress){0}, err)) ||
+        !cluster_resolve(cluster, &listing->resolve, err))
+        return false;
+    for (uint32_t row = 0; row < cluster->types.len; row++)
+        if (is_wanted(&listing->line.operands, name_of(cluster, cluster->types.at[row].name)))
+            PUSH(&out->arena, types, row);
+    if (!types.len)
+        return error_set(err, "no instance type has such a name: a pattern looks like 'm7i.*'");
+    if (listing->output == OUTPUT_TEXT || listing->output == OUTPUT_WIDE)
+        print_catalog(out, cluster, types);
+    else
+        write_catalog(
+            &(struct writer){.out = out->out,
+                             .format = listing->output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
+            cluster, types);
+    return true;
+}
+
+enum exit_code command_catalog(struct page *out, int argc, char *const *argv)
+{
+    struct listing listing = {.line.arena = &out->arena,
+                              .resolve.spot_discount = DEFAULT_SPOT_DISCOUNT};
+    struct error err;
+    const struct flag flags[] = {
+        {"filename", 'f', FLAG_WORDS, &listing.paths, "PATH",
+         "Input to take InstanceTypes, or zones, from. May be repeated."},
+        {"output", 'o', FLAG_CHOICE, &listing.output, OUTPUT_CHOICES,
+         "A table (the default), or InstanceTypes that plan -f reads."},
+        {"spot-discount", 0, FLAG_PERCENT, &listing.resolve.spot_discount, "PERCENT",
+         "How far below on-demand spot is put. Default 60."},
+    };
+    flags_add(&listing.line, flags, ARRAY_LEN(flags));
+    cluster_init(&listing.cluster);
+    bool ok = flags_parse(&listing.line, argc, argv, &err);
+    if (ok && listing.line.wants_help) {
+        fputs(usage, out->out);
+        flags_print_help(out, &listing.line);
+    } else if (ok) {
+        ok = list(out, &listing, &err);
+    }
+    cluster_free(&listing.cluster);
+    return ok ? EXIT_DONE : refuse(&err);
+}

@@ -1,0 +1,119 @@
+#include "cli/inputs.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "model/load.h"
+
+struct reader {
+    struct cluster *cluster;
+    struct load_state load;
+    struct error *err;
+    struct arena arena;
+    struct interner folders; /* by device and inode, so that links cannot make a loop */
+};
+
+static bool is_manifest_name(const char *name)
+{
+    static const char *const endings[] = {".json", ".jsonl", ".ndjson", ".yaml", ".yml"};
+    const size_t len = strlen(name) - (str_ends_with(str_of(name), ".gz") ? strlen(".gz") : 0);
+    for (size_t i = 0; i < ARRAY_LEN(endings); i++)
+        if (len > strlen(endings[i]) &&
+            strncasecmp(name + len - strlen(endings[i]), endings[i], strlen(endings[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool fail_with_errno(const struct reader *reader, const char *path)
+{
+    error_set(reader->err, "%s", strerror(errno));
+    return error_prefix(reader->err, "%s", path);
+}
+
+static bool read_file(struct reader *reader, const char *path)
+{
+    const int fd = open(path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return fail_with_errno(reader, path);
+    const bool ok = cluster_load(reader->cluster, fd, &reader->load, reader->err);
+    close(fd);
+    return ok || error_prefix(reader->err, "%s", path);
+}
+
+static int is_visible(const struct dirent *entry)
+{
+    return entry->d_name[0] != '.';
+}
+
+static int compare_entries(const struct dirent **a, const struct dirent **b)
+{
+    return strcmp((*a)->d_name, (*b)->d_name);
+}
+
+static bool read_path(struct reader *reader, const char *path, bool was_named);
+
+static bool read_folder(struct reader *reader, const char *path)
+{
+    struct dirent **entries;
+    const int count = scandir(path, &entries, is_visible, compare_entries);
+    bool ok = true;
+    if (count < 0)
+        return fail_with_errno(reader, path);
+    for (int i = 0; i < count; i++) {
+        ok = ok && read_path(reader,
+                             arena_format(&reader->arena, "%s%s%s", path,
+                                          str_ends_with(str_of(path), "/") ? "" : "/",
+                                          entries[i]->d_name),
+                             false);
+        free(entries[i]);
+    }
+    free((void *)entries);
+    return ok;
+}
+
+static bool read_path(struct reader *reader, const char *path, bool was_named)
+{
+    const bool wanted = was_named || is_manifest_name(path);
+    struct stat status;
+    uint32_t id;
+    if (stat(path, &status) != 0)
+        return !wanted || fail_with_errno(reader, path);
+    if (!S_ISDIR(status.st_mode))
+        return !wanted || read_file(reader, path);
+    const uint64_t identity[] = {status.st_dev, status.st_ino};
+    return !(intern_new(&reader->folders, identity, sizeof identity, &id) || was_named) ||
+           read_folder(reader, path);
+}
+
+static bool read_named(struct reader *reader, const char *path)
+{
+    const bool is_stdin = strcmp(path, "-") == 0;
+    const size_t before = reader->load.documents;
+    const char *name = is_stdin ? "standard input" : path;
+    if (is_stdin && !cluster_load(reader->cluster, STDIN_FILENO, &reader->load, reader->err))
+        return error_prefix(reader->err, "%s", name);
+    if (!is_stdin && !read_path(reader, path, true))
+        return false;
+    if (reader->load.documents > before)
+        return true;
+    error_set(reader->err, is_stdin ? "it is empty: did the command before the pipe fail?"
+                                    : "it holds no JSON or YAML objects");
+    return error_prefix(reader->err, "%s", name);
+}
+
+bool read_inputs(struct cluster *cluster, word_vec paths, struct progress progress,
+                 struct error *err)
+{
+    struct reader reader = {.cluster = cluster, .load.progress = progress, .err = err};
+    bool ok = true;
+    reader.folders.arena = &reader.arena;
+    EACH (path, paths)
+        ok = ok && read_named(&reader, *path);
+    arena_free(&reader.arena);
+    return ok && (reader.load.objects || error_set(err, "the input holds only empty lists"));
+}

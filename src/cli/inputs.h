@@ -1,0 +1,13 @@
+/* Reads what -f names: files, folders and standard input. */
+#ifndef CLI_INPUTS_H
+#define CLI_INPUTS_H
+
+#include "base/progress.h"
+#include "cli/flags.h"
+#include "model/cluster.h"
+
+/* Fails if any path is empty, or if all together hold no object. */
+MUST_USE bool read_inputs(struct cluster *cluster, word_vec paths, struct progress progress,
+                          struct error *err);
+
+#endif

@@ -1,0 +1,64 @@
+#include <errno.h>
+
+#include "cli/commands.h"
+
+static const struct command {
+    const char *name;
+    enum exit_code (*run)(struct page *out, int argc, char *const *argv);
+    const char *summary;
+} commands[] = {
+    {"plan", command_plan, "Print which nodes to launch and where pods go; changes nothing"},
+    {"catalog", command_catalog, "List instance types and prices"},
+};
+
+static void print_help(FILE *out)
+{
+    fputs("Stowage decides where Kubernetes pods run, and which machines exist to run them.\n\n"
+          "Usage: stowage COMMAND [flags]\n\nCommands:\n",
+          out);
+    for (size_t i = 0; i < ARRAY_LEN(commands); i++)
+        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
+    fputs(
+        "\nExamples:\n"
+        "  stowage plan -f nodepool.yaml -f deployments/\n"
+        "  stowage catalog list 'm7i.*'\n\n"
+        "\"stowage COMMAND --help\" describes a command, and \"stowage --version\" the release.\n",
+        out);
+}
+
+static enum exit_code dispatch(struct page *out, int argc, char *const *argv)
+{
+    struct error err;
+    if (argc < 2) {
+        print_help(stderr);
+        return EXIT_BAD_INPUT;
+    }
+    const bool wants_help = str_among(str_of(argv[1]), "help --help -h");
+    for (size_t i = 0; i < ARRAY_LEN(commands); i++) {
+        if (strcmp(argv[1], commands[i].name) == 0)
+            return commands[i].run(out, argc - 2, argv + 2);
+        if (wants_help && argc > 2 && strcmp(argv[2], commands[i].name) == 0)
+            return commands[i].run(out, 1, (char *const[]){"--help"});
+    }
+    if (wants_help) {
+        print_help(stdout);
+    } else if (str_among(str_of(argv[1]), "version --version")) {
+        puts("stowage " STOWAGE_VERSION);
+    } else {
+        error_set(&err, "unknown command \"%.80s\": see stowage --help", argv[1]);
+        return refuse(&err);
+    }
+    return EXIT_DONE;
+}
+
+int main(int argc, char **argv)
+{
+    struct page out = page_for(stdout);
+    const enum exit_code code = dispatch(&out, argc, argv);
+    arena_free(&out.arena);
+    if (fflush(stdout) != 0 || ferror(stdout)) {
+        fprintf(stderr, "stowage: cannot write the output: %s\n", strerror(errno));
+        return EXIT_FAULT;
+    }
+    return (int)code;
+}

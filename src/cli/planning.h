@@ -1,0 +1,29 @@
+/* What the commands that make a plan have in common: their flags, and the way to the plan. */
+#ifndef CLI_PLANNING_H
+#define CLI_PLANNING_H
+
+#include "cli/flags.h"
+#include "model/plan.h"
+#include "model/policy.h"
+#include "model/resolve.h"
+
+/* Holds pointers to itself: do not copy one. */
+struct planning {
+    struct arena arena;
+    struct command_line line;
+    word_vec paths;
+    word_vec scales;
+    struct resolve_options resolve;
+    struct policy policy;
+    struct cluster cluster;
+    struct plan plan;
+};
+
+/* Sets the defaults and adds the shared flags to `line`. */
+void planning_init(struct planning *planning);
+void planning_free(struct planning *planning);
+
+/* Reads the input, and makes the plan. */
+MUST_USE bool planning_run(struct planning *planning, struct error *err);
+
+#endif

@@ -1,0 +1,74 @@
+#include "cli/terminal.h"
+
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <time.h>
+#include <unistd.h>
+
+static bool is_capable_terminal(FILE *stream)
+{
+    const char *term = getenv("TERM");
+    return isatty(fileno(stream)) && !(term && strcmp(term, "dumb") == 0);
+}
+
+struct page page_for(FILE *stream)
+{
+    enum {
+        USUAL_WIDTH = 100,
+        LEAST_WIDTH = 40
+    };
+    const char *no_colour = getenv("NO_COLOR");
+    struct page page = {.out = stream,
+                        .width = USUAL_WIDTH,
+                        .colour = is_capable_terminal(stream) && !(no_colour && *no_colour)};
+    struct winsize size;
+    if (ioctl(fileno(stream), TIOCGWINSZ, &size) == 0 && size.ws_col >= LEAST_WIDTH)
+        page.width = size.ws_col;
+    return page;
+}
+
+enum exit_code refuse(const struct error *err)
+{
+    struct page page = page_for(stderr);
+    page_line(&page, TONE_BAD, "stowage: %s", err->message);
+    arena_free(&page.arena);
+    return EXIT_BAD_INPUT;
+}
+
+static double seconds_now(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
+}
+
+/* A terminal gets one line that is rewritten; a log gets a line for each stage. */
+static void show_progress(void *context, const char *stage, double done)
+{
+    struct meter *meter = context;
+    const double now = seconds_now();
+    if (now - meter->started < (meter->is_terminal ? 1.5 : 3) ||
+        (stage == meter->last_stage && (!meter->is_terminal || now - meter->last_shown < 0.1)))
+        return;
+    if (!meter->is_terminal)
+        fprintf(stderr, "stowage: %s...\n", stage);
+    else if (done < 0)
+        fprintf(stderr, "\r\033[K%s... %.0f s", stage, now - meter->started);
+    else
+        fprintf(stderr, "\r\033[K%s... %.0f%%", stage, 100 * MIN(done, 1));
+    meter->last_shown = now;
+    meter->last_stage = stage;
+}
+
+struct progress meter_start(struct meter *meter)
+{
+    *meter = (struct meter){.started = seconds_now(), .is_terminal = is_capable_terminal(stderr)};
+    return (struct progress){show_progress, meter};
+}
+
+void meter_clear(struct meter *meter)
+{
+    if (meter->is_terminal && meter->last_stage)
+        fputs("\r\033[K", stderr);
+    meter->last_stage = NULL;
+}

@@ -1,0 +1,239 @@
+#include "planner/construct.h"
+
+#include "planner/judge.h"
+#include "planner/place.h"
+#include "planner/purchase.h"
+#include "planner/rescue.h"
+
+id_vec hopeful_classes(struct draft *draft)
+{
+    id_vec classes = {0};
+    for (uint32_t class = 0; class < draft->problem->classes.len; class ++) {
+        if (!draft->loose[class])
+            continue;
+        const struct arena_point scratch = arena_mark(&draft->scratch);
+        const size_t nodes = draft->occupancy.nodes.len;
+        if (draft->context->market.first_fit[class] != NONE ||
+            bitset_next(nodes_with_room(draft, class), 0, nodes) < nodes)
+            PUSH(&draft->occupancy.arena, classes, class);
+        else
+            draft_hold_back(draft, class, draft->loose[class]);
+        arena_rewind(&draft->scratch, scratch);
+    }
+    return classes;
+}
+
+static id_vec still_loose(struct draft *draft, id_vec classes)
+{
+    id_vec loose = {0};
+    EACH (class, classes)
+        if (draft->loose[*class] > 0)
+            PUSH(&draft->scratch, loose, *class);
+    return loose;
+}
+
+/* Looks ahead first; what that took on credit and could not make good is placed again strictly.
+ * Returns whether every loose pod got a node. */
+static bool place_batch(struct draft *draft, id_vec classes, const struct budget *budget)
+{
+    static const enum strictness passes[] = {CHECK_AHEAD, CHECK_SETTLED};
+    const struct purchase_terms terms = {.style = STYLE_PLAIN,
+                                         .breadth = budget->breadth,
+                                         .machine_noise = 0.002,
+                                         .cost_limit = INT64_MAX};
+    const struct arena_point scratch = arena_mark(&draft->scratch);
+    id_vec loose = still_loose(draft, classes);
+    for (size_t pass = 0; pass < ARRAY_LEN(passes) && loose.len; pass++) {
+        draft->occupancy.strictness = passes[pass];
+        sort_hardest_first(draft, loose);
+        place_classes(draft, loose);
+        purchase(draft, loose, &terms);
+        place_classes(draft, still_loose(draft, loose));
+        lift_unsettled(draft);
+        loose = still_loose(draft, classes);
+    }
+    arena_rewind(&draft->scratch, scratch);
+    return !loose.len;
+}
+
+/* One pending pod's place in the line for scarce room. */
+struct claimant {
+    uint32_t rank;
+    uint32_t class;
+    double size;
+};
+
+typedef VEC(struct claimant) claimant_vec;
+
+static int compare_claimants(const void *left, const void *right)
+{
+    const struct claimant *a = left, *b = right;
+    if (a->rank != b->rank)
+        return COMPARE(a->rank, b->rank);
+    return a->size != b->size ? COMPARE(a->size, b->size) : COMPARE(a->class, b->class);
+}
+
+/* By resource: how much a unit counts towards a pod's size. The scarcest counts by far the most. */
+static const double *scarcity_weights(struct draft *draft, id_vec classes)
+{
+    const size_t resources = draft->problem->resources.len;
+    double *weights = NEW_ARRAY(&draft->scratch, double, resources);
+    EACH (class, classes)
+        EACH (need, draft_class(draft, *class)->needs)
+            weights[need->index] += (double)need->value * draft->loose[*class];
+    for (size_t r = 0; r < resources; r++) {
+        double supply = 1;
+        for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++)
+            supply += draft_node(draft, node)->open
+                          ? (double)MAX(occupancy_room(&draft->occupancy, node, r), 0)
+                          : 0;
+        const double pressure = weights[r] / supply;
+        weights[r] = pressure * pressure * pressure / supply;
+    }
+    return weights;
+}
+
+/* By rank and then the smallest first, which among equals places the most pods. */
+static claimant_vec form_line(struct draft *draft, id_vec classes)
+{
+    const double *weights = scarcity_weights(draft, classes);
+    claimant_vec line = {0};
+    EACH (class, classes) {
+        const struct pod_class *pods = draft_class(draft, *class);
+        double size =
+            draft->context->market.first_fit[*class] == NONE ? 0 : draft_value(draft, *class);
+        if (size == 0)
+            EACH (need, pods->needs)
+                size += weights[need->index] * (double)need->value;
+        EACH (pod, pods->pods)
+            PUSH(&draft->scratch, line,
+                 (struct claimant){draft->problem->rank_of[*pod], *class, size});
+    }
+    SORT(line, compare_claimants);
+    return line;
+}
+
+struct rationing {
+    struct draft *draft;
+    id_vec classes;
+    const struct budget *budget;
+    uint64_t work_limit;
+    claimant_vec line; /* all held back, but for those before `served` */
+    size_t served;
+};
+
+static void let_in(const struct rationing *rationing, size_t end, int32_t sign)
+{
+    for (size_t i = rationing->served; i < end; i++)
+        draft_hold_back(rationing->draft, rationing->line.at[i].class, -sign);
+}
+
+static bool would_serve(const struct rationing *rationing, size_t end)
+{
+    const size_t mark = draft_mark(rationing->draft);
+    let_in(rationing, end, 1);
+    const bool all = place_batch(rationing->draft, rationing->classes, rationing->budget);
+    draft_undo(rationing->draft, mark);
+    let_in(rationing, end, -1);
+    return all;
+}
+
+/* Places what it can of the line up to `end`. Returns the classes that were left wanting, whose
+ * loose pods it holds back again. */
+static id_vec serve(struct rationing *rationing, size_t end)
+{
+    struct draft *draft = rationing->draft;
+    let_in(rationing, end, 1);
+    place_batch(draft, rationing->classes, rationing->budget);
+    rationing->served = end;
+    const id_vec wanting = still_loose(draft, rationing->classes);
+    EACH (class, wanting)
+        draft_hold_back(draft, *class, draft->loose[*class]);
+    return wanting;
+}
+
+/* The end of the longest stretch of the line that can all be placed, or near it. */
+static size_t longest_served(const struct rationing *rationing, size_t end)
+{
+    size_t low = rationing->served, high = end;
+    if (would_serve(rationing, end))
+        return end;
+    while (high - low > 1 && rationing->draft->work < rationing->work_limit) {
+        const size_t middle = low + (high - low) / 2;
+        *(would_serve(rationing, middle) ? &low : &high) = middle;
+    }
+    return low;
+}
+
+static size_t end_of_priority(const struct rationing *rationing)
+{
+    const claimant_vec line = rationing->line;
+    const int32_t priority =
+        draft_class(rationing->draft, line.at[rationing->served].class)->sample->priority;
+    size_t end = rationing->served;
+    while (end < line.len &&
+           draft_class(rationing->draft, line.at[end].class)->sample->priority == priority)
+        end++;
+    return end;
+}
+
+/* A class that has been refused once leaves the line: rescue looks after it. */
+static void dismiss(struct rationing *rationing, id_vec wanting)
+{
+    size_t kept = rationing->served;
+    for (size_t i = kept; i < rationing->line.len; i++)
+        if (!ids_contain(wanting.at, wanting.len, rationing->line.at[i].class))
+            rationing->line.at[kept++] = rationing->line.at[i];
+    rationing->draft->work += (rationing->line.len - rationing->served) * wanting.len / 8;
+    rationing->line.len = kept;
+}
+
+static void place_in_line(struct draft *draft, id_vec classes, const struct budget *budget)
+{
+    struct rationing rationing = {
+        draft, classes, budget, draft->work + 2 * budget->rationing, form_line(draft, classes), 0};
+    EACH (class, classes)
+        draft_hold_back(draft, *class, draft->loose[*class]);
+    while (rationing.served < rationing.line.len) {
+        const size_t tier_end = end_of_priority(&rationing);
+        const size_t end =
+            draft->work < rationing.work_limit ? longest_served(&rationing, tier_end) : tier_end;
+        serve(&rationing, end);
+        if (end < tier_end)
+            dismiss(&rationing, serve(&rationing, end + 1));
+    }
+    EACH (class, classes)
+        draft_hold_back(draft, *class,
+                        draft->placed[*class] - (int32_t)draft_class(draft, *class)->pods.len);
+    place_batch(draft, classes, budget);
+}
+
+/* Takes every pod that the plan has placed off its node, as changes that can be undone. */
+static void clear(struct draft *draft)
+{
+    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
+        id_vec lifted = {0};
+        draft_lift_arrivals(draft, node, &lifted);
+        if (draft_node(draft, node)->open && node_is_launched(&draft->occupancy, node))
+            draft_close(draft, node);
+    }
+}
+
+void construct(struct draft *draft, id_vec classes, const struct budget *budget)
+{
+    const struct arena_point scratch = arena_mark(&draft->scratch);
+    if (!place_batch(draft, classes, budget)) {
+        /* The batch packs best, but heeds no rank. Serving the line in order may do better. */
+        rescue(draft, classes, draft->work + budget->rationing);
+        const size_t mark = draft_mark(draft);
+        if (still_loose(draft, classes).len) {
+            clear(draft);
+            place_in_line(draft, classes, budget);
+            rescue(draft, classes, draft->work + budget->rationing);
+            if (placement_gain(draft, mark) <= 0)
+                draft_undo(draft, mark);
+        }
+    }
+    draft_commit(draft);
+    arena_rewind(&draft->scratch, scratch);
+}

@@ -1,0 +1,13 @@
+/* The first draft: places the pending pods on the nodes that exist, and buys nodes for the rest. */
+#ifndef PLANNER_CONSTRUCT_H
+#define PLANNER_CONSTRUCT_H
+
+#include "planner/effort.h"
+
+/* The pending classes of which a pod could fit somewhere, in the draft's own arena. The others are
+ * held back, so that no spread counts on them. */
+id_vec hopeful_classes(struct draft *draft);
+
+void construct(struct draft *draft, id_vec classes, const struct budget *budget);
+
+#endif

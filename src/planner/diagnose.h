@@ -1,0 +1,19 @@
+/* Why a pod has no node. */
+#ifndef PLANNER_DIAGNOSE_H
+#define PLANNER_DIAGNOSE_H
+
+#include "planner/draft.h"
+
+/* kube-scheduler's message for the draft's nodes: "0/2 nodes are available: 2 Insufficient cpu." */
+const char *diagnose_nodes(struct draft *draft, uint32_t class, struct arena *arena);
+
+/* Why no pool can launch a node for it. Empty if that goes without saying. */
+const char *diagnose_pools(struct draft *draft, uint32_t class, struct arena *arena);
+
+/* Why one pool can launch nothing for it, without the pool's name. */
+const char *diagnose_pool(struct draft *draft, uint32_t class, uint32_t pool, struct arena *arena);
+
+/* Why a pool offers nothing at all, or NULL if it does. */
+const char *diagnose_empty_pool(const struct problem *problem, uint32_t pool, struct arena *arena);
+
+#endif

@@ -1,0 +1,120 @@
+/* A plan's end state while it is being worked on: an occupancy with a score, and with undo. */
+#ifndef PLANNER_DRAFT_H
+#define PLANNER_DRAFT_H
+
+#include "base/rng.h"
+#include "constraints/verdict.h"
+#include "planner/scan.h"
+#include "planner/valuation.h"
+
+/* What stays the same for every draft of one plan. */
+struct context {
+    const struct problem *problem;
+    struct market market;
+    struct valuation valuation;
+    struct scanner scanner;
+    id_vec accelerators;         /* resources */
+    double accelerators_per_cpu; /* in the pods that ask for any */
+    double accelerators_per_byte;
+};
+
+struct change {
+    enum change_kind {
+        CHANGE_ADD,
+        CHANGE_CLAIM,
+        CHANGE_OPEN,
+        CHANGE_CLOSE
+    } kind;
+    uint32_t node;
+    uint32_t subject; /* the class added, or the site opened or closed */
+    int32_t count;
+};
+
+typedef VEC(struct change) change_vec;
+
+/* Lower is better, in this order, after the pods that are placed. */
+struct score {
+    double fallback; /* spent on pools of lower weight, times how much lower */
+    money cost;
+};
+
+struct node_notes {
+    double worth; /* of its pods that could be elsewhere */
+    bool spare;   /* its number is free for the next launch */
+};
+
+/* Holds pointers to itself: do not copy one. */
+struct draft {
+    struct occupancy occupancy;
+    const struct context *context;
+    const struct problem *problem;
+    struct score score;
+    int32_t *loose;  /* by class: pods without a node, less those held back */
+    int32_t *placed; /* by class */
+    VEC(struct node_notes) notes;
+    id_vec spares;
+    change_vec journal;
+
+    struct rng rng;
+    struct arena scratch;
+    uint64_t work;          /* effort spent, in units of roughly ten nanoseconds */
+    int32_t pod_cap;        /* that the search keeps launched nodes under */
+    uint32_t *class_marks;  /* by class; for one function at a time */
+    uint32_t *shelf_places; /* by class; a shelf checks before it trusts one */
+    uint32_t *tally_marks;
+    uint32_t mark_stamp;
+};
+
+void draft_init(struct draft *draft, const struct context *context, enum strictness strictness);
+void draft_free(struct draft *draft);
+
+static inline const struct pod_class *draft_class(const struct draft *draft, uint32_t class)
+{
+    return &draft->problem->classes.at[class];
+}
+
+static inline const struct berth *draft_node(const struct draft *draft, uint32_t node)
+{
+    return &draft->occupancy.nodes.at[node];
+}
+
+static inline double draft_value(const struct draft *draft, uint32_t class)
+{
+    return draft->context->valuation.of_class[class];
+}
+
+/* Places one loose pod if the rules admit it. */
+bool draft_place(struct draft *draft, uint32_t class, uint32_t node);
+
+void draft_lift(struct draft *draft, uint32_t class, uint32_t node, int32_t count);
+
+/* Lifts the pods that the plan has put on `node`, and adds their classes to `lifted`. */
+void draft_lift_arrivals(struct draft *draft, uint32_t node, id_vec *lifted);
+
+/* Returns the new node, or NONE if its pool's limits forbid it. */
+uint32_t draft_launch(struct draft *draft, uint32_t site);
+
+/* The node must be closed. Fails if its pool's limits forbid it. */
+MUST_USE bool draft_open(struct draft *draft, uint32_t node, uint32_t site);
+
+/* Nothing must be on the node that could be elsewhere. */
+void draft_close(struct draft *draft, uint32_t node);
+
+/* Keeps `count` loose pods out of the search; a negative count lets them back in. Not undone. */
+void draft_hold_back(struct draft *draft, uint32_t class, int32_t count);
+
+static inline size_t draft_mark(const struct draft *draft)
+{
+    return draft->journal.len;
+}
+
+void draft_undo(struct draft *draft, size_t mark);
+
+/* Copies the changes since `mark`. They can be redone whenever the draft is back at that mark. */
+void draft_save(const struct draft *draft, size_t mark, struct arena *arena, change_vec *saved);
+void draft_redo(struct draft *draft, change_vec saved);
+
+/* Gives up every mark. */
+void draft_commit(struct draft *draft);
+
+#endif

@@ -1,0 +1,22 @@
+#include "planner/effort.h"
+
+/* About a second. */
+#define SECOND 1e8
+
+struct budget budget_for(const struct problem *problem)
+{
+    static const struct {
+        size_t breadth;
+        double factor;
+    } levels[] = {[EFFORT_FAST] = {2, 0.05}, [EFFORT_NORMAL] = {4, 1}, [EFFORT_BEST] = {6, 10}};
+    const double factor = levels[problem->policy->effort].factor;
+    double pods = 0;
+    EACH (class, problem->classes)
+        pods += class_is_placeable(class) ? (double)class->pods.len : 0;
+    return (struct budget){
+        .breadth = levels[problem->policy->effort].breadth,
+        .rationing = (uint64_t)(factor * SECOND * (0.02 + pods / 300e3)),
+        .improvement = (uint64_t)(factor * SECOND * (0.45 + MIN(pods, 150e3) / 60e3)),
+        .patience = (uint32_t)(factor * 3000),
+    };
+}

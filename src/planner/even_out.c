@@ -1,0 +1,70 @@
+#include "planner/improve.h"
+
+#include "planner/judge.h"
+#include "planner/neighbourhood.h"
+
+/* Costs this close count as equal. */
+#define SAME_COST 0.001
+
+static uint32_t busiest_launched(struct draft *draft)
+{
+    uint32_t busiest = NONE;
+    for (uint32_t node = draft->problem->sites.existing; node < draft->occupancy.nodes.len; node++)
+        if (draft_node(draft, node)->open &&
+            (busiest == NONE || draft_node(draft, node)->pods > draft_node(draft, busiest)->pods))
+            busiest = node;
+    draft->work += (draft->occupancy.nodes.len - draft->problem->sites.existing) / 4;
+    return busiest;
+}
+
+static money launched_cost(const struct draft *draft)
+{
+    money cost = 0;
+    for (uint32_t node = draft->problem->sites.existing; node < draft->occupancy.nodes.len; node++)
+        cost += draft_node(draft, node)->open
+                    ? site_cost(draft->problem, draft_node(draft, node)->site)
+                    : 0;
+    return cost;
+}
+
+/* Repacks `node` and a few others under the draft's pod cap. */
+static bool relieve(struct draft *draft, uint32_t node, struct score allowed)
+{
+    const size_t mark = draft_mark(draft);
+    struct repack move = {.cost_limit = allowed.cost};
+    node_set_add(&move.emptied, node);
+    choose_companions(draft, (id_vec){0}, &move);
+    repack(draft, &move);
+    if (draft->score.cost <= allowed.cost && draft->score.fallback <= allowed.fallback + 0.5 &&
+        placement_gain(draft, mark) >= 0 && changes_settled(draft, mark))
+        return true;
+    draft_undo(draft, mark);
+    return false;
+}
+
+void even_out(struct draft *draft, const struct budget *budget)
+{
+    const uint64_t limit = draft->work + budget->improvement / 12;
+    struct score allowed = draft->score;
+    allowed.cost += (money)(SAME_COST * (double)launched_cost(draft));
+    uint32_t node = busiest_launched(draft);
+    for (uint32_t idle = 0; node != NONE && idle < budget->patience / 4 && draft->work < limit;
+         idle++) {
+        const int32_t most = draft_node(draft, node)->pods;
+        if (most <= 1)
+            break;
+        /* Often aim well below, as one even split can be cheaper than a lopsided one. */
+        draft->pod_cap =
+            most - 1 -
+            (rng_chance(&draft->rng, 0.5) ? (int32_t)rng_below(&draft->rng, (size_t)most / 2) : 0);
+        if (!relieve(draft, node, allowed))
+            continue;
+        idle = 0;
+        node = busiest_launched(draft);
+        /* A change is kept only once it has lowered the peak. */
+        if (node == NONE || draft_node(draft, node)->pods < most)
+            draft_commit(draft);
+    }
+    draft_undo(draft, 0);
+    draft->pod_cap = INT32_MAX;
+}

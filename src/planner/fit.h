@@ -1,0 +1,29 @@
+/* How well a pod suits a node that has room for it. */
+#ifndef PLANNER_FIT_H
+#define PLANNER_FIT_H
+
+#include "planner/draft.h"
+
+struct fit {
+    const struct draft *draft;
+    const struct pod_class *class;
+    const double *unit_prices;
+    double cpu;
+    double memory;
+    double accelerators;
+};
+
+struct fit fit_of(const struct draft *draft, uint32_t class);
+
+/* Lower is better. First of all it keeps accelerators usable; then it prefers a tight, even fit. */
+double fit_cost(const struct fit *fit, uint32_t node);
+
+/* How many accelerators the pod would leave without the CPU or memory that they usually need. */
+double fit_strands(const struct fit *fit, uint32_t node);
+
+double accelerators_needed(const struct context *context, const struct pod_class *class);
+
+/* Finds the problem's accelerators, and what pods ask for beside each. */
+void accelerators_survey(struct context *context, struct arena *arena);
+
+#endif

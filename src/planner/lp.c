@@ -1,0 +1,64 @@
+#include "planner/lp.h"
+
+#include <Clp_C_Interface.h>
+#include <float.h>
+#include <stdlib.h>
+
+#include "base/vec.h"
+
+/* Clp copies its matrix for each addition, so new columns wait here and go in together. */
+struct lp {
+    Clp_Simplex *model;
+    struct arena arena;
+    VEC(double) costs;
+    VEC(CoinBigIndex) starts;
+    VEC(int) rows;
+    VEC(double) amounts;
+};
+
+struct lp *lp_new(const double *demands, size_t rows)
+{
+    struct lp *lp = heap_resize(NULL, sizeof *lp);
+    const CoinBigIndex no_columns = 0;
+    *lp = (struct lp){.model = Clp_newModel()};
+    Clp_setLogLevel(lp->model, 0);
+    Clp_loadProblem(lp->model, 0, (int)rows, &no_columns, NULL, NULL, NULL, NULL, NULL, demands,
+                    NULL);
+    return lp;
+}
+
+void lp_free(struct lp *lp)
+{
+    Clp_deleteModel(lp->model);
+    arena_free(&lp->arena);
+    free(lp);
+}
+
+void lp_add_column(struct lp *lp, double cost, const int *rows, const double *amounts, size_t count)
+{
+    PUSH(&lp->arena, lp->costs, cost);
+    PUSH(&lp->arena, lp->starts, (CoinBigIndex)lp->rows.len);
+    for (size_t i = 0; i < count; i++) {
+        PUSH(&lp->arena, lp->rows, rows[i]);
+        PUSH(&lp->arena, lp->amounts, amounts[i]);
+    }
+}
+
+bool lp_solve(struct lp *lp)
+{
+    if (lp->costs.len) {
+        PUSH(&lp->arena, lp->starts, (CoinBigIndex)lp->rows.len);
+        Clp_addColumns(lp->model, (int)lp->costs.len, NULL, NULL, lp->costs.at, lp->starts.at,
+                       lp->rows.at, lp->amounts.at);
+        lp->costs.len = lp->starts.len = lp->rows.len = lp->amounts.len = 0;
+    }
+    if (!Clp_numberColumns(lp->model))
+        return false;
+    Clp_primal(lp->model, 0);
+    return Clp_isProvenOptimal(lp->model);
+}
+
+const double *lp_prices(struct lp *lp)
+{
+    return Clp_getRowPrice(lp->model);
+}

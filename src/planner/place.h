@@ -1,0 +1,19 @@
+/* Puts loose pods on nodes that are already open. */
+#ifndef PLANNER_PLACE_H
+#define PLANNER_PLACE_H
+
+#include "planner/draft.h"
+
+/* The open nodes that suit the class and have room for one more of it. In the scratch arena. */
+bitword *nodes_with_room(struct draft *draft, uint32_t class);
+
+/* Orders classes so that those with the fewest other choices come first. */
+void sort_hardest_first(struct draft *draft, id_vec classes);
+
+/* Places up to `count` pods, each where it fits best. Returns how many. */
+int32_t place_class(struct draft *draft, uint32_t class, int32_t count);
+
+/* Places all that it can of each class in turn, until nothing more goes. */
+void place_classes(struct draft *draft, id_vec classes);
+
+#endif

@@ -1,0 +1,171 @@
+#include "planner/repack.h"
+
+#include "planner/fit.h"
+#include "planner/purchase.h"
+#include "planner/resize.h"
+
+struct repacker {
+    struct draft *draft;
+    const struct repack *move;
+    id_vec classes;
+    id_vec open; /* nodes that may take pods */
+};
+
+void node_set_add(struct node_set *set, uint32_t node)
+{
+    if (node != NONE && set->len < REPACK_MAX_NODES && !ids_contain(set->at, set->len, node))
+        set->at[set->len++] = node;
+}
+
+static void empty_nodes(struct repacker *repacker)
+{
+    struct draft *draft = repacker->draft;
+    EACH (node, repacker->move->emptied) {
+        draft_lift_arrivals(draft, *node, &repacker->classes);
+        if (node_is_launched(&draft->occupancy, *node))
+            draft_close(draft, *node);
+        else
+            PUSH(&draft->scratch, repacker->open, *node);
+    }
+    EACH (node, repacker->move->receivers)
+        if (draft_node(draft, *node)->open)
+            ids_add(&draft->scratch, &repacker->open, *node);
+    EACH (class, repacker->move->waiting)
+        ids_add(&draft->scratch, &repacker->classes, *class);
+}
+
+static struct style random_style(struct rng *rng)
+{
+    static const double noises[] = {0.05, 0.3, 0.8, 1.6}, balances[] = {0.3, 1, 3};
+    struct style style;
+    style.noise = noises[rng_below(rng, ARRAY_LEN(noises))];
+    style.balance = balances[rng_below(rng, ARRAY_LEN(balances))];
+    style.urgency = rng_chance(rng, 0.8) ? 1 : 0;
+    return style;
+}
+
+static bool has_idle_accelerators(const struct draft *draft, uint32_t node)
+{
+    EACH (resource, draft->context->accelerators)
+        if (occupancy_room(&draft->occupancy, node, *resource) > 0)
+            return true;
+    return false;
+}
+
+/* Packs each open node as full as it goes, then buys nodes in the same way. */
+static void pack_node_by_node(struct repacker *repacker)
+{
+    struct draft *draft = repacker->draft;
+    struct purchase_terms terms = {.style = random_style(&draft->rng),
+                                   .cost_limit = repacker->move->cost_limit};
+    struct shelf *shelf = shelf_new(draft, terms.style);
+    EACH (class, repacker->classes)
+        shelf_add(shelf, *class);
+    const size_t shelved = shelf->len;
+    EACH (node, repacker->open) {
+        shelf_rank(shelf);
+        shelf_fill(shelf, *node, NONE);
+    }
+    for (size_t i = shelved; i < shelf->len; i++)
+        PUSH(&draft->scratch, repacker->classes, shelf->classes[i]);
+    terms.breadth = 1 + rng_below(&draft->rng, 2);
+    terms.machine_noise = rng_chance(&draft->rng, 0.5) ? 0.02 : 0.3;
+    terms.count_riders = rng_chance(&draft->rng, 0.3);
+    purchase(draft, repacker->classes, &terms);
+}
+
+static bool place_on_open(struct repacker *repacker, uint32_t class)
+{
+    struct draft *draft = repacker->draft;
+    const struct fit fit = fit_of(draft, class);
+    uint32_t best = NONE;
+    double least = 0;
+    EACH (node, repacker->open) {
+        if (!admits(&draft->occupancy, class, *node))
+            continue;
+        const double cost = fit_cost(&fit, *node) + 0.3 * rng_unit(&draft->rng);
+        if (best == NONE || cost < least) {
+            best = *node;
+            least = cost;
+        }
+    }
+    draft->work += 3 * repacker->open.len;
+    return best != NONE && draft_place(draft, class, best);
+}
+
+/* Grows the node for which that is cheapest, or launches one if that is cheaper still. */
+static bool pay_for_room(struct repacker *repacker, uint32_t class)
+{
+    struct draft *draft = repacker->draft;
+    const struct market *market = &draft->context->market;
+    if (market->first_fit[class] == NONE)
+        return false;
+    double least =
+        (double)market->machines.at[market->first_fit[class]].cost * (0.8 + rng_unit(&draft->rng));
+    uint32_t best = NONE, any = NONE;
+    EACH (node, repacker->open) {
+        const money more =
+            node_is_launched(&draft->occupancy, *node) ? node_growth_cost(draft, *node, class) : -1;
+        any = more >= 0 ? *node : any;
+        if (more >= 0 && (double)more < least) {
+            best = *node;
+            least = (double)more;
+        }
+    }
+    if (best != NONE && node_grow(draft, best, class))
+        return true;
+    const uint32_t launched = purchase_for_one(draft, class);
+    if (launched != NONE)
+        PUSH(&draft->scratch, repacker->open, launched);
+    return launched != NONE || (any != NONE && node_grow(draft, any, class));
+}
+
+/* Gives each pod, roughly the largest first, the room that costs least. */
+static void pack_pod_by_pod(struct repacker *repacker)
+{
+    struct draft *draft = repacker->draft;
+    const double noise = rng_chance(&draft->rng, 0.3) ? 100 : 0.5;
+    ranked_vec order = {0};
+    EACH (class, repacker->classes) {
+        const double urge = draft_value(draft, *class) * (1 + noise * rng_unit(&draft->rng));
+        const struct pod_class *pods = draft_class(draft, *class);
+        const double turn = accelerators_needed(draft->context, pods) > 0 ? -1e6 : 0;
+        PUSH(&draft->scratch, order,
+             (struct ranked){(pods->seeks.len && !pods->is_sought ? 1e9 : turn) - urge, *class});
+    }
+    SORT(order, ranked_compare);
+    EACH (next, order)
+        while (draft->loose[next->id] > 0 && draft->score.cost <= repacker->move->cost_limit)
+            if (!place_on_open(repacker, next->id) && !pay_for_room(repacker, next->id))
+                break;
+}
+
+static bool prefers_pod_by_pod(struct repacker *repacker)
+{
+    enum {
+        FEW_PODS = 24
+    };
+    struct draft *draft = repacker->draft;
+    int64_t pods = 0;
+    /* Filling a node to the brim heeds no idle accelerator. */
+    EACH (node, repacker->open)
+        if (!node_is_launched(&draft->occupancy, *node) && has_idle_accelerators(draft, *node))
+            return true;
+    EACH (class, repacker->classes)
+        pods += draft->loose[*class];
+    return rng_chance(&draft->rng, pods <= FEW_PODS ? 0.4 : 0.03);
+}
+
+void repack(struct draft *draft, const struct repack *move)
+{
+    const struct arena_point scratch = arena_mark(&draft->scratch);
+    struct repacker repacker = {.draft = draft, .move = move};
+    draft->occupancy.strictness = rng_chance(&draft->rng, 0.9) ? CHECK_AHEAD : CHECK_SETTLED;
+    empty_nodes(&repacker);
+    rng_shuffle(&draft->rng, repacker.open.at, repacker.open.len);
+    if (prefers_pod_by_pod(&repacker))
+        pack_pod_by_pod(&repacker);
+    else
+        pack_node_by_node(&repacker);
+    arena_rewind(&draft->scratch, scratch);
+}

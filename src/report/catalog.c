@@ -1,0 +1,111 @@
+#include "report/catalog.h"
+
+#include "report/plan_data.h"
+
+/* The lowest of the type's prices for a capacity type. */
+static const char *price_cell(struct arena *arena, const struct instance_type *type,
+                              sym capacity_type)
+{
+    const struct offering *least = NULL;
+    EACH (offering, type->offerings)
+        if (offering->capacity_type == capacity_type && (!least || offering->price < least->price))
+            least = offering;
+    return least ? arena_format(arena, "%s%.4f", least->estimated ? "~" : "",
+                                money_units(least->price))
+                 : "-";
+}
+
+static const char *amount_cell(struct arena *arena, amount_list amounts, sym resource)
+{
+    const int64_t value = amount_of(amounts, resource);
+    if (resource == SYM_MEMORY)
+        return arena_format(arena, "%.1fGi", (double)value / (1 << 30));
+    return value ? amount_format(arena, resource, value) : "-";
+}
+
+void print_catalog(struct page *page, const struct cluster *cluster, id_vec types)
+{
+    struct arena *arena = &page->arena;
+    struct grid grid = {.page = page, .layout = "llrrrrrr"};
+    GRID_ROW(&grid, "NAME", "ARCH", "CPU", "MEMORY", "PODS", "GPUS", "ON-DEMAND", "SPOT");
+    EACH (row, types) {
+        const struct instance_type *type = &cluster->types.at[*row];
+        const sym arch = label_value(type->labels, SYM_ARCH);
+        GRID_ROW(&grid, name_of(cluster, type->name), arch == NONE ? "-" : name_of(cluster, arch),
+                 amount_cell(arena, type->allocatable, SYM_CPU),
+                 amount_cell(arena, type->allocatable, SYM_MEMORY),
+                 amount_cell(arena, type->allocatable, SYM_PODS),
+                 amount_cell(arena, type->allocatable, SYM_NVIDIA_GPU),
+                 price_cell(arena, type, SYM_ON_DEMAND), price_cell(arena, type, SYM_SPOT));
+    }
+    grid_print(&grid, 0);
+    page_blank(page);
+    page_wrap(page, TONE_FAINT, 0,
+              "Sizes are allocatable. Prices are in dollars an hour, and ~ marks an estimate.");
+    if (cluster->price_date)
+        page_wrap(
+            page, TONE_FAINT, 0,
+            arena_format(arena,
+                         "EC2 Linux prices for %s as of %s, as tabulated by "
+                         "aws/karpenter-provider-aws. Spot is taken to be %g%% below on-demand.",
+                         cluster->price_region, cluster->price_date, 100 * cluster->spot_discount));
+}
+
+static void write_amounts(struct writer *writer, const char *key, const struct cluster *cluster,
+                          amount_list amounts)
+{
+    struct arena arena = {0};
+    write_row(writer, key);
+    EACH (amount, amounts)
+        write_string(writer, name_of(cluster, amount->resource),
+                     amount_format(&arena, amount->resource, amount->value));
+    write_end(writer);
+    arena_free(&arena);
+}
+
+static void write_offering(struct writer *writer, const struct cluster *cluster,
+                           const struct offering *offering)
+{
+    write_row(writer, NULL);
+    write_string(writer, "zone", name_of(cluster, offering->zone));
+    write_string(writer, "capacityType", name_of(cluster, offering->capacity_type));
+    write_decimal(writer, "price", money_units(offering->price));
+    if (offering->estimated)
+        write_bool(writer, "estimated", true);
+    if (offering->labels.len)
+        write_labels(writer, "labels", cluster, offering->labels);
+    write_end(writer);
+}
+
+static void write_type(struct writer *writer, const struct cluster *cluster,
+                       const struct instance_type *type)
+{
+    write_map(writer, NULL);
+    write_string(writer, "apiVersion", "stowage.dev/v1");
+    write_string(writer, "kind", "InstanceType");
+    write_map(writer, "metadata");
+    write_string(writer, "name", name_of(cluster, type->name));
+    write_labels(writer, "labels", cluster, type->labels);
+    write_end(writer);
+    write_map(writer, "spec");
+    write_amounts(writer, "capacity", cluster, type->capacity);
+    write_amounts(writer, "allocatable", cluster, type->allocatable);
+    write_list(writer, "offerings");
+    EACH (offering, type->offerings)
+        write_offering(writer, cluster, offering);
+    write_end(writer);
+    write_end(writer);
+    write_end(writer);
+}
+
+void write_catalog(struct writer *writer, const struct cluster *cluster, id_vec types)
+{
+    write_map(writer, NULL);
+    write_string(writer, "apiVersion", "v1");
+    write_string(writer, "kind", "List");
+    write_list(writer, "items");
+    EACH (row, types)
+        write_type(writer, cluster, &cluster->types.at[*row]);
+    write_end(writer);
+    write_end(writer);
+}

@@ -1,0 +1,136 @@
+#include "report/plan_data.h"
+
+#include <math.h>
+
+#include "report/notes.h"
+
+struct view {
+    struct writer *writer;
+    const struct cluster *cluster;
+    const struct plan *plan;
+    struct arena arena;
+};
+
+void write_labels(struct writer *writer, const char *key, const struct cluster *cluster,
+                  label_list labels)
+{
+    write_map(writer, key);
+    EACH (label, labels)
+        write_string(writer, name_of(cluster, label->key), name_of(cluster, label->value));
+    write_end(writer);
+}
+
+static void write_pod(struct view *view, const char *key, uint32_t pod)
+{
+    const struct arena_point mark = arena_mark(&view->arena);
+    write_string(view->writer, key,
+                 key_format(&view->arena, view->cluster, view->cluster->pods.at[pod].key));
+    arena_rewind(&view->arena, mark);
+}
+
+static void write_summary(struct view *view)
+{
+    struct writer *writer = view->writer;
+    const struct plan *plan = view->plan;
+    bool estimated = false;
+    EACH (node, plan->nodes)
+        estimated |= node->estimated;
+    write_map(writer, "summary");
+    write_decimal(writer, "costBefore", money_units(plan->cost_before));
+    write_decimal(writer, "costAfter", money_units(plan->cost_after));
+    write_bool(writer, "estimated", estimated);
+    write_int(writer, "nodesBefore", plan->nodes_before);
+    write_int(writer, "nodesAfter", plan->nodes_after);
+    write_int(writer, "placed", plan->placed);
+    write_int(writer, "unplaced", (int64_t)plan->unplaced.len);
+    write_int(writer, "evictions", 0);
+    write_row(writer, "utilisation");
+    EACH (use, plan->utilisation)
+        if (use->allocatable > 0)
+            write_decimal(writer, name_of(view->cluster, use->resource),
+                          round(1e4 * use->requested / use->allocatable) / 1e4);
+    write_end(writer);
+    write_end(writer);
+}
+
+static void write_launch(struct view *view, const struct plan_node *node)
+{
+    struct writer *writer = view->writer;
+    const struct cluster *cluster = view->cluster;
+    write_string(writer, "node", node->name);
+    write_string(writer, "pool", name_of(cluster, node->pool->name));
+    write_string(writer, "instanceType", name_of(cluster, node->type->name));
+    write_string(writer, "zone", name_of(cluster, node->offering->zone));
+    write_string(writer, "capacityType", name_of(cluster, node->offering->capacity_type));
+    write_decimal(writer, "price", money_units(node->price));
+    if (node->estimated)
+        write_bool(writer, "estimated", true);
+    if (node->labels.len)
+        write_labels(writer, "labels", cluster, node->labels);
+}
+
+static void write_step(struct view *view, const struct step *step)
+{
+    const struct plan_node *node = &view->plan->nodes.at[step->node];
+    write_row(view->writer, NULL);
+    write_string(view->writer, "op", step_op_name(step->op));
+    switch (step->op) {
+    case STEP_LAUNCH:
+        write_launch(view, node);
+        break;
+    case STEP_BIND:
+        write_pod(view, "pod", step->pod);
+        write_string(view->writer, "node", node->name);
+        break;
+    }
+    write_end(view->writer);
+}
+
+static void write_unplaced(struct view *view)
+{
+    write_list(view->writer, "unplaced");
+    EACH (unplaced, view->plan->unplaced) {
+        write_row(view->writer, NULL);
+        write_pod(view, "pod", unplaced->pod);
+        write_string(view->writer, "message", unplaced->message);
+        write_end(view->writer);
+    }
+    write_end(view->writer);
+}
+
+static void write_remarks(struct view *view)
+{
+    struct writer *writer = view->writer;
+    const note_vec notes = price_notes(&view->arena, view->cluster, view->plan);
+    write_list(writer, "notes");
+    EACH (note, notes)
+        write_string(writer, NULL, *note);
+    write_end(writer);
+    write_list(writer, "warnings");
+    EACH (warning, view->plan->warnings)
+        write_string(writer, NULL, notice_format(&view->arena, warning));
+    write_end(writer);
+    write_row(writer, "skipped");
+    EACH (skipped, view->cluster->skipped)
+        write_int(writer, name_of(view->cluster, skipped->kind), skipped->count);
+    write_end(writer);
+}
+
+void write_plan(struct writer *writer, const struct cluster *cluster, const struct plan *plan)
+{
+    struct view view = {.writer = writer, .cluster = cluster, .plan = plan};
+    write_map(writer, NULL);
+    write_string(writer, "apiVersion", "stowage.dev/v1");
+    write_string(writer, "kind", "Plan");
+    write_summary(&view);
+    write_list(writer, "steps");
+    EACH (step, plan->steps)
+        write_step(&view, step);
+    write_end(writer);
+    write_unplaced(&view);
+    write_list(writer, "kept");
+    write_end(writer);
+    write_remarks(&view);
+    write_end(writer);
+    arena_free(&view.arena);
+}

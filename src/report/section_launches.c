@@ -1,0 +1,77 @@
+#include "report/sections.h"
+
+enum {
+    MOST_ROWS = 7
+};
+
+struct launch_group {
+    const struct plan_node *first;
+    uint64_t nodes;
+    uint64_t pods;
+    money cost;
+    bool estimated;
+    id_vec zones;
+};
+
+static int compare_groups(const void *left, const void *right)
+{
+    const struct launch_group *a = left, *b = right;
+    return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->first, b->first);
+}
+
+static void add_row(const struct text_view *view, struct grid *grid,
+                    const struct launch_group *group)
+{
+    const struct cluster *cluster = view->cluster;
+    const struct plan_node *node = group->first;
+    struct arena *arena = view->arena;
+    const char *zones = group->zones.len == 1 ? name_of(cluster, group->zones.at[0])
+                                              : format_many(arena, group->zones.len, "zone");
+    GRID_ROW(grid, format_count(arena, group->nodes), name_of(cluster, node->type->name),
+             name_of(cluster, node->offering->capacity_type), name_of(cluster, node->pool->name),
+             zones, format_count(arena, group->pods),
+             arena_format(arena, "%s%s", group->estimated ? "~" : "",
+                          format_dollars(arena, money_units(group->cost))));
+}
+
+void print_launches(const struct text_view *view)
+{
+    struct arena *arena = view->arena;
+    TABLE(struct launch_group) groups = {0};
+    for (size_t i = view->plan->nodes_before; i < view->plan->nodes.len; i++) {
+        const struct plan_node *node = &view->plan->nodes.at[i];
+        const sym key[] = {node->pool->name, node->type->name, node->offering->capacity_type};
+        if (!TABLE_GET(groups, key))
+            TABLE_PUT(arena, groups, key, (struct launch_group){.first = node});
+        struct launch_group *group = TABLE_GET(groups, key);
+        group->nodes++;
+        group->pods += node->pods;
+        group->cost += node->price;
+        group->estimated |= node->estimated;
+        ids_add(arena, &group->zones, node->offering->zone);
+    }
+    if (!groups.len)
+        return;
+    SORT(groups, compare_groups);
+
+    const size_t shown = rows_shown(view, groups.len, MOST_ROWS);
+    struct grid grid = {.page = view->page, .layout = "rllllrr"};
+    struct launch_group rest = {0};
+    GRID_ROW(&grid, "LAUNCH", "TYPE", "CAPACITY", "POOL", "ZONE", "PODS", "AN HOUR");
+    for (size_t i = 0; i < shown; i++)
+        add_row(view, &grid, &groups.at[i]);
+    for (size_t i = shown; i < groups.len; i++) {
+        rest.nodes += groups.at[i].nodes;
+        rest.pods += groups.at[i].pods;
+        rest.cost += groups.at[i].cost;
+        rest.estimated |= groups.at[i].estimated;
+    }
+    if (rest.nodes)
+        GRID_ROW(&grid, format_count(arena, rest.nodes),
+                 arena_format(arena, "(%zu more)", groups.len - shown), "", "", "",
+                 format_count(arena, rest.pods),
+                 arena_format(arena, "%s%s", rest.estimated ? "~" : "",
+                              format_dollars(arena, money_units(rest.cost))));
+    page_blank(view->page);
+    grid_print(&grid, 2);
+}

@@ -1,0 +1,27 @@
+/* The parts of the text view of a plan. Each prints nothing if it has nothing to say, and otherwise
+ * starts with a blank line. */
+#ifndef REPORT_SECTIONS_H
+#define REPORT_SECTIONS_H
+
+#include "model/plan.h"
+#include "report/page.h"
+
+struct text_view {
+    struct page *page;
+    struct arena *arena;
+    const struct cluster *cluster;
+    const struct plan *plan;
+    bool wide;
+};
+
+/* How many of `count` rows to show. One row more is shown rather than summed up. */
+static inline size_t rows_shown(const struct text_view *view, size_t count, size_t most)
+{
+    return view->wide || count <= most + 1 ? count : most;
+}
+
+void print_launches(const struct text_view *view);
+void print_unplaced(const struct text_view *view);
+void print_steps(const struct text_view *view);
+
+#endif
