@@ -3,6 +3,7 @@ project(stowage VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STOWAGE_WERROR "Treat warnings as errors" OFF)
 option(STOWAGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STOWAGE_LTO "Optimise across files when linking" ON)
 option(STOWAGE_TESTS "Build the tests" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -29,6 +30,10 @@ if(STOWAGE_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined,float-cast-overflow
     -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+elseif(STOWAGE_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU)
+  # Only the program pays for it: the tests link the ordinary code that the objects also hold.
+  add_compile_options(-flto -ffat-lto-objects)
+  add_link_options($<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,stowage>,-flto=auto,-fno-lto>)
 endif()
 
 # The price list becomes the initialiser of a C array.

@@ -1,6 +1,6 @@
 #include "planner/effort.h"
 
-/* About a second. */
+/* One to two seconds of one core. */
 #define SECOND 1e8
 
 struct budget budget_for(const struct problem *problem)
@@ -16,7 +16,7 @@ struct budget budget_for(const struct problem *problem)
     return (struct budget){
         .breadth = levels[problem->policy->effort].breadth,
         .rationing = (uint64_t)(factor * SECOND * (0.02 + pods / 300e3)),
-        .improvement = (uint64_t)(factor * SECOND * (0.45 + MIN(pods, 150e3) / 60e3)),
+        .improvement = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 120e3)),
         .patience = (uint32_t)(factor * 3000),
     };
 }

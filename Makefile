@@ -1,0 +1,33 @@
+BUILD ?= build
+JOBS ?= $(shell nproc)
+
+.PHONY: all demo test sanitize lint format setup clean
+
+all:
+	@cmake -S . -B $(BUILD) -DCMAKE_RULE_MESSAGES=OFF --log-level=WARNING $(CMAKE_FLAGS)
+	@cmake --build $(BUILD) -j $(JOBS) -- --no-print-directory
+
+setup:
+	@scripts/install-packages build
+
+demo: setup
+	@$(MAKE) --no-print-directory all
+	$(BUILD)/stowage plan -f examples/nodepools.yaml -f examples/shop/
+
+test: setup
+	@scripts/install-packages test
+	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DSTOWAGE_TESTS=ON $(CMAKE_FLAGS)"
+	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_FLAGS)
+
+sanitize:
+	@$(MAKE) --no-print-directory test BUILD=build-sanitize CMAKE_FLAGS="-DSTOWAGE_SANITIZE=ON $(CMAKE_FLAGS)"
+
+lint: setup
+	@scripts/install-packages test lint
+	@scripts/lint
+
+format:
+	find src tests \( -name '*.[ch]' -o -name '*.cpp' \) -exec clang-format -i {} +
+
+clean:
+	rm -rf build build-*
