@@ -61,8 +61,7 @@ static bool list(struct page *out, struct listing *listing, struct error *err)
 
 enum exit_code command_catalog(struct page *out, int argc, char *const *argv)
 {
-    struct listing listing = {.line.arena = &out->arena,
-                              .resolve.spot_discount = DEFAULT_SPOT_DISCOUNT};
+    struct listing listing = {.line.arena = &out->arena, .resolve = resolve_options_default()};
     struct error err;
     const struct flag flags[] = {
         {"filename", 'f', FLAG_WORDS, &listing.paths, "PATH",
@@ -74,13 +73,8 @@ enum exit_code command_catalog(struct page *out, int argc, char *const *argv)
     };
     flags_add(&listing.line, flags, ARRAY_LEN(flags));
     cluster_init(&listing.cluster);
-    bool ok = flags_parse(&listing.line, argc, argv, &err);
-    if (ok && listing.line.wants_help) {
-        fputs(usage, out->out);
-        flags_print_help(out, &listing.line);
-    } else if (ok) {
-        ok = list(out, &listing, &err);
-    }
+    const bool ok = flags_parse(&listing.line, argc, argv, &err) &&
+                    (flags_help_if_asked(out, &listing.line, usage) || list(out, &listing, &err));
     cluster_free(&listing.cluster);
     return ok ? EXIT_DONE : refuse(&err);
 }

@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "model/amounts.h"
+#include "model/timestamp.h"
 
 void flags_add(struct command_line *line, const struct flag *flags, size_t count)
 {
@@ -8,16 +9,38 @@ void flags_add(struct command_line *line, const struct flag *flags, size_t count
         PUSH(line->arena, line->flags, flags[i]);
 }
 
+/* The place of `word` among `choices`, or NONE. */
+static uint32_t place_among(const char *choices, char separator, struct str word)
+{
+    uint32_t place = 0;
+    for (struct str rest = str_of(choices); rest.len; place++)
+        if (str_equal(str_cut(&rest, separator), word))
+            return place;
+    return NONE;
+}
+
 static bool set_choice(const struct flag *flag, const char *given, struct error *err)
 {
-    unsigned place = 0;
-    for (struct str rest = str_of(flag->argument); rest.len; place++) {
-        if (str_is(str_cut(&rest, '|'), given)) {
-            *(unsigned *)flag->value = place;
-            return true;
-        }
+    *(unsigned *)flag->value = place_among(flag->argument, '|', str_of(given));
+    return *(unsigned *)flag->value != NONE || error_set(err, "expected one of %s", flag->argument);
+}
+
+static bool add_to_set(const struct flag *flag, const char *given, struct error *err)
+{
+    for (struct str rest = str_of(given); rest.len;) {
+        const uint32_t place = place_among(flag->argument, ',', str_cut(&rest, ','));
+        if (place == NONE)
+            return error_set(err, "expected any of %s", flag->argument);
+        *(uint32_t *)flag->value |= 1U << place;
     }
-    return error_set(err, "expected one of %s", flag->argument);
+    return true;
+}
+
+/* Whether the word after a flag that may stand alone is meant as its value. */
+static bool names_member(const struct flag *flag, const char *word)
+{
+    struct str rest = str_of(word);
+    return place_among(flag->argument, ',', str_cut(&rest, ',')) != NONE;
 }
 
 static bool set_number(const struct flag *flag, struct str given, struct error *err)
@@ -28,7 +51,10 @@ static bool set_number(const struct flag *flag, struct str given, struct error *
         if (!str_to_int(given, &count) || count < 0)
             return error_set(err, "expected a whole number, 0 or more");
         *(uint64_t *)flag->value = (uint64_t)count;
-    } else if (flag->type == FLAG_PERCENT) {
+    } else if (flag->type == FLAG_SHARE && str_to_double(given, &number) && number >= 0 &&
+               number <= 1) {
+        *(double *)flag->value = number;
+    } else if (flag->type != FLAG_PRICE) {
         given.len -= str_ends_with(given, "%");
         if (!str_to_double(given, &number) || number < 0 || number > 100)
             return error_set(err, "expected a percentage from 0 to 100");
@@ -54,6 +80,11 @@ static bool set_value(struct command_line *line, const struct flag *flag, const 
     case FLAG_WORD:
         *(const char **)flag->value = given;
         return true;
+    case FLAG_SET:
+        return add_to_set(flag, given, err);
+    case FLAG_TIME:
+        return timestamp_parse(str_of(given), flag->value) ||
+               error_set(err, "expected a time such as 2026-01-31T09:00:00Z");
     case FLAG_CHOICE:
         return set_choice(flag, given, err);
     default:
@@ -90,6 +121,8 @@ bool flags_parse(struct command_line *line, int argc, char *const *argv, struct 
         const struct flag *flag = find_flag(line, word, &given);
         if (!flag)
             return error_set(err, "unknown flag %.80s: see --help", word);
+        if (!given && flag->type == FLAG_SET && (i + 1 == argc || !names_member(flag, argv[i + 1])))
+            given = flag->argument;
         if (!given && flag->type != FLAG_SWITCH && i + 1 == argc)
             return error_set(err, "--%s needs a value: %s", flag->name, flag->argument);
         if (!given)
@@ -100,8 +133,11 @@ bool flags_parse(struct command_line *line, int argc, char *const *argv, struct 
     return true;
 }
 
-void flags_print_help(struct page *page, const struct command_line *line)
+bool flags_help_if_asked(struct page *page, const struct command_line *line, const char *usage)
 {
+    if (!line->wants_help)
+        return false;
+    fputs(usage, page->out);
     page_line(page, TONE_HEADING, "Flags:");
     EACH (flag, line->flags) {
         const char *letter = flag->letter ? arena_format(&page->arena, "-%c, ", flag->letter) : "";
@@ -109,4 +145,5 @@ void flags_print_help(struct page *page, const struct command_line *line)
                   flag->argument ? flag->argument : "");
         page_wrap(page, TONE_PLAIN, 6, flag->help);
     }
+    return true;
 }

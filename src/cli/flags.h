@@ -14,7 +14,10 @@ enum flag_type {
     FLAG_CHOICE,  /* an enum, in the order of `argument`'s choices: "a|b|c" */
     FLAG_COUNT,   /* uint64_t */
     FLAG_PERCENT, /* double, as a fraction */
+    FLAG_SHARE,   /* double: "0.1" or "10%" */
     FLAG_PRICE,   /* money */
+    FLAG_TIME,    /* int64_t, from RFC 3339 */
+    FLAG_SET,     /* uint32_t, with a bit for each of `argument`'s "a,b,c"; alone, it sets all */
 };
 
 struct flag {
@@ -39,6 +42,7 @@ void flags_add(struct command_line *line, const struct flag *flags, size_t count
 MUST_USE bool flags_parse(struct command_line *line, int argc, char *const *argv,
                           struct error *err);
 
-void flags_print_help(struct page *page, const struct command_line *line);
+/* Prints `usage` and the flags if --help was given, and tells whether it was. */
+bool flags_help_if_asked(struct page *page, const struct command_line *line, const char *usage);
 
 #endif

@@ -7,7 +7,9 @@ static const struct command {
     enum exit_code (*run)(struct page *out, int argc, char *const *argv);
     const char *summary;
 } commands[] = {
-    {"plan", command_plan, "Print which nodes to launch and where pods go; changes nothing"},
+    {"plan", command_plan, "Print what to launch, place, move and remove; changes nothing"},
+    {"explain", command_explain,
+     "Tell why a pod is pending or a node stays, and what would change that"},
     {"catalog", command_catalog, "List instance types and prices"},
 };
 

@@ -6,7 +6,8 @@
 static const char usage[] =
     "Usage: stowage plan -f PATH... [flags]\n"
     "\n"
-    "Prints which nodes to launch and where each pending pod goes. Changes nothing.\n"
+    "Prints which nodes to launch, where each pending pod goes, and which pods to\n"
+    "move so that nodes can be removed or replaced. Changes nothing.\n"
     "\n"
     "Examples:\n"
     "  # Plan a running cluster\n"
@@ -16,21 +17,28 @@ static const char usage[] =
     "  # Price manifests before any cluster exists\n"
     "  stowage plan -f nodepool.yaml -f deployments/\n"
     "\n"
+    "  # What would an EKS, GKE or AKS cluster save, with at most 100 evictions?\n"
+    "  stowage plan -f cluster.json --infer-pools --max-evictions 100\n"
+    "\n"
     "  # What if the shop had 200 web pods?\n"
     "  stowage plan -f cluster.json --scale deploy/shop/web=200\n"
     "\n";
 
-static void print(struct page *out, const struct planning *planning, enum output output)
+static bool plan(struct page *out, struct planning *planning, enum output output, struct error *err)
 {
-    struct page errors = page_for(stderr);
-    print_warnings(&errors, &planning->plan, output != OUTPUT_TEXT);
-    arena_free(&errors.arena);
+    if (planning->line.operands.len)
+        return error_set(err, "unexpected argument \"%.200s\": each file needs its own -f",
+                         planning->line.operands.at[0]);
+    if (!planning_read(planning, err))
+        return false;
+    planning_plan(planning, output != OUTPUT_TEXT);
     if (output == OUTPUT_TEXT || output == OUTPUT_WIDE)
         print_plan(out, &planning->cluster, &planning->plan, output == OUTPUT_WIDE);
     else
         write_plan(&(struct writer){.out = out->out,
                                     .format = output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
                    &planning->cluster, &planning->plan);
+    return true;
 }
 
 enum exit_code command_plan(struct page *out, int argc, char *const *argv)
@@ -44,18 +52,9 @@ enum exit_code command_plan(struct page *out, int argc, char *const *argv)
         OUTPUT_CHOICES, "A summary (the default), every step, or the plan as data."};
     planning_init(&planning);
     flags_add(&planning.line, &flag, 1);
-    bool ok = flags_parse(&planning.line, argc, argv, &err);
-    if (ok && planning.line.wants_help) {
-        fputs(usage, out->out);
-        flags_print_help(out, &planning.line);
-    } else if (ok && planning.line.operands.len) {
-        ok = error_set(&err, "unexpected argument \"%.200s\": each file needs its own -f",
-                       planning.line.operands.at[0]);
-    } else if (ok) {
-        ok = planning_run(&planning, &err);
-        if (ok)
-            print(out, &planning, output);
-    }
+    const bool ok =
+        flags_parse(&planning.line, argc, argv, &err) &&
+        (flags_help_if_asked(out, &planning.line, usage) || plan(out, &planning, output, &err));
     planning_free(&planning);
     return ok ? EXIT_DONE : refuse(&err);
 }

@@ -3,6 +3,7 @@
 #define CLI_PLANNING_H
 
 #include "cli/flags.h"
+#include "cli/terminal.h"
 #include "model/plan.h"
 #include "model/policy.h"
 #include "model/resolve.h"
@@ -13,6 +14,10 @@ struct planning {
     struct command_line line;
     word_vec paths;
     word_vec scales;
+    word_vec movable_owners;
+    bool no_consolidate;
+    bool no_replace;
+    struct meter meter;
     struct resolve_options resolve;
     struct policy policy;
     struct cluster cluster;
@@ -23,7 +28,10 @@ struct planning {
 void planning_init(struct planning *planning);
 void planning_free(struct planning *planning);
 
-/* Reads the input, and makes the plan. */
-MUST_USE bool planning_run(struct planning *planning, struct error *err);
+/* Checks the flags, and reads the input into `cluster`. */
+MUST_USE bool planning_read(struct planning *planning, struct error *err);
+
+/* Makes `plan`, and prints its warnings: the first few, or all. */
+void planning_plan(struct planning *planning, bool all_warnings);
 
 #endif

@@ -6,9 +6,11 @@ struct class_key {
     const struct pod_spec *spec;
     const void *labels;
     const void *volume_terms;
+    money eviction_cost;
     sym namespace;
     int32_t priority;
-    uint32_t role;
+    uint16_t role;
+    uint16_t shuns_spot_launches;
     uint16_t terminating;
     uint16_t is_agent;
 };
@@ -71,18 +73,32 @@ static const void *visible_labels(struct sorter *sorter, label_list labels)
 static void add_class(struct problem *problem, const struct pod *sample, enum role role)
 {
     PUSH(&problem->arena, problem->classes,
-         (struct pod_class){.sample = sample, .role = role, .is_agent = pod_is_node_agent(sample)});
+         (struct pod_class){.sample = sample,
+                            .role = role,
+                            .is_agent = pod_is_node_agent(sample),
+                            .eviction_cost = eviction_cost(sample, problem->policy)});
 }
 
-static uint32_t find_class(struct sorter *sorter, const struct pod *pod)
+static enum role role_of(const struct problem *problem, uint32_t pod)
 {
+    if (pod_is_pending(&problem->cluster->pods.at[pod]))
+        return ROLE_PENDING;
+    return problem->protection.movable[pod] ? ROLE_MOVABLE : ROLE_RESIDENT;
+}
+
+static uint32_t find_class(struct sorter *sorter, uint32_t index)
+{
+    const struct problem *problem = sorter->problem;
+    const struct pod *pod = &problem->cluster->pods.at[index];
     const struct class_key key = {
         .spec = pod->spec,
         .labels = visible_labels(sorter, pod->labels),
         .volume_terms = pod->volume_terms.at,
         .namespace = pod->key.namespace,
         .priority = pod->priority,
-        .role = pod_is_pending(pod) ? ROLE_PENDING : ROLE_RESIDENT,
+        .eviction_cost = eviction_cost(pod, problem->policy),
+        .role = (uint16_t)role_of(problem, index),
+        .shuns_spot_launches = shuns_spot_launches(problem->cluster, pod),
         .terminating = pod->terminating,
         .is_agent = pod_is_node_agent(pod),
     };
@@ -124,8 +140,9 @@ void classes_build(struct problem *problem)
     VEC_RESERVE(&sorter.scratch, line, cluster->pods.len);
     for (uint32_t p = 0; p < cluster->pods.len; p++) {
         const struct pod *pod = &cluster->pods.at[p];
-        problem->class_of[p] = pod->ignored ? NONE : find_class(&sorter, pod);
+        problem->class_of[p] = pod->ignored ? NONE : find_class(&sorter, p);
         problem->workload_pods += !pod->ignored && !pod->terminating && !pod_is_node_agent(pod);
+        problem->movable_pods += problem->protection.movable[p];
         if (!pod->ignored)
             PUSH(&sorter.scratch, line, (struct standing){pod->created, pod->priority, p});
     }

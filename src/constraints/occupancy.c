@@ -64,6 +64,7 @@ static void count_node(struct occupancy *occupancy, uint32_t node, int32_t sign)
     struct berth *berth = &occupancy->nodes.at[node];
     const amount_list limits = limits_at(problem, berth->site);
     berth->open = sign > 0;
+    (berth->open ? bit_set : bit_clear)(occupancy->open, node);
     EACH (tally, problem->node_tallies)
         count_at(occupancy, *tally, node, sign);
     for (size_t i = 0; i < limits.len; i++)
@@ -98,6 +99,9 @@ uint32_t occupancy_add_berth(struct occupancy *occupancy)
         int64_t *free = NEW_ARRAY(&occupancy->arena, int64_t, resources * stride);
         for (size_t r = 0; len && r < resources; r++)
             memcpy(free + r * stride, occupancy->free + r * len, len * sizeof *free);
+        bitword *open = bitset_new(&occupancy->arena, stride);
+        bitset_or(open, occupancy->open, len);
+        occupancy->open = open;
         occupancy->free = free;
         occupancy->stride = stride;
     }

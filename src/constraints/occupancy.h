@@ -34,6 +34,7 @@ struct occupancy {
     const struct problem *problem;
     enum strictness strictness;
     VEC(struct berth) nodes;
+    bitword *open;         /* by node */
     int64_t *free;         /* resource r of node n is at r * stride + n */
     size_t stride;         /* a multiple of 64 */
     struct counts *counts; /* by tally */
@@ -77,6 +78,15 @@ static inline int64_t occupancy_room(const struct occupancy *occupancy, uint32_t
     return occupancy->free[resource * occupancy->stride + node];
 }
 
+static inline bool class_fits_node(const struct occupancy *occupancy, const struct pod_class *class,
+                                   uint32_t node)
+{
+    EACH (need, class->needs)
+        if (need->value > occupancy_room(occupancy, node, need->index))
+            return false;
+    return true;
+}
+
 static inline bool node_is_launched(const struct occupancy *occupancy, uint32_t node)
 {
     return node >= occupancy->problem->sites.existing;
@@ -85,6 +95,11 @@ static inline bool node_is_launched(const struct occupancy *occupancy, uint32_t 
 static inline int32_t entry_arrivals(struct entry entry)
 {
     return MAX(entry.count - entry.home, 0);
+}
+
+static inline int32_t entry_departures(struct entry entry)
+{
+    return MAX(entry.home - entry.count, 0);
 }
 
 /* Marks the domain of one launched node. */

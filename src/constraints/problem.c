@@ -106,6 +106,7 @@ void problem_init(struct problem *problem, const struct cluster *cluster,
                                 .most_pods_per_node = INT32_MAX,
                                 .shared.arena = &problem->arena};
     sites_init(&problem->sites, &problem->arena, cluster);
+    problem->protection = protection_assess(&problem->arena, cluster, policy);
     classes_build(problem);
     number_resources(problem);
     apply_rules(problem);

@@ -4,7 +4,7 @@
 #define CONSTRAINTS_PROBLEM_H
 
 #include "constraints/sites.h"
-#include "model/policy.h"
+#include "model/protection.h"
 
 struct rule;
 
@@ -18,6 +18,7 @@ typedef VEC(struct check) check_vec;
 
 enum role {
     ROLE_PENDING,
+    ROLE_MOVABLE,
     ROLE_RESIDENT, /* stays on its node */
     ROLE_DAEMON,   /* a DaemonSet's template, with no pods of its own */
 };
@@ -43,6 +44,7 @@ struct pod_class {
     id_vec feeds;         /* tallies that count these pods */
     enum role role;
     bool is_agent;
+    money eviction_cost;
 
     const struct pod *sample;
     id_vec pods;         /* oldest first */
@@ -88,12 +90,14 @@ struct problem {
     struct arena arena;
     const struct cluster *cluster;
     const struct policy *policy;
+    struct protection protection;
     struct sites sites;
     VEC(sym) resources; /* all that pods request, and the nodes' accelerators */
     VEC(struct pod_class) classes;
     uint32_t *class_of;     /* by pod; NONE for an ignored one */
     uint32_t *rank_of;      /* by pending pod: 0 for those first in line for scarce room */
     uint32_t workload_pods; /* all but DaemonSet and static pods */
+    uint32_t movable_pods;
     int32_t most_pods_per_node;
     TABLE(struct tally) tallies;
     id_vec node_tallies;
@@ -111,9 +115,15 @@ static inline const struct shell *site_shell(const struct problem *problem, uint
     return problem->shells[site - problem->sites.existing];
 }
 
+/* Of an existing node. */
+static inline bool node_is_removable(const struct problem *problem, uint32_t node)
+{
+    return !problem->protection.nodes[node].holds.len;
+}
+
 static inline bool class_is_placeable(const struct pod_class *class)
 {
-    return class->role == ROLE_PENDING;
+    return class->role == ROLE_PENDING || class->role == ROLE_MOVABLE;
 }
 
 static inline int64_t class_need(const struct pod_class *class, size_t resource)

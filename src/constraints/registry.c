@@ -13,6 +13,9 @@
     X(pod_affinity)                                                                                \
     X(pod_anti_affinity)                                                                           \
     X(existing_anti_affinity)                                                                      \
+    X(sound_target)                                                                                \
+    X(replacement)                                                                                 \
+    X(interruption_rate)                                                                           \
     X(node_share)                                                                                  \
     X(min_values)
 

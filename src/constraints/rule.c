@@ -51,3 +51,17 @@ const bitword *sites_wanted(struct sites *sites, const struct pod_spec *spec)
     const bitword *selected = sites_selected(sites, spec->node_selector);
     return sites_in_both(sites, selected, sites_matching(sites, spec->node_affinity));
 }
+
+const bitword *sites_where(struct problem *problem, const struct rule *rule,
+                           bool (*test)(const struct problem *problem, uint32_t site))
+{
+    struct sites *sites = &problem->sites;
+    if (!TABLE_GET(problem->memos, rule)) {
+        bitword *set = sites_blank(sites);
+        for (uint32_t site = 0; site < sites->count; site++)
+            if (test(problem, site))
+                bit_set(set, site);
+        TABLE_PUT(&problem->arena, problem->memos, rule, sites_share(sites, set));
+    }
+    return *TABLE_GET(problem->memos, rule);
+}

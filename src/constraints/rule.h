@@ -55,6 +55,10 @@ void tally_add_guard(struct problem *problem, uint32_t tally, struct check check
 const void *exclusion_new(struct problem *problem, id_vec tallies);
 bool exclusion_holds(const void *exclusion, const struct question *question);
 
+/* The sites that pass `test`, worked out once for the rule. */
+const bitword *sites_where(struct problem *problem, const struct rule *rule,
+                           bool (*test)(const struct problem *problem, uint32_t site));
+
 /* The sites that a pod's node selector and required node affinity allow. */
 const bitword *sites_wanted(struct sites *sites, const struct pod_spec *spec);
 

@@ -53,6 +53,12 @@ amount_list site_capacity(const struct sites *sites, uint32_t site)
                                   : site_offer(sites, site)->type->capacity;
 }
 
+double site_interruption_rate(const struct sites *sites, uint32_t site)
+{
+    return site < sites->existing ? sites->cluster->nodes.at[site].interruption_rate
+                                  : site_offer(sites, site)->offering->interruption_rate;
+}
+
 money site_price(const struct sites *sites, uint32_t site)
 {
     return site < sites->existing ? sites->cluster->nodes.at[site].price

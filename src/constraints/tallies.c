@@ -1,5 +1,7 @@
 #include "constraints/tallies.h"
 
+#include "model/selector_index.h"
+
 struct tally_key {
     const void *subject;
     const bitword *scope;
@@ -48,37 +50,12 @@ uint32_t tally_of_nodes(struct problem *problem, const void *subject, sym key, c
     return id;
 }
 
-/* Tallies are filed under a label that a pod must have, and the namespace that it must be in. */
-struct drawer {
-    sym namespace;      /* NONE for any */
-    struct label label; /* both NONE for any */
-};
-
-typedef TABLE(id_vec) tally_index;
-
-static void file_tally(struct arena *arena, tally_index *index, struct drawer drawer,
-                       uint32_t tally)
+static void index_tally(struct selector_index *index, const struct pod_query *query, uint32_t tally)
 {
-    if (!TABLE_GET(*index, drawer))
-        TABLE_PUT(arena, *index, drawer, (id_vec){0});
-    id_vec *filed = TABLE_GET(*index, drawer);
-    if (!filed->len || LAST(*filed) != tally)
-        PUSH(arena, *filed, tally);
-}
-
-static void index_tally(struct arena *arena, tally_index *index, const struct pod_query *query,
-                        uint32_t tally)
-{
-    const struct requirement *anchor = selector_anchor(query->labels);
     const selector by_label = query->namespace_selector;
     const bool one_namespace =
         query->namespaces.len == 1 && by_label.len == 1 && by_label.at[0].op == OP_NEVER;
-    const sym namespace = one_namespace ? query->namespaces.at[0] : NONE;
-    if (!anchor)
-        file_tally(arena, index, (struct drawer){namespace, {NONE, NONE}}, tally);
-    for (size_t i = 0; anchor && i < anchor->values.len; i++)
-        file_tally(arena, index, (struct drawer){namespace, {anchor->key, anchor->values.at[i]}},
-                   tally);
+    selector_index_add(index, one_namespace ? query->namespaces.at[0] : NONE, query->labels, tally);
 }
 
 static bool counts_pod(const struct problem *problem, const struct tally *tally,
@@ -92,29 +69,19 @@ static bool counts_pod(const struct problem *problem, const struct tally *tally,
     return true;
 }
 
-static void feed_drawers(struct problem *problem, const tally_index *index, struct label label,
-                         struct pod_class *class)
-{
-    const struct drawer drawers[] = {{class->sample->key.namespace, label}, {NONE, label}};
-    for (size_t d = 0; d < ARRAY_LEN(drawers); d++) {
-        const id_vec *filed = TABLE_GET(*index, drawers[d]);
-        for (size_t i = 0; filed && i < filed->len; i++)
-            if (counts_pod(problem, &problem->tallies.at[filed->at[i]], class->sample))
-                PUSH(&problem->arena, class->feeds, filed->at[i]);
-    }
-}
-
 void tallies_connect(struct problem *problem)
 {
     struct arena scratch = {0};
-    tally_index index = {0};
+    struct selector_index index = {.arena = &scratch};
+    id_vec found = {0};
     for (uint32_t t = 0; t < problem->tallies.len; t++)
         if (problem->tallies.at[t].queries.len)
-            index_tally(&scratch, &index, &problem->tallies.at[t].queries.at[0], t);
+            index_tally(&index, &problem->tallies.at[t].queries.at[0], t);
     EACH (class, problem->classes) {
-        feed_drawers(problem, &index, (struct label){NONE, NONE}, class);
-        EACH (label, class->sample->labels)
-            feed_drawers(problem, &index, *label, class);
+        selector_index_find(&index, class->sample, &found);
+        EACH (tally, found)
+            if (counts_pod(problem, &problem->tallies.at[*tally], class->sample))
+                PUSH(&problem->arena, class->feeds, *tally);
     }
     arena_free(&scratch);
 }

@@ -11,6 +11,15 @@ bool admits(const struct occupancy *occupancy, uint32_t class, uint32_t node)
     return true;
 }
 
+bool admits_back(const struct occupancy *occupancy, uint32_t class, uint32_t node)
+{
+    const struct question question = {occupancy, &occupancy->problem->classes.at[class], node};
+    EACH (check, question.class->live)
+        if (!check->rule->settled && check->rule->refusal(check->data, &question))
+            return false;
+    return true;
+}
+
 static const char *refusal_of(const struct check *check, const struct question *question)
 {
     if (!check->rule->site_refusal)

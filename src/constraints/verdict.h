@@ -7,6 +7,10 @@
 /* May one more pod of `class` go on the open `node`? */
 bool admits(const struct occupancy *occupancy, uint32_t class, uint32_t node);
 
+/* May a pod that was lifted off `node` be put back? It never really left, so only what could
+ * clash with another pod is checked. */
+bool admits_back(const struct occupancy *occupancy, uint32_t class, uint32_t node);
+
 /* Adds the reasons of the first rule that refuses, as kube-scheduler words them. */
 void explain_refusal(const struct occupancy *occupancy, uint32_t class, uint32_t node,
                      struct arena *arena, reason_vec *reasons);

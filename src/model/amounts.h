@@ -30,6 +30,18 @@ const char *amount_format(struct arena *arena, sym resource, int64_t value);
 /* GPUs and their kin: scarce devices that other pods should leave usable. */
 bool resource_is_accelerator(struct str name);
 
+/* A count, or a percentage of some total. */
+struct portion {
+    int32_t value;
+    bool is_percent;
+};
+
+/* A percentage rounds up. */
+static inline int64_t portion_of(struct portion portion, int64_t total)
+{
+    return portion.is_percent ? (portion.value * total + 99) / 100 : portion.value;
+}
+
 /* Billionths of the price list's currency, an hour. */
 typedef int64_t money;
 

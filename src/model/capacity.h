@@ -3,8 +3,33 @@
 #define MODEL_CAPACITY_H
 
 #include "model/amounts.h"
+#include "model/cron.h"
 #include "model/selector.h"
 #include "model/taint.h"
+
+/* What bears on removing a node. */
+struct node_disruption {
+    int64_t created;
+    int64_t last_event; /* of any pod but DaemonSets' and static ones */
+    sym template_hash;  /* of its pool, when it was launched; or SYM_EMPTY */
+    bool do_not_disrupt;
+    bool do_not_consolidate;
+    bool scale_down_disabled;
+    bool unready;
+    bool leaving;
+};
+
+enum cloud {
+    CLOUD_NONE,
+    CLOUD_AWS,
+    CLOUD_OTHER,
+};
+
+enum price_source {
+    PRICE_UNKNOWN,
+    PRICE_FROM_LIST,
+    PRICE_FROM_SIZE,
+};
 
 struct node {
     sym name;
@@ -13,11 +38,18 @@ struct node {
     amount_list capacity;
     amount_list allocatable;
     bool unschedulable;
+    enum cloud cloud;
+    struct node_disruption disruption;
 
     /* Set by cluster_resolve. */
     uint32_t pool; /* or NONE */
     sym capacity_type;
-    bool priced;
+    sym group; /* its pool or node group, or NONE */
+    bool has_pool_label;
+    bool is_control_plane;
+    bool is_serverless;
+    enum price_source price_source;
+    double interruption_rate;
     bool price_estimated;
     money price;
 };
@@ -26,6 +58,7 @@ struct offering {
     sym zone;
     sym capacity_type;
     money price;
+    double interruption_rate; /* the share that is lost in a month */
     bool estimated;
     label_list labels; /* that differ between a type's offerings */
 };
@@ -36,6 +69,7 @@ struct instance_type {
     amount_list capacity;
     amount_list allocatable;
     LIST(struct offering) offerings;
+    bool is_observed; /* copied from a node, not from a price list */
 };
 
 enum {
@@ -48,6 +82,21 @@ struct min_values {
     uint32_t count;
 };
 
+enum disruption_reason {
+    DISRUPT_EMPTY,
+    DISRUPT_UNDERUTILIZED,
+    DISRUPT_DRIFTED,
+};
+
+/* How many of a pool's nodes may be going at once. */
+struct pool_budget {
+    struct portion nodes;
+    uint32_t reasons; /* a bit for each disruption_reason */
+    bool scheduled;
+    struct cron schedule;
+    int64_t duration;
+};
+
 struct pool {
     sym name;
     label_list labels;
@@ -57,6 +106,16 @@ struct pool {
     amount_list limits; /* on summed capacity; SYM_NODES counts nodes */
     int32_t weight;
     bool is_static; /* it has `replicas`, so pods do not make it grow */
+    bool is_legacy; /* of an API before karpenter.sh/v1 */
+    bool is_provisioner;
+    bool is_inferred; /* from a node group */
+
+    bool only_when_empty;
+    bool spot_to_spot;
+    int64_t consolidate_after; /* seconds, or FOREVER */
+    int64_t expire_after;
+    LIST(struct pool_budget) budgets;
+    sym template_hash; /* Karpenter's, or SYM_EMPTY */
 };
 
 /* A node's value of a well-known label, under its current key or an older one; or NONE. */

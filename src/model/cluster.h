@@ -42,6 +42,25 @@ struct claim {
     sym volume_name; /* SYM_EMPTY while it is unbound */
 };
 
+struct disruption_budget {
+    struct object_key key;
+    selector selects;
+    struct portion amount;
+    bool limits_unavailable; /* `amount` is maxUnavailable, not minAvailable */
+    bool always_allows_unready;
+
+    bool has_status; /* if not, cluster_resolve works these out */
+    int32_t allowed;
+    int32_t healthy;
+    int32_t desired;
+};
+
+/* What Karpenter knows of a node that the node does not show. */
+struct node_claim {
+    int64_t last_event;
+    bool drifted;
+};
+
 /* One message, and how many objects it is about. */
 struct notice {
     const char *message;
@@ -66,6 +85,8 @@ struct cluster {
     TABLE(struct workload) workloads;              /* by workload_key */
     TABLE(struct pool) pools;                      /* by name */
     TABLE(struct instance_type) types;             /* by name */
+    TABLE(struct disruption_budget) budgets;       /* by object_key */
+    TABLE(struct node_claim) node_claims;          /* by the node's name */
     TABLE(struct namespace) namespaces;            /* by name */
     TABLE(struct priority_class) priority_classes; /* by name */
     TABLE(struct volume) volumes;                  /* by name */
@@ -101,6 +122,9 @@ const char *key_format(struct arena *arena, const struct cluster *cluster, struc
 /* Counts a warning. `about` names an object, or is empty. */
 void cluster_warn(struct cluster *cluster, const char *about, const char *format, ...)
     PRINTF_LIKE(3, 4);
+
+/* Whether the pod is on a spot node whose pool has spot-to-spot replacement off. */
+bool shuns_spot_launches(const struct cluster *cluster, const struct pod *pod);
 
 bool query_matches(const struct cluster *cluster, const struct pod_query *query,
                    const struct pod *pod);

@@ -22,7 +22,10 @@ static const struct kind kinds[] = {
     {"StatefulSet", "apps/v1", true, decode_workload},
     {"Job", "batch/v1", true, decode_workload},
     {"PriorityClass", "scheduling.k8s.io/v1", false, decode_priority_class},
-    {"NodePool", "karpenter.sh/v1", false, decode_node_pool},
+    {"PodDisruptionBudget", "policy/v1 policy/v1beta1", true, decode_disruption_budget},
+    {"NodePool", "karpenter.sh/v1 karpenter.sh/v1beta1", false, decode_node_pool},
+    {"Provisioner", "karpenter.sh/v1alpha5", false, decode_provisioner},
+    {"NodeClaim", "karpenter.sh/v1 karpenter.sh/v1beta1", false, decode_node_claim},
     {"InstanceType", "stowage.dev/v1", false, decode_instance_type},
 };
 
@@ -32,7 +35,8 @@ static const struct {
     const char *consequence;
 } consequential[] = {
     {"LimitRange", "its default requests are not added to manifests"},
-    {"EC2NodeClass", "its zones, disk size, maxPods and reservations are not applied"},
+    {"EC2NodeClass AWSNodeTemplate",
+     "its zones, disk size, maxPods and reservations are not applied"},
     {"CronJob Rollout DeploymentConfig", "the pods that it would create are not planned"},
     {"NodeOverlay", "its prices and capacities are not applied"},
 };

@@ -178,11 +178,7 @@ static id_vec distinct_values(const struct lister *lister, const struct pool *po
 
 static label_list with_label(struct arena *arena, label_list labels, sym key, sym value)
 {
-    label_vec more = {0};
-    EACH (label, labels)
-        PUSH(arena, more, *label);
-    if (value != NONE)
-        label_set(arena, &more, key, value);
+    const label_vec more = labels_with(arena, labels, key, value);
     return (label_list){more.at, more.len};
 }
 

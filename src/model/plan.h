@@ -3,11 +3,15 @@
 #ifndef MODEL_PLAN_H
 #define MODEL_PLAN_H
 
-#include "model/cluster.h"
+#include "model/hold.h"
+#include "model/staleness.h"
 
 enum step_op {
     STEP_LAUNCH,
     STEP_BIND,
+    STEP_CORDON,
+    STEP_MOVE,
+    STEP_REMOVE,
 };
 
 /* A node that exists, or that the plan launches. The existing ones come first, in the cluster's
@@ -18,7 +22,15 @@ struct plan_node {
     bool estimated;
     uint32_t pods; /* after the plan, without DaemonSet and static pods */
 
+    /* Of an existing node only. */
+    bool removed;
+    bool was_empty;
+    enum staleness staleness;
+    const char *why_stale;
+    hold_vec holds; /* at least one, unless it is removed; the first is the chief */
+
     /* Of a launch only. */
+    sym_list alternatives; /* instance types */
     const struct pool *pool;
     const struct instance_type *type;
     const struct offering *offering;
@@ -27,8 +39,26 @@ struct plan_node {
 
 struct step {
     enum step_op op;
-    uint32_t node;
+    uint32_t node; /* for a move, where to; the pod itself says where from */
     uint32_t pod;
+    uint32_t action;
+};
+
+/* A run of steps that can be carried out, or left out, by itself. */
+struct action {
+    money saving; /* in prices; negative for a cost */
+    uint32_t launches;
+    uint32_t binds;
+    uint32_t evictions;
+    uint32_t removals;
+    bool needs_scheduler; /* kube-scheduler would not find its evicted pods a node */
+    bool dependent;       /* the exception: it needs the actions before it */
+};
+
+/* Why one node or pool does not take the pod that was asked about. */
+struct refusal {
+    uint32_t subject;
+    const char *reason;
 };
 
 struct unplaced {
@@ -48,6 +78,12 @@ struct plan {
     uint32_t nodes_before;
     uint32_t nodes_after;
     uint32_t placed;
+    uint32_t evictions;
+    money saving; /* of the actions that save */
+    money saving_needing_scheduler;
+    VEC(struct action) actions;
+    VEC(struct refusal) node_refusals;
+    VEC(struct refusal) pool_refusals;
     VEC(struct plan_node) nodes;
     VEC(struct step) steps;
     VEC(struct unplaced) unplaced;

@@ -5,6 +5,7 @@
 #include "model/amounts.h"
 #include "model/selector.h"
 #include "model/taint.h"
+#include "model/timestamp.h"
 
 /* These are interned byte for byte, so they must have no padding. */
 #pragma GCC diagnostic push
@@ -62,8 +63,24 @@ struct pod_spec {
 
 #pragma GCC diagnostic pop
 
-/* The age of a pod that has not been created yet: younger than any other. */
-#define NOT_CREATED INT64_MAX
+enum pod_mark {
+    MARK_NOT_SAFE_TO_EVICT = 1 << 0,
+    MARK_SAFE_TO_EVICT = 1 << 1,
+    MARK_PREFERS_NO_EVICTION = 1 << 2,
+    MARK_DO_NOT_EVICT = 1 << 3,
+    MARK_EMPTY_DIR = 1 << 4,
+    MARK_HOST_PATH = 1 << 5,
+    MARK_NOT_STARTED = 1 << 6,
+    MARK_UNREADY = 1 << 7,
+};
+
+/* What bears on evicting a pod. */
+struct pod_disruption {
+    int64_t protected_until; /* by karpenter.sh/do-not-disrupt */
+    int64_t last_event;      /* when it last bound, finished or began to terminate */
+    int32_t deletion_cost;
+    uint32_t marks;
+};
 
 struct pod {
     struct object_key key;
@@ -81,7 +98,11 @@ struct pod {
     bool ignored;    /* finished, scaled away, or on a node that the input lacks */
     int64_t created; /* Unix time */
 
+    struct pod_disruption disruption;
+
     /* Set by cluster_resolve. */
+    bool has_unknown_claim;
+    LIST(uint32_t) budgets;
     uint32_t node;                 /* or NONE */
     uint32_t workload;             /* or NONE */
     LIST(node_terms) volume_terms; /* of its bound volumes; all must match */

@@ -11,7 +11,30 @@ enum effort {
     EFFORT_BEST,
 };
 
+/* An hour. A million evictions at ten times this cannot overflow. */
+enum {
+    MAX_EVICTION_COST = 100
+};
+
+/* What holds a node only on request. In the order of --protect's words. */
+enum protect {
+    PROTECT_EMPTY_DIR = 1 << 0,
+    PROTECT_HOST_PATH = 1 << 1,
+    PROTECT_SYSTEM = 1 << 2,
+};
+
 struct policy {
+    int64_t now; /* Unix time */
+    bool consolidate;
+    bool replace; /* launch nodes for pods that are running */
+    money eviction_cost;
+    money node_fee;
+    uint64_t max_evictions;
+    double max_interruption_rate;
+    uint32_t protect;
+    LIST(const char *) movable_owners; /* kinds, besides those that always are */
+    uint32_t explained_pod;            /* one to say all about, or NONE */
+
     enum effort effort;
     uint64_t seed;
     double max_node_share; /* of all pods, as a fraction */
@@ -21,7 +44,15 @@ struct policy {
 
 static inline struct policy policy_default(void)
 {
-    return (struct policy){.effort = EFFORT_NORMAL, .seed = 1, .max_node_share = 1};
+    return (struct policy){.consolidate = true,
+                           .replace = true,
+                           .eviction_cost = money_of(0.001),
+                           .max_evictions = UINT64_MAX,
+                           .max_interruption_rate = 1,
+                           .explained_pod = NONE,
+                           .effort = EFFORT_NORMAL,
+                           .seed = 1,
+                           .max_node_share = 1};
 }
 
 #endif

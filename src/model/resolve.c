@@ -1,6 +1,8 @@
 #include "model/resolve.h"
 
 #include "model/aws_catalog.h"
+#include "model/budgets.h"
+#include "model/implied_pools.h"
 
 struct resolver {
     struct cluster *cluster;
@@ -69,6 +71,7 @@ static void resolve_volumes(struct resolver *resolver, struct pod *pod)
         const struct claim *claim = TABLE_GET(cluster->claims, key);
         const struct volume *volume =
             claim ? TABLE_GET(cluster->volumes, claim->volume_name) : NULL;
+        pod->has_unknown_claim |= !volume;
         if (volume && volume->node_affinity.len)
             PUSH(&resolver->scratch, terms, volume->node_affinity);
         else if (!volume && pod_is_pending(pod))
@@ -109,23 +112,29 @@ static void raise_daemon_requests(struct resolver *resolver)
     }
 }
 
-static void resolve_price(const struct cluster *cluster, struct node *node)
+static void resolve_nodes(struct resolver *resolver, const struct resolve_options *options)
 {
-    const sym type_name = node_known_label(node, SYM_INSTANCE_TYPE),
-              zone = node_known_label(node, SYM_ZONE);
-    const sym marked = label_value(node->labels, SYM_CAPACITY_TYPE),
-              pool = label_value(node->labels, SYM_POOL);
-    const struct instance_type *type = TABLE_GET(cluster->types, type_name);
-    node->capacity_type = marked == NONE ? SYM_ON_DEMAND : marked;
-    node->pool = TABLE_ROW(cluster->pools, pool);
-    for (size_t i = 0; type && i < type->offerings.len; i++) {
-        const struct offering *offering = &type->offerings.at[i];
-        if (offering->zone == zone && offering->capacity_type == node->capacity_type) {
-            node->priced = true;
-            node->price = offering->price;
-            node->price_estimated = offering->estimated;
-        }
+    struct cluster *cluster = resolver->cluster;
+    EACH (node, cluster->nodes) {
+        node_classify(cluster, node);
+        node_price(cluster, node, &options->unit_prices, options->spot_discount);
+        if (node->has_pool_label && node->pool == NONE)
+            cluster_warn(cluster,
+                         arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)),
+                         "its NodePool %.80s is not in the input, so that pool's budgets and "
+                         "policy are not heeded",
+                         name_of(cluster, node->group));
     }
+    EACH (pod, cluster->pods) {
+        struct node *node =
+            pod_is_node_agent(pod) ? NULL : TABLE_GET(cluster->nodes, pod->node_name);
+        if (node)
+            node->disruption.last_event =
+                MAX(node->disruption.last_event, pod->disruption.last_event);
+    }
+    pools_add_legacy_defaults(cluster);
+    if (options->infer_pools)
+        pools_infer(cluster);
 }
 
 static bool add_requests(struct resolver *resolver, const struct pod *pod, amount_vec *totals,
@@ -163,8 +172,7 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
         return false;
     if (!cluster->types.len)
         aws_catalog_add(cluster, options->spot_discount);
-    EACH (node, cluster->nodes)
-        resolve_price(cluster, node);
+    resolve_nodes(&resolver, options);
     EACH (pod, cluster->pods) {
         if (pod->ignored)
             continue;
@@ -174,6 +182,7 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
         arena_reset(&resolver.scratch);
     }
     raise_daemon_requests(&resolver);
+    budgets_resolve(cluster);
     const bool ok = check_totals(&resolver, err);
     arena_free(&resolver.scratch);
     return ok;

@@ -2,14 +2,25 @@
 #ifndef MODEL_RESOLVE_H
 #define MODEL_RESOLVE_H
 
+#include "model/node_facts.h"
 #include "model/replicas.h"
 
 #define DEFAULT_SPOT_DISCOUNT 0.6
 
 struct resolve_options {
     scale_list scales;
-    double spot_discount; /* a fraction; for the built-in price list */
+    double spot_discount; /* a fraction; for the built-in price list, and for estimates */
+    struct unit_prices unit_prices;
+    bool infer_pools;
 };
+
+/* The unit prices are near those of general-purpose machines and small GPUs in the large clouds. */
+static inline struct resolve_options resolve_options_default(void)
+{
+    return (struct resolve_options){
+        .spot_discount = DEFAULT_SPOT_DISCOUNT,
+        .unit_prices = {money_of(0.032), money_of(0.004), money_of(0.5)}};
+}
 
 MUST_USE bool cluster_resolve(struct cluster *cluster, const struct resolve_options *options,
                               struct error *err);

@@ -27,6 +27,16 @@ void label_set(struct arena *arena, label_vec *labels, sym key, sym value)
     labels->at[i] = (struct label){key, value};
 }
 
+label_vec labels_with(struct arena *arena, label_list labels, sym key, sym value)
+{
+    label_vec more = {0};
+    EACH (label, labels)
+        PUSH(arena, more, *label);
+    if (value != NONE)
+        label_set(arena, &more, key, value);
+    return more;
+}
+
 static bool comparison_holds(const struct requirement *requirement, struct str value)
 {
     int64_t number;

@@ -44,6 +44,9 @@ sym label_value(label_list labels, sym key);
 
 void label_set(struct arena *arena, label_vec *labels, sym key, sym value);
 
+/* A copy with one label set, unless `value` is NONE. */
+label_vec labels_with(struct arena *arena, label_list labels, sym key, sym value);
+
 /* `value` is NONE for an absent label. */
 bool requirement_holds(const struct interner *symbols, const struct requirement *requirement,
                        sym value);

@@ -55,3 +55,51 @@ bool timestamp_parse(struct str text, int64_t *seconds)
     *seconds = utc - offset;
     return true;
 }
+
+static size_t leading(struct str text, bool digits)
+{
+    size_t len = 0;
+    while (len < text.len && (is_digit(text.at[len]) || text.at[len] == '.') == digits)
+        len++;
+    return len;
+}
+
+bool duration_parse(struct str text, int64_t *seconds)
+{
+    static const struct {
+        const char *name;
+        double seconds;
+    } units[] = {{"h", 3600}, {"m", 60}, {"s", 1}, {"ms", 1e-3}, {"us", 1e-6}, {"ns", 1e-9}};
+    const double longest = 1e10; /* about Go's own limit */
+    double total = 0;
+    for (struct str rest = str_is(text, "0") ? STR("") : text; rest.len;) {
+        const struct str digits = {rest.at, leading(rest, true)},
+                         after = {rest.at + digits.len, rest.len - digits.len};
+        const struct str unit = {after.at, leading(after, false)};
+        size_t i = 0;
+        double number;
+        while (i < ARRAY_LEN(units) && !str_is(unit, units[i].name))
+            i++;
+        if (i == ARRAY_LEN(units) || !str_to_double(digits, &number))
+            return false;
+        total += number * units[i].seconds;
+        rest = (struct str){after.at + unit.len, after.len - unit.len};
+    }
+    *seconds = (int64_t)MIN(total, longest);
+    return text.len && total <= longest;
+}
+
+int64_t time_after(int64_t time, int64_t duration)
+{
+    return time == FOREVER || duration == FOREVER ? FOREVER : time + duration;
+}
+
+const char *timestamp_format(struct arena *arena, int64_t seconds)
+{
+    const time_t time = seconds;
+    struct tm when;
+    if (!gmtime_r(&time, &when))
+        return "an unknown time";
+    return arena_format(arena, "%04d-%02d-%02dT%02d:%02d:%02dZ", when.tm_year + 1900,
+                        when.tm_mon + 1, when.tm_mday, when.tm_hour, when.tm_min, when.tm_sec);
+}

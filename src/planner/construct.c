@@ -40,7 +40,8 @@ static bool place_batch(struct draft *draft, id_vec classes, const struct budget
     const struct purchase_terms terms = {.style = STYLE_PLAIN,
                                          .breadth = budget->breadth,
                                          .machine_noise = 0.002,
-                                         .cost_limit = INT64_MAX};
+                                         .cost_limit = INT64_MAX,
+                                         .zone = NONE};
     const struct arena_point scratch = arena_mark(&draft->scratch);
     id_vec loose = still_loose(draft, classes);
     for (size_t pass = 0; pass < ARRAY_LEN(passes) && loose.len; pass++) {

@@ -1,4 +1,4 @@
-/* Why a pod has no node. */
+/* Why a pod has no node, and why a node stays. */
 #ifndef PLANNER_DIAGNOSE_H
 #define PLANNER_DIAGNOSE_H
 
@@ -12,6 +12,9 @@ const char *diagnose_pools(struct draft *draft, uint32_t class, struct arena *ar
 
 /* Why one pool can launch nothing for it, without the pool's name. */
 const char *diagnose_pool(struct draft *draft, uint32_t class, uint32_t pool, struct arena *arena);
+
+/* Why an existing node that nothing protects stays, found by trying to empty it. */
+struct hold diagnose_kept(struct draft *draft, uint32_t node, struct arena *arena);
 
 /* Why a pool offers nothing at all, or NULL if it does. */
 const char *diagnose_empty_pool(const struct problem *problem, uint32_t pool, struct arena *arena);

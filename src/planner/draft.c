@@ -1,9 +1,26 @@
 #include "planner/draft.h"
 
+#include "planner/fit.h"
+
 enum {
     WORK_CHECK = 2,
     WORK_CHANGE = 3,
 };
+
+static void score_node(struct draft *draft, uint32_t node, int32_t sign)
+{
+    const uint32_t site = draft_node(draft, node)->site;
+    const money cost = sign * site_cost(draft->problem, site);
+    draft->score.cost += cost;
+    draft->score.fallback +=
+        (double)cost * site_tier(&draft->context->market, draft->problem, site);
+    draft->notes.at[node].per_price = MONEY_UNIT / (double)MAX(sign * cost, 1000);
+    if (node_is_launched(&draft->occupancy, node))
+        draft->score.launches += (uint32_t)sign;
+    else
+        draft->score.stale +=
+            sign * (draft->problem->protection.nodes[node].staleness != STALE_NOT);
+}
 
 void draft_init(struct draft *draft, const struct context *context, enum strictness strictness)
 {
@@ -24,8 +41,11 @@ void draft_init(struct draft *draft, const struct context *context, enum strictn
         (class->role == ROLE_PENDING ? draft->loose : draft->placed)[c] = (int32_t) class->pods.len;
     }
     for (uint32_t node = 0; node < problem->sites.existing; node++) {
-        PUSH(arena, draft->notes, (struct node_notes){0});
-        draft->score.cost += site_cost(problem, node);
+        struct node_notes notes = {0};
+        EACH (entry, draft_node(draft, node)->entries)
+            notes.worth += entry->count * draft_value(draft, entry->class);
+        PUSH(arena, draft->notes, notes);
+        score_node(draft, node, 1);
     }
 }
 
@@ -35,27 +55,56 @@ void draft_free(struct draft *draft)
     occupancy_free(&draft->occupancy);
 }
 
+static uint64_t layout_of(const struct draft *draft, uint32_t class, uint32_t site)
+{
+    uint64_t hash = 0;
+    EACH (id, draft_class(draft, class)->feeds) {
+        const struct tally *tally = &draft->problem->tallies.at[*id];
+        if (!key_is_per_node(tally->key))
+            hash += rng_next(&(struct rng){(uint64_t) class << 32 | tally->domains[site]});
+    }
+    return hash;
+}
+
+/* Whatever an existing node takes need not be bought, so it counts for more than a full new one. */
+static void add_worth(struct draft *draft, uint32_t node, double more)
+{
+    struct node_notes *notes = &draft->notes.at[node];
+    const double before = notes->worth, after = notes->worth += more;
+    const double weight = node_is_launched(&draft->occupancy, node) ? notes->per_price : 0;
+    draft->score.tightness += weight > 0 ? (after * after - before * before) * weight : 2.5 * more;
+}
+
 static void add_pods(struct draft *draft, uint32_t class, uint32_t node, int32_t count)
 {
-    occupancy_add(&draft->occupancy, class, node, count);
+    const struct pod_class *pods = draft_class(draft, class);
+    const uint32_t site = draft_node(draft, node)->site;
+    const struct entry before = occupancy_add(&draft->occupancy, class, node, count);
+    const struct entry after = {class, before.count + count, before.home};
+    const int32_t evictions = entry_departures(after) - entry_departures(before);
+    const double interruption_rate = draft->context->market.has_interruptions
+                                         ? site_interruption_rate(&draft->problem->sites, site)
+                                         : 0;
     draft->loose[class] -= count;
     draft->placed[class] += count;
-    draft->notes.at[node].worth += count * draft_value(draft, class);
+    draft->notes.at[node].arrivals += entry_arrivals(after) - entry_arrivals(before);
+    draft->notes.at[node].departures += evictions;
+    draft->score.evictions += evictions;
+    draft->score.cost += evictions * pods->eviction_cost +
+                         count * (money)(interruption_rate * (double)pods->eviction_cost);
+    if (pods->role == ROLE_MOVABLE)
+        draft->score.layout += (uint64_t)count * layout_of(draft, class, site);
+    add_worth(draft, node, count * draft_value(draft, class));
 }
 
 static void switch_node(struct draft *draft, uint32_t node, uint32_t site, bool open)
 {
-    const money cost = (open ? 1 : -1) * site_cost(draft->problem, site);
     if (open)
         occupancy_open(&draft->occupancy, node, site);
     else
         occupancy_close(&draft->occupancy, node);
-    draft->score.cost += cost;
     draft->notes.at[node].worth = 0;
-    if (node_is_launched(&draft->occupancy, node))
-        draft->score.fallback +=
-            (double)cost *
-            draft->context->market.tier_of_pool[site_pool(&draft->problem->sites, site)];
+    score_node(draft, node, open ? 1 : -1);
 }
 
 static void release(struct draft *draft, uint32_t node)
@@ -88,13 +137,30 @@ static void record(struct draft *draft, struct change change)
     apply(draft, change, true);
 }
 
+static bool strands_accelerator(const struct draft *draft, uint32_t class, uint32_t node)
+{
+    if (!draft->spares_accelerators || !draft->context->accelerators.len ||
+        draft->occupancy.strictness == CHECK_EXACT)
+        return false;
+    const struct fit fit = fit_of(draft, class);
+    return fit.accelerators == 0 && fit_strands(&fit, node) > 0;
+}
+
+bool draft_admits(const struct draft *draft, uint32_t class, uint32_t node)
+{
+    const struct occupancy *occupancy = &draft->occupancy;
+    if (node_is_launched(occupancy, node))
+        return draft_node(draft, node)->pods < draft->pod_cap &&
+               !draft_class(draft, class)->is_agent && admits(occupancy, class, node);
+    if (draft_is_home(draft, class, node))
+        return admits_back(occupancy, class, node);
+    return admits(occupancy, class, node) && !strands_accelerator(draft, class, node);
+}
+
 bool draft_place(struct draft *draft, uint32_t class, uint32_t node)
 {
     draft->work += WORK_CHECK;
-    if (node_is_launched(&draft->occupancy, node) &&
-        (draft_node(draft, node)->pods >= draft->pod_cap || draft_class(draft, class)->is_agent))
-        return false;
-    if (!admits(&draft->occupancy, class, node))
+    if (!draft_admits(draft, class, node))
         return false;
     record(draft, (struct change){CHANGE_ADD, node, class, 1});
     return true;
@@ -105,22 +171,45 @@ void draft_lift(struct draft *draft, uint32_t class, uint32_t node, int32_t coun
     record(draft, (struct change){CHANGE_ADD, node, class, -count});
 }
 
-void draft_lift_arrivals(struct draft *draft, uint32_t node, id_vec *lifted)
+static void lift_from(struct draft *draft, uint32_t node, bool residents_too, id_vec *lifted)
 {
     const struct berth *berth = draft_node(draft, node);
     for (size_t i = berth->entries.len; i-- > 0;) {
         const struct entry entry = berth->entries.at[i];
-        if (!entry_arrivals(entry))
+        const int32_t count = residents_too && class_is_placeable(draft_class(draft, entry.class))
+                                  ? entry.count
+                                  : entry_arrivals(entry);
+        if (!count)
             continue;
         ids_add(&draft->scratch, lifted, entry.class);
-        draft_lift(draft, entry.class, node, entry_arrivals(entry));
+        draft_lift(draft, entry.class, node, count);
     }
+}
+
+void draft_lift_arrivals(struct draft *draft, uint32_t node, id_vec *lifted)
+{
+    lift_from(draft, node, false, lifted);
+}
+
+void draft_lift_placeable(struct draft *draft, uint32_t node, id_vec *lifted)
+{
+    lift_from(draft, node, true, lifted);
+}
+
+uint32_t draft_add_berth(struct draft *draft)
+{
+    PUSH(&draft->occupancy.arena, draft->notes, (struct node_notes){0});
+    return occupancy_add_berth(&draft->occupancy);
+}
+
+void draft_reopen(struct draft *draft, uint32_t node)
+{
+    record(draft, (struct change){CHANGE_OPEN, node, node, 0});
 }
 
 bool draft_open(struct draft *draft, uint32_t node, uint32_t site)
 {
-    if (node_is_launched(&draft->occupancy, node) &&
-        occupancy_exceeded_limit(&draft->occupancy, site))
+    if (occupancy_exceeded_limit(&draft->occupancy, site))
         return false;
     record(draft, (struct change){CHANGE_OPEN, node, site, 0});
     return true;
@@ -130,10 +219,8 @@ uint32_t draft_launch(struct draft *draft, uint32_t site)
 {
     if (occupancy_exceeded_limit(&draft->occupancy, site))
         return NONE;
-    if (!draft->spares.len) {
-        PUSH(&draft->occupancy.arena, draft->notes, (struct node_notes){0});
-        release(draft, occupancy_add_berth(&draft->occupancy));
-    }
+    if (!draft->spares.len)
+        release(draft, draft_add_berth(draft));
     const uint32_t node = LAST(draft->spares);
     record(draft, (struct change){CHANGE_CLAIM, node, 0, 0});
     record(draft, (struct change){CHANGE_OPEN, node, site, 0});

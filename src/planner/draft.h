@@ -13,6 +13,7 @@ struct context {
     struct market market;
     struct valuation valuation;
     struct scanner scanner;
+    const sym *zones;            /* by site */
     id_vec accelerators;         /* resources */
     double accelerators_per_cpu; /* in the pods that ask for any */
     double accelerators_per_byte;
@@ -32,15 +33,28 @@ struct change {
 
 typedef VEC(struct change) change_vec;
 
-/* Lower is better, in this order, after the pods that are placed. */
 struct score {
+    /* Lower is better, in this order, after the pods that are placed. */
+    int32_t stale;   /* nodes that have expired or drifted */
     double fallback; /* spent on pools of lower weight, times how much lower */
-    money cost;
+    money cost;      /* prices, fees, evictions, and the risk of interruption */
+
+    /* Breaks ties: it grows as waste gathers on fewer nodes, where a smaller machine can shed it.
+     */
+    double tightness;
+
+    int32_t evictions;
+    uint32_t launches;
+    uint64_t layout; /* a hash of how many running pods each wider topology domain holds */
 };
 
 struct node_notes {
     double worth; /* of its pods that could be elsewhere */
-    bool spare;   /* its number is free for the next launch */
+    double per_price;
+    int32_t arrivals;
+    int32_t departures;
+    uint32_t mark;
+    bool spare; /* its number is free for the next launch */
 };
 
 /* Holds pointers to itself: do not copy one. */
@@ -57,10 +71,11 @@ struct draft {
 
     struct rng rng;
     struct arena scratch;
-    uint64_t work;          /* effort spent, in units of roughly ten nanoseconds */
-    int32_t pod_cap;        /* that the search keeps launched nodes under */
-    uint32_t *class_marks;  /* by class; for one function at a time */
-    uint32_t *shelf_places; /* by class; a shelf checks before it trusts one */
+    uint64_t work;            /* effort spent, in units of roughly ten nanoseconds */
+    int32_t pod_cap;          /* that the search keeps launched nodes under */
+    bool spares_accelerators; /* no pod may strand an existing node's idle accelerator */
+    uint32_t *class_marks;    /* by class; for one function at a time */
+    uint32_t *shelf_places;   /* by class; a shelf checks before it trusts one */
     uint32_t *tally_marks;
     uint32_t mark_stamp;
 };
@@ -83,19 +98,39 @@ static inline double draft_value(const struct draft *draft, uint32_t class)
     return draft->context->valuation.of_class[class];
 }
 
+/* Whether a pod of the class has left this node, and could come back. */
+static inline bool draft_is_home(const struct draft *draft, uint32_t class, uint32_t node)
+{
+    return draft->notes.at[node].departures &&
+           entry_departures(occupancy_entry(&draft->occupancy, class, node));
+}
+
+/* The rules' verdict, and the search's own restrictions. */
+bool draft_admits(const struct draft *draft, uint32_t class, uint32_t node);
+
 /* Places one loose pod if the rules admit it. */
 bool draft_place(struct draft *draft, uint32_t class, uint32_t node);
 
+/* A negative count puts pods back unchecked, which only undoing a move may do. */
 void draft_lift(struct draft *draft, uint32_t class, uint32_t node, int32_t count);
 
 /* Lifts the pods that the plan has put on `node`, and adds their classes to `lifted`. */
 void draft_lift_arrivals(struct draft *draft, uint32_t node, id_vec *lifted);
 
+/* The same, and the running pods that may move too. */
+void draft_lift_placeable(struct draft *draft, uint32_t node, id_vec *lifted);
+
+/* A closed berth that `draft_launch` will not hand out. */
+uint32_t draft_add_berth(struct draft *draft);
+
 /* Returns the new node, or NONE if its pool's limits forbid it. */
 uint32_t draft_launch(struct draft *draft, uint32_t site);
 
-/* The node must be closed. Fails if its pool's limits forbid it. */
+/* Launches into a closed berth. Fails if its pool's limits forbid it. */
 MUST_USE bool draft_open(struct draft *draft, uint32_t node, uint32_t site);
+
+/* Takes back the removal of an existing node. */
+void draft_reopen(struct draft *draft, uint32_t node);
 
 /* Nothing must be on the node that could be elsewhere. */
 void draft_close(struct draft *draft, uint32_t node);

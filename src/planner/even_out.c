@@ -28,13 +28,15 @@ static money launched_cost(const struct draft *draft)
 }
 
 /* Repacks `node` and a few others under the draft's pod cap. */
-static bool relieve(struct draft *draft, uint32_t node, struct score allowed)
+static bool relieve(struct search *search, uint32_t node, struct score allowed)
 {
+    struct draft *draft = search->draft;
     const size_t mark = draft_mark(draft);
-    struct repack move = {.cost_limit = allowed.cost};
-    node_set_add(&move.emptied, node);
-    choose_companions(draft, (id_vec){0}, &move);
+    struct repack move = repack_within(allowed.cost);
+    choose_around(search, node, &move);
+    move.drained.len = move.loosened.len = 0;
     repack(draft, &move);
+    arena_reset(&draft->scratch);
     if (draft->score.cost <= allowed.cost && draft->score.fallback <= allowed.fallback + 0.5 &&
         placement_gain(draft, mark) >= 0 && changes_settled(draft, mark))
         return true;
@@ -42,11 +44,15 @@ static bool relieve(struct draft *draft, uint32_t node, struct score allowed)
     return false;
 }
 
-void even_out(struct draft *draft, const struct budget *budget)
+void even_out(struct search *search)
 {
+    struct draft *draft = search->draft;
+    const struct budget *budget = &search->budget;
+    struct score before = draft->score;
     const uint64_t limit = draft->work + budget->improvement / 12;
     struct score allowed = draft->score;
-    allowed.cost += (money)(SAME_COST * (double)launched_cost(draft));
+    /* What pods were evicted to save is not spent again. */
+    allowed.cost += before.evictions ? 0 : (money)(SAME_COST * (double)launched_cost(draft));
     uint32_t node = busiest_launched(draft);
     for (uint32_t idle = 0; node != NONE && idle < budget->patience / 4 && draft->work < limit;
          idle++) {
@@ -57,13 +63,17 @@ void even_out(struct draft *draft, const struct budget *budget)
         draft->pod_cap =
             most - 1 -
             (rng_chance(&draft->rng, 0.5) ? (int32_t)rng_below(&draft->rng, (size_t)most / 2) : 0);
-        if (!relieve(draft, node, allowed))
+        if (!relieve(search, node, allowed))
             continue;
         idle = 0;
         node = busiest_launched(draft);
         /* A change is kept only once it has lowered the peak. */
-        if (node == NONE || draft_node(draft, node)->pods < most)
-            draft_commit(draft);
+        if (node != NONE && draft_node(draft, node)->pods >= most)
+            continue;
+        draft->pod_cap = INT32_MAX;
+        if (!search_commit(search, before))
+            break;
+        before = draft->score;
     }
     draft_undo(draft, 0);
     draft->pod_cap = INT32_MAX;

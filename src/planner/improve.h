@@ -2,13 +2,19 @@
 #ifndef PLANNER_IMPROVE_H
 #define PLANNER_IMPROVE_H
 
-#include "planner/effort.h"
+#include "planner/search.h"
 
-/* `classes` are the pending ones that could be placed. */
-void improve(struct draft *draft, id_vec classes, const struct budget *budget);
+/* Seeks room for the pods that are left out. */
+void find_more_room(struct search *search);
+
+/* Seeks cheaper nodes for the pending pods. Moves no running pod. */
+void cut_launch_cost(struct search *search, uint64_t work);
+
+/* Moves running pods wherever that saves more than it costs. */
+void consolidate(struct search *search, uint64_t work);
 
 /* Among fleets that cost the same to 0.1%, seeks the one whose busiest new node holds the fewest
  * pods. */
-void even_out(struct draft *draft, const struct budget *budget);
+void even_out(struct search *search);
 
 #endif

@@ -27,14 +27,16 @@ bool changes_settled(struct draft *draft, size_t mark)
     return true;
 }
 
-/* A class's placed pods are its oldest, so a change in their number concerns those at the margin.
- */
+/* A class's placed pods are its oldest, so a change in their number concerns those at the margin. A
+ * running pod outranks every pending one. */
 static void list_margin(struct draft *draft, uint32_t class, int32_t gained, ranked_vec *margin)
 {
+    const struct pod_class *pods = draft_class(draft, class);
     const int32_t now = draft->placed[class];
     for (int32_t i = MIN(now, now - gained); i < MAX(now, now - gained); i++)
         PUSH(&draft->scratch, *margin,
-             (struct ranked){draft->problem->rank_of[draft_class(draft, class)->pods.at[i]],
+             (struct ranked){pods->role == ROLE_MOVABLE ? -1.0
+                                                        : draft->problem->rank_of[pods->pods.at[i]],
                              gained > 0});
 }
 

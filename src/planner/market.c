@@ -18,9 +18,24 @@ struct candidate {
 
 typedef VEC(struct candidate) candidate_vec;
 
+/* A running spot node is counted this much cheaper than it is. Two prices that each wobble by 2%
+ * then never change places. */
+#define SPOT_INERTIA_PERCENT 5
+
 money site_cost(const struct problem *problem, uint32_t site)
 {
-    return site_price(&problem->sites, site);
+    const bool exists = site < problem->sites.existing;
+    money price = site_price(&problem->sites, site);
+    if (exists && problem->cluster->nodes.at[site].capacity_type == SYM_SPOT)
+        price -= price / 100 * SPOT_INERTIA_PERCENT;
+    /* Even a node without a price is worth removing once it is empty. */
+    return MAX(price + problem->policy->node_fee, 1);
+}
+
+uint32_t site_tier(const struct market *market, const struct problem *problem, uint32_t site)
+{
+    const uint32_t pool = site_pool(&problem->sites, site);
+    return pool == NONE ? market->last_tier : market->tier_of_pool[pool];
 }
 
 static uint64_t mix(uint64_t hash, uint64_t more)
@@ -38,6 +53,7 @@ static void assign_tiers(struct builder *builder)
     for (size_t p = 0; p < cluster->pools.len; p++)
         EACH (weight, weights)
             builder->market->tier_of_pool[p] += *weight > (uint32_t)cluster->pools.at[p].weight;
+    builder->market->last_tier = (uint32_t)MAX(weights.len, 1) - 1;
 }
 
 static void sign_set(struct builder *builder, struct interner *seen, const bitword *set)
@@ -90,11 +106,16 @@ static candidate_vec group_offers(struct builder *builder)
             type_start = candidates.len;
         if (!shell->usable || problem->cluster->pools.at[offer->pool].is_static)
             continue;
-        const struct machine machine = {
-            site_cost(problem, site), builder->market->tier_of_pool[offer->pool], shell->room, {0}};
+        const struct machine machine = {site_cost(problem, site),
+                                        offer->offering->interruption_rate,
+                                        builder->market->tier_of_pool[offer->pool],
+                                        shell->room,
+                                        {0}};
         size_t i = type_start;
-        while (i < candidates.len && (candidates.at[i].machine.cost != machine.cost ||
-                                      candidates.at[i].machine.room != machine.room))
+        while (i < candidates.len &&
+               (candidates.at[i].machine.cost != machine.cost ||
+                candidates.at[i].machine.room != machine.room ||
+                candidates.at[i].machine.interruption_rate != machine.interruption_rate))
             i++;
         if (i == candidates.len)
             PUSH(&builder->scratch, candidates,
@@ -130,7 +151,7 @@ static bool dominates(const struct problem *problem, const struct candidate *che
     EACH (limit, problem->cluster->pools.at[other->pool].limits)
         if (amount_of(its, limit->resource) > amount_of(others, limit->resource))
             return false;
-    return true;
+    return cheaper->machine.interruption_rate <= other->machine.interruption_rate;
 }
 
 static void keep_undominated(struct builder *builder, candidate_vec candidates)
@@ -208,6 +229,8 @@ void market_init(struct market *market, struct arena *arena, const struct proble
 {
     struct builder builder = {.arena = arena, .problem = problem, .market = market};
     *market = (struct market){0};
+    for (uint32_t site = 0; site < problem->sites.count; site++)
+        market->has_interruptions |= site_interruption_rate(&problem->sites, site) > 0;
     assign_tiers(&builder);
     sign_offers(&builder);
     keep_undominated(&builder, group_offers(&builder));

@@ -7,6 +7,7 @@
 /* One type of one pool at one price, in each zone and with each choice of labels that it has. */
 struct machine {
     money cost;
+    double interruption_rate;
     uint32_t tier; /* 0 for the pools of the highest weight */
     const int64_t *room;
     id_vec sites;
@@ -18,9 +19,14 @@ struct market {
     uint32_t *first_fit;          /* by class: its first suitable machine that has room, or NONE */
     float *pickiness; /* by class: the share of all sites worth buying that it refuses */
     uint32_t *tier_of_pool;
+    uint32_t last_tier;
+    bool has_interruptions;
 };
 
 void market_init(struct market *market, struct arena *arena, const struct problem *problem);
+
+/* A node outside any pool is in the last tier. */
+uint32_t site_tier(const struct market *market, const struct problem *problem, uint32_t site);
 
 /* What a plan pays for a node of this site. */
 money site_cost(const struct problem *problem, uint32_t site);

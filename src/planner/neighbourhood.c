@@ -1,98 +1,235 @@
 #include "planner/neighbourhood.h"
 
-#include "constraints/tallies.h"
-
 enum {
-    MOST_MISSES = 24
+    MOST_MISSES = 40,
+    ENOUGH_PODS = 150, /* for one move */
+    GROUP_NODES = 24,  /* moves keep groups near this size, so that actions stay small */
 };
 
-static double node_cost(const struct draft *draft, uint32_t node)
+enum kind {
+    KIND_LAUNCHED,
+    KIND_REMOVABLE, /* existing and open */
+    KIND_EXISTING,  /* open, whether or not it may go */
+    KIND_CHANGED,   /* existing, and removed or without some of its pods */
+};
+
+struct chooser {
+    struct search *search;
+    struct draft *draft;
+    struct repack *move;
+    uint32_t first; /* the node that the move is about, or NONE */
+    id_vec groups;  /* that the move joins */
+    size_t joined;  /* nodes in those */
+    int32_t pods;
+};
+
+/* What emptying the node could save, less what its evictions cost. */
+static double promise(const struct chooser *chooser, uint32_t node)
 {
-    return money_units(site_cost(draft->problem, draft_node(draft, node)->site));
+    const struct draft *draft = chooser->draft;
+    const struct berth *berth = draft_node(draft, node);
+    const double waste =
+        money_units(site_cost(draft->problem, berth->site)) - draft->notes.at[node].worth;
+    const int32_t evictions = berth->pods - draft->notes.at[node].arrivals;
+    return waste - evictions * money_units(chooser->search->surcharge +
+                                           draft->problem->policy->eviction_cost);
 }
 
-static double waste(const struct draft *draft, uint32_t node)
+static bool is_of_kind(const struct draft *draft, uint32_t node, enum kind kind)
 {
-    return node_cost(draft, node) - draft->notes.at[node].worth;
+    const bool open = draft_node(draft, node)->open;
+    if (node_is_launched(&draft->occupancy, node))
+        return kind == KIND_LAUNCHED && open;
+    if (kind == KIND_CHANGED)
+        return !open || draft->notes.at[node].departures;
+    return open && (kind == KIND_EXISTING ||
+                    (kind == KIND_REMOVABLE && node_is_removable(draft->problem, node)));
 }
 
-double tightness(const struct draft *draft, uint32_t node)
+/* Whether the first node's pods, judging by one of them, could go on `node`. */
+static bool is_compatible(const struct chooser *chooser, uint32_t node)
 {
-    const double worth = draft->notes.at[node].worth;
-    if (!draft_node(draft, node)->open)
-        return 0;
-    /* Whatever an existing node takes need not be bought. */
-    return node_is_launched(&draft->occupancy, node)
-               ? worth * worth / MAX(node_cost(draft, node), 1e-9)
-               : 2.5 * worth;
-}
-
-/* Whether the pods of `like`, judging by one of them, could go on `node`. */
-static bool is_compatible(struct draft *draft, uint32_t like, uint32_t node)
-{
-    if (like == NONE || !draft_node(draft, like)->entries.len)
-        return true;
-    const struct berth *berth = draft_node(draft, like);
-    const struct pod_class *class =
-        draft_class(draft, berth->entries.at[rng_below(&draft->rng, berth->entries.len)].class);
+    struct draft *draft = chooser->draft;
+    const struct berth *first = draft_node(draft, chooser->first);
     const uint32_t site = draft_node(draft, node)->site;
+    if (!first->entries.len)
+        return true;
+    const struct pod_class *class =
+        draft_class(draft, first->entries.at[rng_below(&draft->rng, first->entries.len)].class);
     return !class_is_placeable(class) ||
            (bit_test(class->sites, site) &&
             (!node_is_launched(&draft->occupancy, node) ||
              class_fits_room(class, site_shell(draft->problem, site)->room)));
 }
 
-static uint32_t draw_near(struct draft *draft, int draws, uint32_t like)
+/* How many nodes the move would join by taking this one in. */
+static size_t joining(const struct chooser *chooser, uint32_t node)
 {
+    const uint32_t group = group_of(&chooser->search->groups, node);
+    if (group == NONE)
+        return 1;
+    return ids_contain(chooser->groups.at, chooser->groups.len, group)
+               ? 0
+               : chooser->search->groups.members.at[group].len;
+}
+
+static bool may_join(const struct chooser *chooser, uint32_t node)
+{
+    const struct search *search = chooser->search;
+    const sym zone = chooser->move->zone;
+    if (node == chooser->first ||
+        (zone != NONE &&
+         chooser->draft->context->zones[draft_node(chooser->draft, node)->site] != zone))
+        return false;
+    return search->groups.single || !search->consolidating || joining(chooser, node) <= 1 ||
+           chooser->joined + joining(chooser, node) <= GROUP_NODES;
+}
+
+static uint32_t draw_any(const struct chooser *chooser, enum kind kind, bool from_group)
+{
+    struct draft *draft = chooser->draft;
     const uint32_t existing = draft->problem->sites.existing;
-    const size_t launched = draft->occupancy.nodes.len - existing;
+    const size_t count = kind == KIND_LAUNCHED ? draft->occupancy.nodes.len - existing : existing;
+    if (from_group) {
+        const id_vec members =
+            chooser->search->groups.members
+                .at[chooser->groups.at[rng_below(&draft->rng, chooser->groups.len)]];
+        return members.at[rng_below(&draft->rng, members.len)];
+    }
+    return count ? (kind == KIND_LAUNCHED ? existing : 0) + rng_below(&draft->rng, count) : NONE;
+}
+
+/* The most promising of `draws` suitable nodes, or NONE. */
+static uint32_t draw(const struct chooser *chooser, enum kind kind, uint32_t draws)
+{
+    struct draft *draft = chooser->draft;
     uint32_t best = NONE;
-    for (int misses = 0; launched && draws > 0 && misses < MOST_MISSES;) {
-        const uint32_t node = existing + rng_below(&draft->rng, launched);
+    for (int misses = 0; draws > 0 && misses < MOST_MISSES;) {
+        const uint32_t node = draw_any(chooser, kind, chooser->groups.len && misses % 3 == 2);
+        if (node == NONE)
+            break;
         draft->work += 2;
-        if (!draft_node(draft, node)->open || node == like ||
-            (misses < MOST_MISSES / 2 && !is_compatible(draft, like, node))) {
+        if (!is_of_kind(draft, node, kind) ||
+            (chooser->first != NONE &&
+             (!may_join(chooser, node) ||
+              (misses < MOST_MISSES / 2 && !is_compatible(chooser, node))))) {
             misses++;
             continue;
         }
         draws--;
-        if (best == NONE || waste(draft, node) > waste(draft, best))
+        if (best == NONE || promise(chooser, node) > promise(chooser, best))
             best = node;
     }
     return best;
 }
 
-uint32_t draw_launched(struct draft *draft, int draws)
+static void take(struct chooser *chooser, struct node_set *set, uint32_t node)
 {
-    return draw_near(draft, draws, NONE);
+    if (node == NONE)
+        return;
+    node_set_add(set, node);
+    chooser->joined += joining(chooser, node);
+    if (group_of(&chooser->search->groups, node) != NONE)
+        ids_add(&chooser->draft->scratch, &chooser->groups,
+                group_of(&chooser->search->groups, node));
+    if (set != &chooser->move->receivers)
+        chooser->pods += set == &chooser->move->emptied ? chooser->draft->notes.at[node].arrivals
+                                                        : draft_node(chooser->draft, node)->pods;
 }
 
-static uint32_t draw_existing(struct draft *draft)
+/* In a large cluster most moves stay within a zone. That leaves zone spreads as they are, so the
+ * steps need no particular order. */
+static void take_first(struct chooser *chooser, struct node_set *set, uint32_t node)
 {
-    const uint32_t existing = draft->problem->sites.existing;
-    return existing ? rng_below(&draft->rng, existing) : NONE;
+    struct draft *draft = chooser->draft;
+    chooser->first = node;
+    if (chooser->search->consolidating && !chooser->search->groups.single &&
+        rng_chance(&draft->rng, 0.85))
+        chooser->move->zone = draft->context->zones[draft_node(draft, node)->site];
+    take(chooser, set, node);
 }
 
-void choose_companions(struct draft *draft, id_vec hosts, struct repack *move)
+static void take_host(struct chooser *chooser)
+{
+    const id_vec hosts = chooser->search->hosts;
+    const uint32_t node = hosts.at[rng_below(&chooser->draft->rng, hosts.len)];
+    if (may_join(chooser, node))
+        take(chooser, &chooser->move->emptied, node);
+}
+
+static void take_companion(struct chooser *chooser)
+{
+    const struct search *search = chooser->search;
+    struct repack *move = chooser->move;
+    struct rng *rng = &chooser->draft->rng;
+    const uint32_t draws = 1 + rng_below(rng, 3);
+    if (search->consolidating && rng_chance(rng, move->drained.len ? 0.5 : 0.25))
+        take(chooser, &move->drained, draw(chooser, KIND_REMOVABLE, draws));
+    else if (search->consolidating && search->groups.single && rng_chance(rng, 0.3))
+        take(chooser, &move->loosened, draw(chooser, KIND_EXISTING, 1));
+    else if (search->hosts.len && rng_chance(rng, 0.4))
+        take_host(chooser);
+    else
+        take(chooser, &move->emptied, draw(chooser, KIND_LAUNCHED, draws));
+}
+
+static void take_companions(struct chooser *chooser)
+{
+    struct rng *rng = &chooser->draft->rng;
+    const bool any_existing = chooser->draft->problem->sites.existing;
+    const double existing_share = chooser->move->drained.len ? 0.7 : 0.4;
+    for (uint32_t taken = 0, wanted = rng_below(rng, rng_chance(rng, 0.2) ? 8 : 4);
+         taken < wanted && (chooser->pods < ENOUGH_PODS || !taken); taken++)
+        take_companion(chooser);
+    for (uint32_t more = rng_below(rng, chooser->move->drained.len ? 10 : 6); more > 0; more--)
+        take(chooser, &chooser->move->receivers,
+             draw(chooser,
+                  any_existing && rng_chance(rng, existing_share) ? KIND_EXISTING : KIND_LAUNCHED,
+                  3));
+}
+
+static struct chooser chooser_for(struct search *search, struct repack *move)
+{
+    return (struct chooser){.search = search, .draft = search->draft, .move = move, .first = NONE};
+}
+
+void choose_around(struct search *search, uint32_t node, struct repack *move)
+{
+    struct chooser chooser = chooser_for(search, move);
+    take_first(&chooser, &move->emptied, node);
+    take_companions(&chooser);
+}
+
+bool choose_around_launch(struct search *search, struct repack *move)
+{
+    const struct chooser chooser = chooser_for(search, move);
+    const uint32_t node = draw(&chooser, KIND_LAUNCHED, 1 + rng_below(&search->draft->rng, 4));
+    if (node != NONE)
+        choose_around(search, node, move);
+    return node != NONE;
+}
+
+bool choose_consolidation(struct search *search, struct repack *move)
 {
     enum {
-        ENOUGH_PODS = 150
+        MOST_TO_SEARCH = 200
     };
-    struct rng *rng = &draft->rng;
-    const uint32_t first = move->emptied.at[0];
-    int32_t pods = draft_node(draft, first)->pods;
-    for (uint32_t more = rng_below(rng, rng_chance(rng, 0.2) ? 8 : 4);
-         more > 0 && (pods < ENOUGH_PODS || move->emptied.len < 2); more--) {
-        const bool existing = hosts.len && rng_chance(rng, 0.4);
-        const uint32_t node = existing ? hosts.at[rng_below(rng, hosts.len)]
-                                       : draw_near(draft, 1 + (int)rng_below(rng, 3), first);
-        node_set_add(&move->emptied, node);
-        pods += node == NONE ? 0 : draft_node(draft, node)->pods;
-    }
-    for (uint32_t more = rng_below(rng, 6); more > 0; more--)
-        node_set_add(&move->receivers, draft->problem->sites.existing && rng_chance(rng, 0.4)
-                                           ? draw_existing(draft)
-                                           : draw_near(draft, 3, first));
+    struct chooser chooser = chooser_for(search, move);
+    struct rng *rng = &search->draft->rng;
+    const bool restores = rng_chance(rng, search->groups.single ? 0.4 : 0.15);
+    const uint32_t node = restores ? draw(&chooser, KIND_CHANGED, 1)
+                                   : draw(&chooser, KIND_REMOVABLE, 1 + rng_below(rng, 6));
+    if (node == NONE || (restores && joining(&chooser, node) > MOST_TO_SEARCH))
+        return false;
+    take_first(&chooser, restores ? &move->restored : &move->drained, node);
+    if (restores)
+        move->holders = search->groups.members.at[group_of(&search->groups, node)];
+    while (restores && search->groups.single && rng_chance(rng, 0.5))
+        take(&chooser, &move->restored, draw(&chooser, KIND_CHANGED, 1));
+    if (restores && rng_chance(rng, 0.5))
+        take(&chooser, &move->drained, draw(&chooser, KIND_REMOVABLE, 2));
+    take_companions(&chooser);
+    return true;
 }
 
 static bool holds_friend(const struct draft *draft, const struct pod_class *class, uint32_t node)
@@ -103,19 +240,30 @@ static bool holds_friend(const struct draft *draft, const struct pod_class *clas
     return false;
 }
 
-void choose_for_class(struct draft *draft, uint32_t class, struct repack *move)
+void choose_for_class(struct search *search, uint32_t class, struct repack *move)
 {
+    struct draft *draft = search->draft;
     const struct pod_class *pods = draft_class(draft, class);
     const size_t nodes = draft->occupancy.nodes.len, wanted = 1 + rng_below(&draft->rng, 6);
     PUSH(&draft->scratch, move->waiting, class);
     for (uint32_t node = 0; pods->seeks.len && node < nodes && move->emptied.len < wanted; node++)
         if (draft_node(draft, node)->open && holds_friend(draft, pods, node))
             node_set_add(&move->emptied, node);
-    for (int draws = 0; nodes && draws < 4 * MOST_MISSES && move->emptied.len < wanted; draws++) {
+    for (int draws = 0; nodes && draws < 2 * MOST_MISSES && move->emptied.len < wanted; draws++) {
         const uint32_t node = rng_below(&draft->rng, nodes);
         if (draft_node(draft, node)->open &&
             (move->emptied.len || bit_test(pods->sites, draft_node(draft, node)->site)))
             node_set_add(&move->emptied, node);
     }
+    for (size_t i = 0; search->consolidating && i < move->emptied.len; i++) {
+        const uint32_t node = move->emptied.at[i];
+        if (node_is_launched(&draft->occupancy, node) || (i && rng_chance(&draft->rng, 0.6)))
+            continue;
+        node_set_add(node_is_removable(draft->problem, node) && rng_chance(&draft->rng, 0.25)
+                         ? &move->drained
+                         : &move->loosened,
+                     node);
+    }
+    move->reach_all = search->consolidating && rng_chance(&draft->rng, 0.5);
     draft->work += 20 + (pods->seeks.len ? nodes : 0);
 }

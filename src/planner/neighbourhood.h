@@ -2,18 +2,18 @@
 #ifndef PLANNER_NEIGHBOURHOOD_H
 #define PLANNER_NEIGHBOURHOOD_H
 
-#include "planner/repack.h"
+#include "planner/search.h"
 
-/* A launched node that is open, or NONE. Of `draws` tries, the one that wastes the most. */
-uint32_t draw_launched(struct draft *draft, int draws);
+/* A move around a launched node. False if there is none. */
+bool choose_around_launch(struct search *search, struct repack *move);
 
-/* Fills in the move around its first emptied node. `hosts` are existing nodes with arrivals. */
-void choose_companions(struct draft *draft, id_vec hosts, struct repack *move);
+/* The same, around this one. */
+void choose_around(struct search *search, uint32_t node, struct repack *move);
 
-/* Fills in a move that might find room for a loose pod of `class`. */
-void choose_for_class(struct draft *draft, uint32_t class, struct repack *move);
+/* A move that empties an existing node, or takes such a move back. False if it finds none. */
+bool choose_consolidation(struct search *search, struct repack *move);
 
-/* Grows as waste gathers on fewer nodes, where a smaller machine can take it away. */
-double tightness(const struct draft *draft, uint32_t node);
+/* A move that might find room for a loose pod of `class`. */
+void choose_for_class(struct search *search, uint32_t class, struct repack *move);
 
 #endif

@@ -3,25 +3,33 @@
 #include "base/heap.h"
 #include "planner/fit.h"
 
-bitword *nodes_with_room(struct draft *draft, uint32_t class)
+/* A superset of `nodes_with_room`, by vector instructions alone. */
+static bitword *nodes_fitting(struct draft *draft, uint32_t class)
 {
     const struct occupancy *occupancy = &draft->occupancy;
     const struct pod_class *pods = draft_class(draft, class);
     const size_t count = occupancy->nodes.len, existing = draft->problem->sites.existing;
-    bitword *nodes = bitset_new(&draft->scratch, count);
-    bitset_fill(nodes, count);
+    bitword *nodes =
+        arena_copy(&draft->scratch, occupancy->open, bitset_words(count) * sizeof *nodes);
     bitset_and(nodes, pods->sites, existing / 64 * 64);
     EACH (need, pods->needs)
         draft->context->scanner.keep_fitting(nodes, bitset_words(count),
                                              occupancy->free + need->index * occupancy->stride,
                                              need->value);
-    EACH_BIT (node, nodes, count) {
-        if (!occupancy->nodes.at[node].open ||
-            !bit_test(pods->sites, occupancy->nodes.at[node].site))
+    draft->work += 5 + count / 24;
+    return nodes;
+}
+
+bitword *nodes_with_room(struct draft *draft, uint32_t class)
+{
+    const size_t count = draft->occupancy.nodes.len;
+    bitword *nodes = nodes_fitting(draft, class);
+    for (uint32_t node = bitset_next(nodes, draft->problem->sites.existing / 64 * 64, count);
+         node < count; node = bitset_next(nodes, node + 1, count)) {
+        if (!bit_test(draft_class(draft, class)->sites, draft_node(draft, node)->site))
             bit_clear(nodes, node);
         draft->work++;
     }
-    draft->work += 5 + count / 16;
     return nodes;
 }
 
@@ -108,6 +116,18 @@ int32_t place_class(struct draft *draft, uint32_t class, int32_t count)
             more && any_refused && placed < count && depends_on_order(draft_class(draft, class));
     }
     return placed;
+}
+
+void place_class_quickly(struct draft *draft, uint32_t class)
+{
+    const struct arena_point scratch = arena_mark(&draft->scratch);
+    const size_t len = draft->occupancy.nodes.len;
+    const bitword *nodes = nodes_fitting(draft, class);
+    for (uint32_t node = bitset_next(nodes, 0, len); node < len && draft->loose[class] > 0;
+         node = bitset_next(nodes, node + 1, len))
+        while (draft->loose[class] > 0 && draft_place(draft, class, node))
+            continue;
+    arena_rewind(&draft->scratch, scratch);
 }
 
 void place_classes(struct draft *draft, id_vec classes)

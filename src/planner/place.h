@@ -13,6 +13,9 @@ void sort_hardest_first(struct draft *draft, id_vec classes);
 /* Places up to `count` pods, each where it fits best. Returns how many. */
 int32_t place_class(struct draft *draft, uint32_t class, int32_t count);
 
+/* Places all that it can of the class, each on the first node that takes it. */
+void place_class_quickly(struct draft *draft, uint32_t class);
+
 /* Places all that it can of each class in turn, until nothing more goes. */
 void place_classes(struct draft *draft, id_vec classes);
 

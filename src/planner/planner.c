@@ -1,55 +1,91 @@
 #include "planner/planner.h"
 
+#include "planner/account.h"
 #include "planner/construct.h"
 #include "planner/fit.h"
 #include "planner/improve.h"
 #include "planner/sequence.h"
 #include "planner/transcribe.h"
 
+/* Up to this many running pods, the search tries freer moves and checks the order of each. */
+enum {
+    FEW_MOVABLE_PODS = 200
+};
+
 static void context_init(struct context *context, struct problem *problem)
 {
     *context =
         (struct context){.problem = problem, .scanner = scanner_choose(problem->policy->portable)};
+    context->zones = sites_column(&problem->sites, SYM_ZONE);
     market_init(&context->market, &problem->arena, problem);
     valuation_init(&context->valuation, &problem->arena, problem, &context->market);
     accelerators_survey(context, &problem->arena);
 }
 
-static void search(struct draft *draft)
+static bool can_consolidate(const struct problem *problem)
 {
-    const struct budget budget = budget_for(draft->problem);
-    const id_vec classes = hopeful_classes(draft);
-    progress_report(draft->problem->policy->progress, "placing pods", -1);
-    construct(draft, classes, &budget);
-    improve(draft, classes, &budget);
-    even_out(draft, &budget);
+    for (uint32_t node = 0; node < problem->sites.existing; node++)
+        if (node_is_removable(problem, node))
+            return true;
+    return problem->movable_pods;
+}
+
+static void find_end_state(struct search *search)
+{
+    const struct problem *problem = search->draft->problem;
+    const bool consolidates = can_consolidate(problem);
+    search->pending = hopeful_classes(search->draft);
+    progress_report(problem->policy->progress, "placing pods", -1);
+    construct(search->draft, search->pending, &search->budget);
+    find_more_room(search);
+    cut_launch_cost(search, search->budget.improvement / (consolidates ? 4 : 1));
+    if (consolidates)
+        consolidate(search, search->budget.improvement);
+    even_out(search);
+}
+
+/* Leaves the state that the deeds lead to in `*target`. A replay that had to improvise is the next
+ * one's target, which drops any launch that it left unused. */
+static deed_vec find_order(struct draft **target, struct draft **spare, const struct groups *groups,
+                           struct arena *arena)
+{
+    enum {
+        MOST_REPLAYS = 3
+    };
+    deed_vec deeds = {0};
+    bool as_planned = false;
+    for (int replays = 0; replays < MOST_REPLAYS && !as_planned; replays++) {
+        struct draft *replay = *spare;
+        replay_init(replay, *target);
+        as_planned = sequence(*target, groups, replay, arena, &deeds);
+        draft_free(*target);
+        *spare = *target;
+        *target = replay;
+    }
+    return deeds;
 }
 
 void make_plan(const struct cluster *cluster, const struct policy *policy, struct arena *arena,
                struct plan *plan)
 {
-    enum {
-        MOST_REPLAYS = 3
-    };
     struct problem problem;
     struct context context;
     struct draft drafts[2], *target = &drafts[0], *replay = &drafts[1];
     problem_init(&problem, cluster, policy);
     context_init(&context, &problem);
     draft_init(target, &context, CHECK_AHEAD);
-    search(target);
+    struct search search = {
+        .draft = target,
+        .budget = budget_for(&problem),
+        .groups = {.arena = &problem.arena, .single = problem.movable_pods <= FEW_MOVABLE_PODS}};
+    find_end_state(&search);
 
-    /* A replay that had to improvise is the next one's target, which drops launches left unused. */
-    for (int replays = 1;; replays++) {
-        draft_init(replay, &context, CHECK_EXACT);
-        const bool as_planned = sequence(target, replay);
-        draft_free(target);
-        if (as_planned || replays == MOST_REPLAYS)
-            break;
-        target = replay;
-        replay = &drafts[target == &drafts[0]];
-    }
-    transcribe(replay, arena, plan);
+    progress_report(policy->progress, "ordering the steps", -1);
+    const deed_vec deeds = find_order(&target, &replay, &search.groups, &problem.arena);
+    replay_init(replay, target);
+    draft_free(target);
+    transcribe(replay, split_into_actions(replay, deeds, &problem.arena), arena, plan);
+    account_for_the_rest(replay, arena, plan);
     draft_free(replay);
     problem_free(&problem);
 }

@@ -193,12 +193,13 @@ static bool try_site(struct buyer *buyer, uint32_t machine, uint32_t site)
     struct draft *draft = buyer->draft;
     const uint32_t seed = buyer->outlook.seed;
     const size_t mark = draft_mark(draft);
+    const money before = draft->score.cost;
     const uint32_t node =
         bit_test(draft_class(draft, seed)->sites, site) ? draft_launch(draft, site) : NONE;
     const bool admitted = node != NONE && draft_place(draft, seed, node);
     if (admitted) {
-        const double cost = MAX(money_units(site_cost(draft->problem, site)), 1e-9);
         const double value = draft_value(draft, seed) + shelf_fill(buyer->shelf, node, seed);
+        const double cost = money_units(MAX(draft->score.cost - before, 1));
         double efficiency = value / cost * size_penalty(&buyer->outlook, cost);
         if (draft_class(draft, seed)->is_sought)
             efficiency *= stranding_penalty(buyer);
@@ -221,8 +222,13 @@ static bool try_site(struct buyer *buyer, uint32_t machine, uint32_t site)
 static void try_machine(struct buyer *buyer, uint32_t machine, size_t skip, size_t count)
 {
     const id_vec sites = buyer->market->machines.at[machine].sites;
+    size_t first = buyer->first_variant;
+    for (size_t i = 0; buyer->terms->zone != NONE && i < sites.len; i++)
+        if (buyer->draft->context->zones[sites.at[(buyer->first_variant + i) % sites.len]] ==
+            buyer->terms->zone)
+            first = buyer->first_variant + i;
     for (size_t i = skip; i < sites.len && count; i++)
-        count -= try_site(buyer, machine, sites.at[(buyer->first_variant + i) % sites.len]);
+        count -= try_site(buyer, machine, sites.at[(first + i) % sites.len]);
 }
 
 static void try_candidates(struct buyer *buyer)
@@ -238,7 +244,8 @@ static void try_candidates(struct buyer *buyer)
     /* The rules may bar the seed from all of those, and yet not from every machine. */
     for (size_t i = 0; i < buyer->candidates.len && buyer->best.machine == NONE; i++)
         try_machine(buyer, buyer->candidates.at[i], 0, 1);
-    if (buyer->best.machine != NONE && buyer->zones_differ && buyer->terms->breadth > 1)
+    if (buyer->best.machine != NONE && buyer->zones_differ && buyer->terms->breadth > 1 &&
+        buyer->terms->zone == NONE)
         try_machine(buyer, buyer->best.machine, 1, OTHER_SITES);
 }
 

@@ -1,6 +1,7 @@
 #include "planner/repack.h"
 
 #include "planner/fit.h"
+#include "planner/place.h"
 #include "planner/purchase.h"
 #include "planner/resize.h"
 
@@ -8,7 +9,8 @@ struct repacker {
     struct draft *draft;
     const struct repack *move;
     id_vec classes;
-    id_vec open; /* nodes that may take pods */
+    id_vec open;   /* nodes that may take pods */
+    double homing; /* the chance that a pod goes back where it came from, if it can */
 };
 
 void node_set_add(struct node_set *set, uint32_t node)
@@ -17,20 +19,74 @@ void node_set_add(struct node_set *set, uint32_t node)
         set->at[set->len++] = node;
 }
 
+/* Brings one class's pods back from wherever they have gone. */
+static void recall(struct repacker *repacker, uint32_t class, uint32_t node,
+                   struct node_set *raided)
+{
+    struct draft *draft = repacker->draft;
+    int32_t missing = entry_departures(occupancy_entry(&draft->occupancy, class, node));
+    for (size_t i = 0; i < repacker->move->holders.len && missing; i++) {
+        const uint32_t holder = repacker->move->holders.at[i];
+        const int32_t count =
+            draft->notes.at[holder].arrivals
+                ? MIN(missing, entry_arrivals(occupancy_entry(&draft->occupancy, class, holder)))
+                : 0;
+        draft->work += 2;
+        if (!count)
+            continue;
+        draft_lift(draft, class, holder, count);
+        missing -= count;
+        node_set_add(raided, holder);
+        if (node_is_launched(&draft->occupancy, holder) && !draft_node(draft, holder)->entries.len)
+            draft_close(draft, holder);
+    }
+    ids_add(&draft->scratch, &repacker->classes, class);
+    while (draft->loose[class] > 0 && draft_is_home(draft, class, node) &&
+           draft_place(draft, class, node))
+        continue;
+}
+
+static void restore(struct repacker *repacker, uint32_t node, struct node_set *raided)
+{
+    struct draft *draft = repacker->draft;
+    if (!draft_node(draft, node)->open)
+        draft_reopen(draft, node);
+    draft_lift_arrivals(draft, node, &repacker->classes);
+    for (size_t i = 0; i < draft_node(draft, node)->entries.len; i++)
+        if (entry_departures(draft_node(draft, node)->entries.at[i]))
+            recall(repacker, draft_node(draft, node)->entries.at[i].class, node, raided);
+}
+
+static void add_open(struct repacker *repacker, const struct node_set *nodes)
+{
+    EACH (node, *nodes)
+        if (draft_node(repacker->draft, *node)->open)
+            ids_add(&repacker->draft->scratch, &repacker->open, *node);
+}
+
 static void empty_nodes(struct repacker *repacker)
 {
     struct draft *draft = repacker->draft;
-    EACH (node, repacker->move->emptied) {
+    const struct repack *move = repacker->move;
+    struct node_set emptied = move->emptied;
+    EACH (node, move->restored)
+        restore(repacker, *node, &emptied);
+    EACH (node, emptied) {
         draft_lift_arrivals(draft, *node, &repacker->classes);
-        if (node_is_launched(&draft->occupancy, *node))
+        if (node_is_launched(&draft->occupancy, *node) && draft_node(draft, *node)->open)
             draft_close(draft, *node);
-        else
-            PUSH(&draft->scratch, repacker->open, *node);
     }
-    EACH (node, repacker->move->receivers)
-        if (draft_node(draft, *node)->open)
-            ids_add(&draft->scratch, &repacker->open, *node);
-    EACH (class, repacker->move->waiting)
+    EACH (node, move->loosened)
+        draft_lift_placeable(draft, *node, &repacker->classes);
+    EACH (node, move->drained) {
+        draft_lift_placeable(draft, *node, &repacker->classes);
+        draft_close(draft, *node);
+    }
+    add_open(repacker, &emptied);
+    add_open(repacker, &move->restored);
+    add_open(repacker, &move->loosened);
+    add_open(repacker, &move->receivers);
+    EACH (class, move->waiting)
         ids_add(&draft->scratch, &repacker->classes, *class);
 }
 
@@ -57,7 +113,8 @@ static void pack_node_by_node(struct repacker *repacker)
 {
     struct draft *draft = repacker->draft;
     struct purchase_terms terms = {.style = random_style(&draft->rng),
-                                   .cost_limit = repacker->move->cost_limit};
+                                   .cost_limit = repacker->move->cost_limit,
+                                   .zone = repacker->move->zone};
     struct shelf *shelf = shelf_new(draft, terms.style);
     EACH (class, repacker->classes)
         shelf_add(shelf, *class);
@@ -68,9 +125,13 @@ static void pack_node_by_node(struct repacker *repacker)
     }
     for (size_t i = shelved; i < shelf->len; i++)
         PUSH(&draft->scratch, repacker->classes, shelf->classes[i]);
+    if (repacker->move->reach_all) {
+        sort_hardest_first(draft, repacker->classes);
+        place_classes(draft, repacker->classes);
+    }
     terms.breadth = 1 + rng_below(&draft->rng, 2);
     terms.machine_noise = rng_chance(&draft->rng, 0.5) ? 0.02 : 0.3;
-    terms.count_riders = rng_chance(&draft->rng, 0.3);
+    terms.count_riders = repacker->move->may_disregard_weight && rng_chance(&draft->rng, 0.3);
     purchase(draft, repacker->classes, &terms);
 }
 
@@ -81,9 +142,13 @@ static bool place_on_open(struct repacker *repacker, uint32_t class)
     uint32_t best = NONE;
     double least = 0;
     EACH (node, repacker->open) {
-        if (!admits(&draft->occupancy, class, *node))
+        if (!draft_admits(draft, class, *node))
             continue;
-        const double cost = fit_cost(&fit, *node) + 0.3 * rng_unit(&draft->rng);
+        const double cost =
+            (draft_is_home(draft, class, *node) && rng_chance(&draft->rng, repacker->homing)
+                 ? -1e6
+                 : fit_cost(&fit, *node)) +
+            0.3 * rng_unit(&draft->rng);
         if (best == NONE || cost < least) {
             best = *node;
             least = cost;
@@ -120,23 +185,37 @@ static bool pay_for_room(struct repacker *repacker, uint32_t class)
     return launched != NONE || (any != NONE && node_grow(draft, any, class));
 }
 
+static bool has_home(const struct repacker *repacker, uint32_t class)
+{
+    EACH (node, repacker->move->loosened)
+        if (draft_node(repacker->draft, *node)->open &&
+            draft_is_home(repacker->draft, class, *node))
+            return true;
+    return false;
+}
+
 /* Gives each pod, roughly the largest first, the room that costs least. */
 static void pack_pod_by_pod(struct repacker *repacker)
 {
     struct draft *draft = repacker->draft;
     const double noise = rng_chance(&draft->rng, 0.3) ? 100 : 0.5;
+    const bool residents_last = rng_chance(&draft->rng, 0.7);
+    repacker->homing = rng_chance(&draft->rng, 0.7) ? 1 : 0.7;
     ranked_vec order = {0};
     EACH (class, repacker->classes) {
         const double urge = draft_value(draft, *class) * (1 + noise * rng_unit(&draft->rng));
         const struct pod_class *pods = draft_class(draft, *class);
-        const double turn = accelerators_needed(draft->context, pods) > 0 ? -1e6 : 0;
+        const double turn = (accelerators_needed(draft->context, pods) > 0 ? -1e6 : 0) +
+                            (residents_last && has_home(repacker, *class) ? 1e7 : 0);
         PUSH(&draft->scratch, order,
              (struct ranked){(pods->seeks.len && !pods->is_sought ? 1e9 : turn) - urge, *class});
     }
     SORT(order, ranked_compare);
     EACH (next, order)
         while (draft->loose[next->id] > 0 && draft->score.cost <= repacker->move->cost_limit)
-            if (!place_on_open(repacker, next->id) && !pay_for_room(repacker, next->id))
+            if (!place_on_open(repacker, next->id) &&
+                !(repacker->move->reach_all && place_class(draft, next->id, 1)) &&
+                !pay_for_room(repacker, next->id))
                 break;
 }
 
@@ -147,7 +226,9 @@ static bool prefers_pod_by_pod(struct repacker *repacker)
     };
     struct draft *draft = repacker->draft;
     int64_t pods = 0;
-    /* Filling a node to the brim heeds no idle accelerator. */
+    /* Filling a node to the brim heeds neither where pods come from nor idle accelerators. */
+    if (repacker->move->loosened.len)
+        return true;
     EACH (node, repacker->open)
         if (!node_is_launched(&draft->occupancy, *node) && has_idle_accelerators(draft, *node))
             return true;

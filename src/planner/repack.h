@@ -17,11 +17,23 @@ struct node_set {
 void node_set_add(struct node_set *set, uint32_t node);
 
 struct repack {
-    struct node_set emptied;
+    struct node_set emptied;   /* lose the pods that the plan has put there */
+    struct node_set drained;   /* existing nodes that are removed */
+    struct node_set loosened;  /* existing nodes that stay, and whose own pods may leave */
+    struct node_set restored;  /* existing nodes that get their own pods back */
+    id_vec holders;            /* nodes among which those pods now are */
     struct node_set receivers; /* keep their pods, and may take more */
+    bool reach_all;            /* every open node is a receiver */
+    bool may_disregard_weight; /* the caller will judge that */
+    sym zone;                  /* to launch in if possible, or NONE */
     id_vec waiting;            /* classes with loose pods that should get a chance too */
     money cost_limit;          /* give up once the draft costs more */
 };
+
+static inline struct repack repack_within(money cost_limit)
+{
+    return (struct repack){.cost_limit = cost_limit, .zone = NONE};
+}
 
 /* Leaves its changes in the journal, for the caller to judge. Pods may be left loose. */
 void repack(struct draft *draft, const struct repack *move);

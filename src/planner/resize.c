@@ -99,6 +99,7 @@ static bool refit_to(const struct refit *refit, uint32_t site)
     struct draft *draft = refit->draft;
     const struct berth *berth = draft_node(draft, refit->node);
     const size_t mark = draft_mark(draft), len = berth->entries.len;
+    const money before = draft->score.cost;
     struct entry *entries = NEW_ARRAY(&draft->scratch, struct entry, len + 1);
     for (size_t i = len; i-- > 0;) {
         entries[i] = berth->entries.at[i];
@@ -106,7 +107,8 @@ static bool refit_to(const struct refit *refit, uint32_t site)
     }
     entries[len] = (struct entry){.class = refit->extra, .count = refit->extra != NONE};
     draft_close(draft, refit->node);
-    if (draft_open(draft, refit->node, site) && put_back(draft, refit->node, entries, len + 1))
+    if (draft_open(draft, refit->node, site) && put_back(draft, refit->node, entries, len + 1) &&
+        (refit->extra != NONE || draft->score.cost < before))
         return true;
     draft_undo(draft, mark);
     return false;

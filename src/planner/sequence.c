@@ -3,104 +3,78 @@
 #include "planner/place.h"
 #include "planner/purchase.h"
 
-/* Pods of one class that are due on one node. */
-struct delivery {
-    int32_t priority;
-    uint32_t turn;
-    uint32_t class;
-    uint32_t node;
-    int32_t count;
+struct sequencer {
+    const struct draft *target;
+    struct draft *replay;
+    struct arena *arena;
+    deed_vec *deeds;
+    struct works rest; /* launches and binds for pending pods that are not yet done */
 };
 
-typedef VEC(struct delivery) delivery_vec;
-
-static int compare_deliveries(const void *left, const void *right)
+void replay_init(struct draft *replay, const struct draft *like)
 {
-    const struct delivery *a = left, *b = right;
-    if (a->turn != b->turn)
-        return COMPARE(a->turn, b->turn);
-    if (a->priority != b->priority)
-        return COMPARE(b->priority, a->priority);
-    return a->class != b->class ? COMPARE(a->class, b->class) : COMPARE(a->node, b->node);
+    draft_init(replay, like->context, CHECK_EXACT);
+    while (replay->occupancy.nodes.len < like->occupancy.nodes.len)
+        draft_add_berth(replay);
 }
 
-/* A pod that others count, and that no order binds, could only get in their way: it goes last. */
-static uint32_t turn_of(const struct problem *problem, const struct pod_class *class)
+/* All of the nodes' moves and removals, or none. */
+static bool carry_out_together(struct sequencer *sequencer, id_vec nodes)
 {
-    if (depends_on_order(class))
-        return 0;
-    EACH (tally, class->feeds)
-        if (problem->tallies.at[*tally].guards.len &&
-            !(problem->tallies.at[*tally].flags & TALLY_SOUGHT))
-            return 1;
-    return 0;
-}
-
-static void list_deliveries(struct draft *replay, const struct berth *planned, uint32_t node,
-                            delivery_vec *deliveries)
-{
-    EACH (entry, planned->entries) {
-        const struct pod_class *class = draft_class(replay, entry->class);
-        if (entry_arrivals(*entry))
-            PUSH(&replay->scratch, *deliveries,
-                 (struct delivery){class->sample->priority, turn_of(replay->problem, class),
-                                   entry->class, node, entry_arrivals(*entry)});
+    struct works works = {.arena = sequencer->arena};
+    const size_t mark = draft_mark(sequencer->replay), done = sequencer->deeds->len;
+    EACH (node, nodes)
+        works_add(&works, sequencer->target, *node);
+    if (!works_carry_out(&works, sequencer->replay, sequencer->deeds)) {
+        draft_undo(sequencer->replay, mark);
+        sequencer->deeds->len = done;
+        return false;
     }
+    EACH (launch, works.launches)
+        PUSH(sequencer->arena, sequencer->rest.launches, *launch);
+    EACH (bind, works.binds)
+        PUSH(sequencer->arena, sequencer->rest.binds, *bind);
+    return true;
 }
 
-/* Goes round until nothing more is legal, and keeps the deliveries that are not complete. */
-static void deliver(struct draft *replay, delivery_vec *deliveries)
+/* A group may need another's changes first. Those that fail to the last get one try together. */
+static bool carry_out_groups(struct sequencer *sequencer, const struct groups *groups)
 {
-    SORT(*deliveries, compare_deliveries);
-    for (bool progress = true; progress;) {
+    id_vec left = {0}, nodes = {0};
+    for (uint32_t group = 0; group < groups->members.len; group++)
+        if (groups->members.at[group].len)
+            PUSH(sequencer->arena, left, group);
+    for (size_t before = SIZE_MAX; left.len && left.len < before;) {
         size_t kept = 0;
-        progress = false;
-        EACH (delivery, *deliveries) {
-            const bool must_wait =
-                delivery->turn > 0 && progress && kept > 0 && deliveries->at[0].turn == 0;
-            for (; !must_wait && delivery->count &&
-                   draft_place(replay, delivery->class, delivery->node);
-                 delivery->count--)
-                progress = true;
-            if (delivery->count)
-                deliveries->at[kept++] = *delivery;
-        }
-        deliveries->len = kept;
+        before = left.len;
+        EACH (group, left)
+            if (!carry_out_together(sequencer, groups->members.at[*group]))
+                left.at[kept++] = *group;
+        left.len = kept;
+        works_carry_out(&sequencer->rest, sequencer->replay, sequencer->deeds);
     }
+    EACH (group, left)
+        EACH (node, groups->members.at[*group])
+            PUSH(sequencer->arena, nodes, *node);
+    return carry_out_together(sequencer, nodes);
 }
 
-/* Launches are listed pool by pool, and type by type. */
-static void launch_all(const struct draft *target, struct draft *replay, delivery_vec *deliveries)
+/* Afterwards a pod is loose only if the exact checks refuse it everywhere, which is what its
+ * explanation will say. */
+static void place_leftovers(struct sequencer *sequencer)
 {
-    ranked_vec launches = {0};
-    for (uint32_t node = target->problem->sites.existing; node < target->occupancy.nodes.len;
-         node++)
-        if (draft_node(target, node)->open && draft_node(target, node)->entries.len)
-            PUSH(&replay->scratch, launches, (struct ranked){draft_node(target, node)->site, node});
-    SORT(launches, ranked_compare);
-    EACH (launch, launches) {
-        const struct berth *planned = draft_node(target, launch->id);
-        const uint32_t node = draft_launch(replay, planned->site);
-        if (node != NONE)
-            list_deliveries(replay, planned, node, deliveries);
-    }
-}
-
-/* Returns whether it placed any. Afterwards a pod is loose only if the exact checks refuse it
- * everywhere, which is what its explanation will say. */
-static bool place_leftovers(struct draft *replay)
-{
+    struct draft *replay = sequencer->replay;
+    const size_t mark = draft_mark(replay);
     ranked_vec line = {0};
-    bool any = false;
     for (uint32_t class = 0; class < replay->problem->classes.len; class ++)
         if (replay->loose[class])
-            PUSH(&replay->scratch, line,
+            PUSH(sequencer->arena, line,
                  (struct ranked){
                      replay->problem
                          ->rank_of[draft_class(replay, class)->pods.at[replay->placed[class]]],
                      class});
     SORT(line, ranked_compare);
-    for (bool progress = true; progress; any |= progress) {
+    for (bool progress = true; progress;) {
         progress = false;
         EACH (waiting, line)
             while (replay->loose[waiting->id] &&
@@ -108,18 +82,27 @@ static bool place_leftovers(struct draft *replay)
                     purchase_for_one(replay, waiting->id) != NONE))
                 progress = true;
     }
-    return any;
+    for (size_t i = mark; i < replay->journal.len; i++) {
+        const struct change *change = &replay->journal.at[i];
+        if (change->kind != CHANGE_CLAIM)
+            PUSH(sequencer->arena, *sequencer->deeds,
+                 (struct deed){change->kind == CHANGE_OPEN ? DEED_LAUNCH : DEED_BIND, change->node,
+                               change->subject, NONE});
+    }
 }
 
-bool sequence(const struct draft *target, struct draft *replay)
+bool sequence(const struct draft *target, const struct groups *groups, struct draft *replay,
+              struct arena *arena, deed_vec *deeds)
 {
-    delivery_vec deliveries = {0};
-    /* Existing nodes first: their pods can start at once, and before new hosts dilute a spread. */
-    for (uint32_t node = 0; node < target->problem->sites.existing; node++)
-        list_deliveries(replay, draft_node(target, node), node, &deliveries);
-    deliver(replay, &deliveries);
-    launch_all(target, replay, &deliveries);
-    deliver(replay, &deliveries);
-    const bool improvised = place_leftovers(replay);
-    return !improvised && !deliveries.len;
+    struct sequencer sequencer = {target, replay, arena, deeds, {.arena = arena}};
+    deeds->len = 0;
+    for (uint32_t node = 0; node < target->occupancy.nodes.len; node++)
+        if (group_of(groups, node) == NONE)
+            works_add(&sequencer.rest, target, node);
+    works_carry_out(&sequencer.rest, replay, deeds);
+    const bool all_groups = carry_out_groups(&sequencer, groups);
+    works_carry_out(&sequencer.rest, replay, deeds);
+    const size_t planned = deeds->len;
+    place_leftovers(&sequencer);
+    return all_groups && !sequencer.rest.binds.len && deeds->len == planned;
 }

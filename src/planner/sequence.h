@@ -3,11 +3,16 @@
 #ifndef PLANNER_SEQUENCE_H
 #define PLANNER_SEQUENCE_H
 
-#include "planner/draft.h"
+#include "planner/groups.h"
+#include "planner/works.h"
 
-/* `replay` is a new draft with CHECK_EXACT; its journal becomes the steps. Pods that cannot reach
- * their place in `target`, or had none, go wherever else they can. Returns false if that happened
- * to any, or if a launched node stayed empty. */
-bool sequence(const struct draft *target, struct draft *replay);
+/* A draft with exact checks, in the cluster's present state, with a berth for each of `like`'s. */
+void replay_init(struct draft *replay, const struct draft *like);
+
+/* Carries `target` out on `replay`, and lists the deeds in `arena`. A group with no legal order is
+ * given up. Pending pods that cannot reach their place, or had none, go wherever else they can.
+ * Returns whether all went as `target` has it. */
+bool sequence(const struct draft *target, const struct groups *groups, struct draft *replay,
+              struct arena *arena, deed_vec *deeds);
 
 #endif

@@ -243,7 +243,7 @@ static bool swap_round(struct filling *filling, uint32_t keep)
         const bool tied = pods->is_sought || pods->seeks.len ||
                           (pods->most_per_node != INT32_MAX && filling->shelf->style.urgency > 0);
         if (entry_arrivals(entry) > (entry.class == keep) && !tied &&
-            draft->context->market.first_fit[entry.class] != NONE)
+            (pods->role == ROLE_MOVABLE || draft->context->market.first_fit[entry.class] != NONE))
             improved |= swap_out(filling, entry.class);
     }
     return improved;

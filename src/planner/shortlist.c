@@ -68,13 +68,16 @@ struct shortlist shortlist_choose(struct draft *draft, const struct outlook *out
     struct podium podiums[ESTIMATES] = {
         {.cap = breadth}, {.cap = (breadth + 1) / 2}, {.cap = (breadth + 1) / 2}};
     struct shortlist list = {.len = 0};
+    const double eviction = money_units(draft_class(draft, outlook->seed)->eviction_cost);
     EACH (id, machines) {
         const struct machine *machine = &draft->context->market.machines.at[*id];
-        const double cost = MAX(money_units(machine->cost), 1e-9);
-        const double factor =
-            size_penalty(outlook, cost) * (1 + noise * rng_unit(&draft->rng)) / cost;
         double held[ESTIMATES];
         const bool holds_all = estimate(draft, outlook, machine, held);
+        const double risk = machine->interruption_rate * eviction * outlook->pods *
+                            held[BY_AVERAGE_MIX] / outlook->value;
+        const double cost = money_units(machine->cost) + risk;
+        const double factor =
+            size_penalty(outlook, cost) * (1 + noise * rng_unit(&draft->rng)) / cost;
         for (size_t e = 0; e < ESTIMATES; e++)
             podium_enter(&podiums[e], held[e] * factor, *id);
         draft->work += 2;

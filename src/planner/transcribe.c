@@ -1,6 +1,7 @@
 #include "planner/transcribe.h"
 
-#include "planner/diagnose.h"
+#include "planner/alternatives.h"
+#include "planner/unaided.h"
 
 struct scribe {
     struct draft *replay;
@@ -10,7 +11,9 @@ struct scribe {
     struct plan *plan;
     uint32_t *last_number; /* by pool */
     uint32_t *plan_node;   /* by the draft's node */
-    int32_t *bound;        /* by class */
+    uint32_t *bound;       /* by class */
+    bool *moved;           /* by pod */
+    bool *cordoned;        /* by existing node */
 };
 
 /* A name that nothing in the input mentions, so that no selector can match it by chance. */
@@ -25,9 +28,16 @@ static const char *unused_name(struct scribe *scribe, uint32_t pool)
     }
 }
 
-static void add_launch(struct scribe *scribe, uint32_t node, uint32_t site)
+static void add_step(struct scribe *scribe, enum step_op op, uint32_t node, uint32_t pod)
 {
-    const struct offer *offer = site_offer(&scribe->problem->sites, site);
+    const uint32_t action = (uint32_t)scribe->plan->actions.len;
+    PUSH(scribe->arena, scribe->plan->steps,
+         (struct step){.op = op, .node = scribe->plan_node[node], .pod = pod, .action = action});
+}
+
+static void add_launch(struct scribe *scribe, const struct deed *deed, struct action *action)
+{
+    const struct offer *offer = site_offer(&scribe->problem->sites, deed->subject);
     const struct plan_node launched = {
         .name = unused_name(scribe, offer->pool),
         .price = offer->offering->price,
@@ -38,43 +48,68 @@ static void add_launch(struct scribe *scribe, uint32_t node, uint32_t site)
         .labels = {arena_copy(scribe->arena, offer->chosen.at,
                               offer->chosen.len * sizeof *offer->chosen.at),
                    offer->chosen.len},
+        .alternatives = list_alternatives(scribe->replay, deed->node, scribe->arena),
     };
-    scribe->plan_node[node] = (uint32_t)scribe->plan->nodes.len;
+    scribe->plan_node[deed->node] = (uint32_t)scribe->plan->nodes.len;
     PUSH(scribe->arena, scribe->plan->nodes, launched);
-    PUSH(scribe->arena, scribe->plan->steps,
-         (struct step){.op = STEP_LAUNCH, .node = scribe->plan_node[node]});
+    add_step(scribe, STEP_LAUNCH, deed->node, NONE);
+    action->saving -= launched.price;
+    action->launches++;
 }
 
-static void add_steps(struct scribe *scribe)
+/* A node that is to go is cordoned before its first pod leaves. */
+static void cordon_if_doomed(struct scribe *scribe, uint32_t node)
+{
+    if (draft_node(scribe->replay, node)->open || scribe->cordoned[node])
+        return;
+    scribe->cordoned[node] = true;
+    add_step(scribe, STEP_CORDON, node, NONE);
+}
+
+static void add_move(struct scribe *scribe, const struct deed *deed, struct action *action)
+{
+    const uint32_t *pod = scribe->problem->protection.nodes[deed->from].pods.at;
+    while (scribe->problem->class_of[*pod] != deed->subject || scribe->moved[*pod])
+        pod++;
+    scribe->moved[*pod] = true;
+    cordon_if_doomed(scribe, deed->from);
+    add_step(scribe, STEP_MOVE, deed->node, *pod);
+    action->evictions++;
+}
+
+static void add_removal(struct scribe *scribe, uint32_t node, struct action *action)
+{
+    cordon_if_doomed(scribe, node);
+    add_step(scribe, STEP_REMOVE, node, NONE);
+    scribe->plan->nodes.at[node].removed = true;
+    action->saving += scribe->plan->nodes.at[node].price;
+    action->removals++;
+}
+
+static void add_action(struct scribe *scribe, const struct batch *batch, bool works_unaided)
 {
     struct plan *plan = scribe->plan;
-    EACH (change, scribe->replay->journal) {
-        if (change->kind == CHANGE_OPEN)
-            add_launch(scribe, change->node, change->subject);
-        if (change->kind != CHANGE_ADD)
-            continue;
-        const uint32_t pod =
-            scribe->problem->classes.at[change->subject].pods.at[scribe->bound[change->subject]++];
-        PUSH(scribe->arena, plan->steps,
-             (struct step){.op = STEP_BIND, .node = scribe->plan_node[change->node], .pod = pod});
-        plan->placed++;
+    struct action action = {.dependent = batch->dependent};
+    EACH (deed, batch->deeds) {
+        if (deed->op == DEED_LAUNCH) {
+            add_launch(scribe, deed, &action);
+        } else if (deed->op == DEED_MOVE) {
+            add_move(scribe, deed, &action);
+        } else if (deed->op == DEED_REMOVE) {
+            add_removal(scribe, deed->node, &action);
+        } else {
+            add_step(
+                scribe, STEP_BIND, deed->node,
+                scribe->problem->classes.at[deed->subject].pods.at[scribe->bound[deed->subject]++]);
+            action.binds++;
+        }
     }
-}
-
-static void add_unplaced(struct scribe *scribe)
-{
-    for (uint32_t c = 0; c < scribe->problem->classes.len; c++) {
-        const struct pod_class *class = &scribe->problem->classes.at[c];
-        if (class->role != ROLE_PENDING || (size_t)scribe->bound[c] == class->pods.len)
-            continue;
-        const char *nodes = diagnose_nodes(scribe->replay, c, scribe->arena),
-                   *pools = diagnose_pools(scribe->replay, c, scribe->arena);
-        const char *message =
-            arena_format(scribe->arena, "%s%s%s", nodes, pools[0] ? " " : "", pools);
-        for (size_t i = (size_t)scribe->bound[c]; i < class->pods.len; i++)
-            PUSH(scribe->arena, scribe->plan->unplaced,
-                 (struct unplaced){class->pods.at[i], message});
-    }
+    action.needs_scheduler = action.evictions && !works_unaided;
+    plan->placed += action.binds;
+    plan->evictions += action.evictions;
+    plan->saving += MAX(action.saving, 0);
+    plan->saving_needing_scheduler += action.needs_scheduler ? MAX(action.saving, 0) : 0;
+    PUSH(scribe->arena, plan->actions, action);
 }
 
 static void add_totals(struct scribe *scribe)
@@ -102,42 +137,21 @@ static void add_totals(struct scribe *scribe)
     }
 }
 
-static void warn_of_pool(struct scribe *scribe, uint32_t pool, const char *message)
+static void add_existing_nodes(struct scribe *scribe)
 {
-    const char *subject =
-        arena_format(scribe->arena, "NodePool %s",
-                     name_of(scribe->cluster, scribe->cluster->pools.at[pool].name));
-    PUSH(scribe->arena, scribe->plan->warnings, (struct notice){message, subject, 1});
-}
-
-static void add_warnings(struct scribe *scribe)
-{
-    const struct cluster *cluster = scribe->cluster;
-    EACH (warning, cluster->warnings)
-        PUSH(scribe->arena, scribe->plan->warnings, *warning);
-    for (uint32_t pool = 0; pool < cluster->pools.len; pool++) {
-        const char *empty = diagnose_empty_pool(scribe->problem, pool, scribe->arena);
-        if (empty)
-            warn_of_pool(scribe, pool, empty);
-        EACH (requirement, cluster->pools.at[pool].requirements)
-            if (!empty && key_is_hardware(cluster, requirement->key) &&
-                !key_is_given(cluster, requirement->key))
-                warn_of_pool(scribe, pool,
-                             arena_format(scribe->arena,
-                                          "the price list lacks the label %s, so its requirement "
-                                          "excludes no instance type",
-                                          name_of(cluster, requirement->key)));
+    struct plan *plan = scribe->plan;
+    EACH (node, scribe->cluster->nodes) {
+        scribe->plan_node[plan->nodes_before] = plan->nodes_before;
+        PUSH(scribe->arena, plan->nodes,
+             (struct plan_node){.name = name_of(scribe->cluster, node->name),
+                                .price = node->price,
+                                .estimated = node->price_estimated});
+        plan->nodes_before++;
+        plan->cost_before += node->price;
     }
-    EACH (pool, scribe->problem->sites.offered.curtailed)
-        warn_of_pool(
-            scribe, *pool,
-            arena_format(
-                scribe->arena,
-                "only the first %d combinations of the label values that it allows are considered",
-                MAX_LABEL_CHOICES));
 }
 
-void transcribe(struct draft *replay, struct arena *arena, struct plan *plan)
+void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, struct plan *plan)
 {
     const struct problem *problem = replay->problem;
     struct scribe scribe = {.replay = replay,
@@ -145,21 +159,17 @@ void transcribe(struct draft *replay, struct arena *arena, struct plan *plan)
                             .cluster = problem->cluster,
                             .arena = arena,
                             .plan = plan};
+    bool *works_unaided = NEW_ARRAY(&replay->scratch, bool, batches.len);
     scribe.last_number = NEW_ARRAY(&replay->scratch, uint32_t, problem->cluster->pools.len);
     scribe.plan_node = NEW_ARRAY(&replay->scratch, uint32_t, replay->occupancy.nodes.len);
-    scribe.bound = NEW_ARRAY(&replay->scratch, int32_t, problem->classes.len);
+    scribe.bound = NEW_ARRAY(&replay->scratch, uint32_t, problem->classes.len);
+    scribe.moved = NEW_ARRAY(&replay->scratch, bool, problem->cluster->pods.len);
+    scribe.cordoned = NEW_ARRAY(&replay->scratch, bool, problem->cluster->nodes.len);
     *plan = (struct plan){0};
-    EACH (node, problem->cluster->nodes) {
-        scribe.plan_node[plan->nodes_before] = plan->nodes_before;
-        PUSH(arena, plan->nodes,
-             (struct plan_node){.name = name_of(problem->cluster, node->name),
-                                .price = node->price,
-                                .estimated = node->price_estimated});
-        plan->nodes_before++;
-        plan->cost_before += node->price;
-    }
-    add_steps(&scribe);
+    if (replay->score.evictions)
+        rehearse_unaided(replay, batches, works_unaided);
+    add_existing_nodes(&scribe);
+    for (size_t i = 0; i < batches.len; i++)
+        add_action(&scribe, &batches.at[i], works_unaided[i]);
     add_totals(&scribe);
-    add_unplaced(&scribe);
-    add_warnings(&scribe);
 }

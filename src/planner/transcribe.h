@@ -1,10 +1,11 @@
-/* Writes a sequenced draft down as a plan. */
+/* Writes the actions down as a plan, and explains what they leave as it is. */
 #ifndef PLANNER_TRANSCRIBE_H
 #define PLANNER_TRANSCRIBE_H
 
 #include "model/plan.h"
-#include "planner/draft.h"
+#include "planner/actions.h"
 
-void transcribe(struct draft *replay, struct arena *arena, struct plan *plan);
+/* `replay` has had the batches carried out. */
+void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, struct plan *plan);
 
 #endif

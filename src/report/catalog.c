@@ -70,6 +70,8 @@ static void write_offering(struct writer *writer, const struct cluster *cluster,
     write_string(writer, "zone", name_of(cluster, offering->zone));
     write_string(writer, "capacityType", name_of(cluster, offering->capacity_type));
     write_decimal(writer, "price", money_units(offering->price));
+    if (offering->interruption_rate > 0)
+        write_decimal(writer, "interruptionRate", offering->interruption_rate);
     if (offering->estimated)
         write_bool(writer, "estimated", true);
     if (offering->labels.len)

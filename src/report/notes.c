@@ -2,40 +2,76 @@
 
 #include "report/page.h"
 
-note_vec price_notes(struct arena *arena, const struct cluster *cluster, const struct plan *plan)
+struct price_census {
+    size_t by_source[PRICE_FROM_SIZE + 1];
+    size_t estimated; /* of those from the list */
+    size_t spot;      /* likewise */
+    size_t poolless;  /* priced nodes that could be replaced if they had a pool */
+};
+
+static struct price_census count_prices(const struct cluster *cluster, const struct plan *plan)
 {
-    note_vec notes = {0};
-    size_t priced = 0, unpriced = 0, estimated = 0, spot = 0;
+    struct price_census census = {0};
     for (size_t i = 0; i < plan->nodes.len; i++) {
         const struct plan_node *node = &plan->nodes.at[i];
-        const bool has_price = node->offering || cluster->nodes.at[i].priced;
-        const sym capacity_type =
-            node->offering ? node->offering->capacity_type : cluster->nodes.at[i].capacity_type;
-        *(has_price ? &priced : &unpriced) += 1;
-        estimated += node->estimated;
-        spot += has_price && capacity_type == SYM_SPOT;
+        const struct node *existing = node->offering ? NULL : &cluster->nodes.at[i];
+        const enum price_source source = existing ? existing->price_source : PRICE_FROM_LIST;
+        census.by_source[source]++;
+        census.estimated += source == PRICE_FROM_LIST && node->estimated;
+        census.spot +=
+            source == PRICE_FROM_LIST &&
+            (existing ? existing->capacity_type : node->offering->capacity_type) == SYM_SPOT;
+        census.poolless += existing && source != PRICE_UNKNOWN && existing->pool == NONE &&
+                           !existing->is_control_plane;
     }
-    if (cluster->price_date && priced) {
+    return census;
+}
+
+static bool uses_built_in_prices(const struct cluster *cluster, const struct plan *plan)
+{
+    for (size_t i = 0; cluster->price_date && i < plan->nodes.len; i++) {
+        const struct instance_type *type = plan->nodes.at[i].type;
+        if (type ? !type->is_observed : cluster->nodes.at[i].price_source == PRICE_FROM_LIST)
+            return true;
+    }
+    return false;
+}
+
+note_vec price_notes(struct arena *arena, const struct cluster *cluster, const struct plan *plan)
+{
+    const struct price_census census = count_prices(cluster, plan);
+    note_vec notes = {0};
+    if (uses_built_in_prices(cluster, plan)) {
         PUSH(arena, notes,
              arena_format(arena, "Prices are AWS's for %s, as of %s%s.", cluster->price_region,
                           cluster->price_date,
                           cluster->other_region
                               ? "; they stand in for those of your region, as estimates"
                               : ""));
-        if (spot)
+        if (census.spot)
             PUSH(arena, notes,
                  arena_format(arena,
                               "Spot prices are estimates: %g%% below on-demand (--spot-discount).",
                               100 * cluster->spot_discount));
-    } else if (estimated) {
+    } else if (census.estimated) {
         PUSH(arena, notes,
              arena_format(arena, "The price of %s is an estimate.",
-                          format_many(arena, estimated, "node")));
+                          format_many(arena, census.estimated, "node")));
     }
-    if (unpriced)
+    if (census.by_source[PRICE_FROM_SIZE])
+        PUSH(arena, notes,
+             arena_format(
+                 arena,
+                 "The price of %s is an estimate from --cpu-price, --memory-price and --gpu-price.",
+                 format_many(arena, census.by_source[PRICE_FROM_SIZE], "node")));
+    if (census.by_source[PRICE_UNKNOWN])
         PUSH(arena, notes,
              arena_format(arena, "No price is known for %s, counted as $0.",
-                          format_many(arena, unpriced, "node")));
+                          format_many(arena, census.by_source[PRICE_UNKNOWN], "node")));
+    if (census.poolless && !cluster->pools.len)
+        PUSH(arena, notes,
+             "With no NodePool, nodes are only removed. --infer-pools shows what better types "
+             "would save.");
     return notes;
 }
 

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "report/digest.h"
 #include "report/notes.h"
 
 struct view {
@@ -43,7 +44,9 @@ static void write_summary(struct view *view)
     write_int(writer, "nodesAfter", plan->nodes_after);
     write_int(writer, "placed", plan->placed);
     write_int(writer, "unplaced", (int64_t)plan->unplaced.len);
-    write_int(writer, "evictions", 0);
+    write_int(writer, "evictions", plan->evictions);
+    write_decimal(writer, "saving", money_units(plan->saving));
+    write_decimal(writer, "savingNeedingScheduler", money_units(plan->saving_needing_scheduler));
     write_row(writer, "utilisation");
     EACH (use, plan->utilisation)
         if (use->allocatable > 0)
@@ -67,6 +70,12 @@ static void write_launch(struct view *view, const struct plan_node *node)
         write_bool(writer, "estimated", true);
     if (node->labels.len)
         write_labels(writer, "labels", cluster, node->labels);
+    if (!node->alternatives.len)
+        return;
+    write_list(writer, "alternatives");
+    EACH (type, node->alternatives)
+        write_string(writer, NULL, name_of(cluster, *type));
+    write_end(writer);
 }
 
 static void write_step(struct view *view, const struct step *step)
@@ -82,8 +91,77 @@ static void write_step(struct view *view, const struct step *step)
         write_pod(view, "pod", step->pod);
         write_string(view->writer, "node", node->name);
         break;
+    case STEP_MOVE:
+        write_pod(view, "pod", step->pod);
+        write_string(view->writer, "from",
+                     view->plan->nodes.at[view->cluster->pods.at[step->pod].node].name);
+        write_string(view->writer, "to", node->name);
+        break;
+    case STEP_CORDON:
+        write_string(view->writer, "node", node->name);
+        break;
+    case STEP_REMOVE:
+        write_string(view->writer, "node", node->name);
+        write_string(view->writer, "reason", removal_reason(node));
+        if (view->cluster->nodes.at[step->node].group != NONE)
+            write_string(view->writer, "group",
+                         name_of(view->cluster, view->cluster->nodes.at[step->node].group));
+        break;
+    }
+    write_int(view->writer, "action", step->action + 1);
+    write_end(view->writer);
+}
+
+static void write_actions(struct view *view)
+{
+    struct writer *writer = view->writer;
+    write_list(writer, "actions");
+    EACH (action, view->plan->actions) {
+        write_row(writer, NULL);
+        write_int(writer, "id", action - view->plan->actions.at + 1);
+        write_decimal(writer, "saving", money_units(action->saving));
+        write_int(writer, "evictions", action->evictions);
+        write_int(writer, "launches", action->launches);
+        write_int(writer, "removals", action->removals);
+        write_int(writer, "placed", action->binds);
+        write_bool(writer, "needsScheduler", action->needs_scheduler);
+        write_bool(writer, "independent", !action->dependent);
+        write_end(writer);
+    }
+    write_end(writer);
+}
+
+static void write_kept(struct view *view)
+{
+    write_list(view->writer, "kept");
+    for (size_t i = 0; i < view->plan->nodes_before; i++) {
+        const struct plan_node *node = &view->plan->nodes.at[i];
+        if (node->removed)
+            continue;
+        const struct hold_words words = hold_describe(
+            &view->arena, view->cluster, &view->cluster->nodes.at[i], &node->holds.at[0]);
+        write_row(view->writer, NULL);
+        write_string(view->writer, "node", node->name);
+        write_string(view->writer, "reason", words.reason);
+        write_string(view->writer, "message", words.message);
+        if (node->staleness != STALE_NOT)
+            write_string(view->writer, "overdue", node->why_stale);
+        write_end(view->writer);
     }
     write_end(view->writer);
+}
+
+static void write_shares(struct writer *writer, const char *key, share_vec shares)
+{
+    write_list(writer, key);
+    EACH (share, shares) {
+        write_row(writer, NULL);
+        write_string(writer, "name", share->name);
+        write_int(writer, "nodes", share->nodes);
+        write_decimal(writer, "cost", money_units(share->cost));
+        write_end(writer);
+    }
+    write_end(writer);
 }
 
 static void write_unplaced(struct view *view)
@@ -127,9 +205,11 @@ void write_plan(struct writer *writer, const struct cluster *cluster, const stru
     EACH (step, plan->steps)
         write_step(&view, step);
     write_end(writer);
+    write_actions(&view);
     write_unplaced(&view);
-    write_list(writer, "kept");
-    write_end(writer);
+    write_kept(&view);
+    write_shares(writer, "blockers", rank_blockers(&view.arena, cluster, plan));
+    write_shares(writer, "removalsByGroup", rank_removals(&view.arena, cluster, plan));
     write_remarks(&view);
     write_end(writer);
     arena_free(&view.arena);

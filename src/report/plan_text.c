@@ -17,9 +17,10 @@ static void print_headline(const struct text_view *view)
     struct text deeds = {.arena = view->arena};
     add_clause(&deeds, "launch", plan->nodes.len - plan->nodes_before, "node");
     add_clause(&deeds, "place", plan->placed, "pod");
+    add_clause(&deeds, "evict", plan->evictions, "pod");
+    add_clause(&deeds, "remove", plan->nodes.len - plan->nodes_after, "node");
     if (!deeds.len)
-        text_add(&deeds, plan->unplaced.len ? STR("nothing can be done")
-                                            : STR("nothing to do, as no pod is pending"));
+        text_add(&deeds, plan->unplaced.len ? STR("nothing can be done") : STR("nothing to do"));
     if (plan->unplaced.len)
         text_format(&deeds, "; %s fit%s nowhere",
                     format_many(view->arena, plan->unplaced.len, "pod"),
@@ -88,7 +89,12 @@ void print_plan(struct page *page, const struct cluster *cluster, const struct p
     if (wide)
         print_steps(&view);
     print_launches(&view);
+    print_removals(&view);
     print_costs(&view);
+    print_saving(&view);
+    print_blockers(&view);
+    if (wide)
+        print_kept(&view);
     print_unplaced(&view);
     print_notes(&view);
 }

@@ -1,7 +1,7 @@
 #include "report/sections.h"
 
 enum {
-    MOST_ROWS = 7
+    MOST_ROWS = 5
 };
 
 struct launch_group {

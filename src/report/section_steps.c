@@ -1,3 +1,6 @@
+#include <math.h>
+
+#include "report/digest.h"
 #include "report/sections.h"
 
 static const char *describe_launch(const struct text_view *view, const struct plan_node *node)
@@ -10,6 +13,9 @@ static const char *describe_launch(const struct text_view *view, const struct pl
                 node->estimated ? "~" : "", format_dollars(view->arena, money_units(node->price)));
     EACH (label, node->labels)
         text_format(&text, ", %s=%s", name_of(cluster, label->key), name_of(cluster, label->value));
+    for (size_t i = 1; i < node->alternatives.len; i++)
+        text_format(&text, "%s%s", i == 1 ? "; or " : ", ",
+                    name_of(cluster, node->alternatives.at[i]));
     return text_chars(&text);
 }
 
@@ -18,21 +24,50 @@ static const char *describe(const struct text_view *view, const struct step *ste
     const struct plan_node *node = &view->plan->nodes.at[step->node];
     if (step->op == STEP_LAUNCH)
         return describe_launch(view, node);
-    return arena_format(
-        view->arena, "%s to %s",
-        key_format(view->arena, view->cluster, view->cluster->pods.at[step->pod].key), node->name);
+    if (step->op == STEP_CORDON)
+        return node->name;
+    if (step->op == STEP_REMOVE)
+        return arena_format(view->arena, "%s: %s", node->name,
+                            node->staleness == STALE_NOT ? removal_reason(node) : node->why_stale);
+    const struct pod *pod = &view->cluster->pods.at[step->pod];
+    const char *name = key_format(view->arena, view->cluster, pod->key);
+    if (step->op == STEP_MOVE)
+        return arena_format(view->arena, "%s from %s to %s", name,
+                            view->plan->nodes.at[pod->node].name, node->name);
+    return arena_format(view->arena, "%s to %s", name, node->name);
+}
+
+void print_action_heading(const struct text_view *view, uint32_t action)
+{
+    const struct action *it = &view->plan->actions.at[action];
+    struct text text = {.arena = view->arena};
+    text_format(&text, "Action %u %s %s a month", action + 1,
+                it->saving < 0 || !it->removals ? "costs" : "saves",
+                format_dollars(view->arena, fabs(money_units(it->saving)) * HOURS_A_MONTH));
+    if (it->binds)
+        text_format(&text, ", places %s", format_many(view->arena, it->binds, "pod"));
+    if (it->evictions)
+        text_format(&text, ", with %s", format_many(view->arena, it->evictions, "eviction"));
+    page_blank(view->page);
+    page_line(view->page, TONE_HEADING, "%s%s%s:", text.at,
+              it->needs_scheduler ? "; needs Stowage as the scheduler" : "",
+              it->dependent ? "; only after the actions before it" : "");
+}
+
+void print_step(const struct text_view *view, const struct step *step)
+{
+    const struct arena_point mark = arena_mark(view->arena);
+    page_line(view->page, TONE_PLAIN, "  %-7s %s", step_op_name(step->op), describe(view, step));
+    arena_rewind(view->arena, mark);
 }
 
 void print_steps(const struct text_view *view)
 {
-    if (!view->plan->steps.len)
-        return;
-    page_blank(view->page);
-    page_line(view->page, TONE_HEADING, "Steps, in order:");
+    uint32_t action = NONE;
     EACH (step, view->plan->steps) {
-        const struct arena_point mark = arena_mark(view->arena);
-        page_line(view->page, TONE_PLAIN, "  %-7s %s", step_op_name(step->op),
-                  describe(view, step));
-        arena_rewind(view->arena, mark);
+        if (step->action != action)
+            print_action_heading(view, step->action);
+        action = step->action;
+        print_step(view, step);
     }
 }

@@ -19,7 +19,7 @@ static int compare_groups(const void *left, const void *right)
     return a->pods != b->pods ? COMPARE(b->pods, a->pods) : COMPARE(a->order, b->order);
 }
 
-static const char *workload_title(const struct text_view *view, const struct pod *pod)
+const char *workload_title(const struct text_view *view, const struct pod *pod)
 {
     sym kind;
     const struct str name = pod_workload_name(view->cluster, pod, &kind);

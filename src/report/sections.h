@@ -22,6 +22,20 @@ static inline size_t rows_shown(const struct text_view *view, size_t count, size
 
 void print_launches(const struct text_view *view);
 void print_unplaced(const struct text_view *view);
+void print_removals(const struct text_view *view);
+void print_saving(const struct text_view *view);
+void print_blockers(const struct text_view *view);
+void print_kept(const struct text_view *view);
 void print_steps(const struct text_view *view);
+
+/* Pieces of those, which the stories use too. */
+void print_action_heading(const struct text_view *view, uint32_t action);
+void print_step(const struct text_view *view, const struct step *step);
+
+/* The node's holds; unless `pod` is NONE, only that pod's. */
+void print_holds(const struct text_view *view, uint32_t node, uint32_t pod);
+
+/* "Deployment shop/web" */
+const char *workload_title(const struct text_view *view, const struct pod *pod);
 
 #endif

@@ -8,18 +8,12 @@ static void prepare(struct problem *problem, struct pod_class *class)
     class_add_check(problem, class, &rule_resources, NULL);
 }
 
-static bool is_short(const struct question *question, const struct need *need)
-{
-    return need->value > occupancy_room(question->occupancy, question->node, need->index);
-}
-
 static const char *refusal(const void *data, const struct question *question)
 {
     (void)data;
-    EACH (need, question->class->needs)
-        if (is_short(question, need))
-            return "Insufficient resources";
-    return NULL;
+    return class_fits_node(question->occupancy, question->class, question->node)
+               ? NULL
+               : "Insufficient resources";
 }
 
 static void explain(const struct question *question, struct arena *arena, reason_vec *reasons)
@@ -27,7 +21,7 @@ static void explain(const struct question *question, struct arena *arena, reason
     const struct problem *problem = question->occupancy->problem;
     EACH (need, question->class->needs) {
         const char *name = name_of(problem->cluster, problem->resources.at[need->index]);
-        if (is_short(question, need))
+        if (need->value > occupancy_room(question->occupancy, question->node, need->index))
             PUSH(arena, *reasons,
                  need->index == RESOURCE_PODS ? "Too many pods"
                                               : arena_format(arena, "Insufficient %s", name));

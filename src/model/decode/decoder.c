@@ -202,19 +202,67 @@ double get_number(struct decoder *d, const struct value *parent, const char *key
     return 0;
 }
 
-uint32_t get_choice(struct decoder *d, const struct value *parent, const char *key,
-                    const char *choices, uint32_t fallback)
+uint32_t as_choice(struct decoder *d, const struct value *value, const char *choices,
+                   uint32_t fallback)
 {
-    const struct str given = get_str(d, parent, key);
+    const struct str given = as_str(d, value);
     uint32_t place = 0;
     if (!given.len)
         return fallback;
     for (struct str rest = str_of(choices); rest.len; place++)
         if (str_equal(str_cut(&rest, ' '), given))
             return place;
-    decode_fail(d, value_get(parent, key), "\"%.*s\" is not one of: %s", STR_BRIEF(given),
+    decode_fail(d, value, "\"%.*s\" is not one of: %s", STR_BRIEF(given),
                 choices + (choices[0] == ' '));
     return fallback;
+}
+
+uint32_t get_choice(struct decoder *d, const struct value *parent, const char *key,
+                    const char *choices, uint32_t fallback)
+{
+    return as_choice(d, value_get(parent, key), choices, fallback);
+}
+
+int64_t get_duration(struct decoder *d, const struct value *parent, const char *key,
+                     int64_t fallback)
+{
+    const struct str given = get_str(d, parent, key);
+    int64_t seconds = fallback;
+    if (str_is(given, "Never"))
+        return FOREVER;
+    if (given.len && !duration_parse(given, &seconds))
+        decode_fail(d, value_get(parent, key),
+                    "\"%.*s\" is not a duration in hours, minutes and seconds, such as 1h30m",
+                    STR_BRIEF(given));
+    return seconds;
+}
+
+struct portion get_portion(struct decoder *d, const struct value *parent, const char *key,
+                           struct portion fallback)
+{
+    const struct value *value = value_get(parent, key);
+    if (!value || value->type != VALUE_STRING)
+        return value
+                   ? (struct portion){get_int(d, parent, key, (struct int_range){0, INT32_MAX, 0}),
+                                      false}
+                   : fallback;
+    const bool is_percent = str_ends_with(value_str(value), "%");
+    int64_t number;
+    if (str_to_int((struct str){value->chars, value->len - is_percent}, &number) && number >= 0 &&
+        number <= (is_percent ? 100 : INT32_MAX))
+        return (struct portion){(int32_t)number, is_percent};
+    decode_fail(d, value, "expected a whole number, or a percentage up to 100%%");
+    return fallback;
+}
+
+struct str get_annotation(struct decoder *d, const char *key)
+{
+    return get_str(d, get_map(d, d->metadata, "annotations"), key);
+}
+
+bool annotation_is(struct decoder *d, const char *key, const char *text)
+{
+    return str_is(get_annotation(d, key), text);
 }
 
 int64_t get_time(struct decoder *d, const struct value *parent, const char *key, int64_t fallback)

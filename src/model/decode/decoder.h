@@ -64,10 +64,24 @@ int32_t get_int(struct decoder *d, const struct value *parent, const char *key,
 double get_number(struct decoder *d, const struct value *parent, const char *key, double most);
 
 /* The field's place among the space-separated `choices`. */
+uint32_t as_choice(struct decoder *d, const struct value *value, const char *choices,
+                   uint32_t fallback);
 uint32_t get_choice(struct decoder *d, const struct value *parent, const char *key,
                     const char *choices, uint32_t fallback);
 
 int64_t get_time(struct decoder *d, const struct value *parent, const char *key, int64_t fallback);
+
+/* In seconds. "Never" is FOREVER. */
+int64_t get_duration(struct decoder *d, const struct value *parent, const char *key,
+                     int64_t fallback);
+
+/* 3, "3" or "30%". */
+struct portion get_portion(struct decoder *d, const struct value *parent, const char *key,
+                           struct portion fallback);
+
+/* Of the object itself. Empty if it is absent. */
+struct str get_annotation(struct decoder *d, const char *key);
+bool annotation_is(struct decoder *d, const char *key, const char *text);
 
 /* The entry of `status.conditions` with this type and status, or NULL. */
 const struct value *find_condition(struct decoder *d, const char *type, const char *status);

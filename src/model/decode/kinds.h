@@ -12,8 +12,18 @@ void decode_workload(struct decoder *d);
 void decode_node(struct decoder *d);
 void decode_instance_type(struct decoder *d);
 void decode_node_pool(struct decoder *d);
+void decode_provisioner(struct decoder *d);
+void decode_node_claim(struct decoder *d);
+void decode_disruption_budget(struct decoder *d);
 void decode_volume(struct decoder *d);
 void decode_claim(struct decoder *d);
+
+/* Each completes an object whose other fields are set. */
+void decode_pod_disruption(struct decoder *d, struct pod *pod);
+void decode_node_disruption(struct decoder *d, struct node *node);
+
+/* Karpenter's hash of a pool's template, from the object's annotations; or SYM_EMPTY. */
+sym get_template_hash(struct decoder *d);
 
 /* The pod that the object's `spec.template` would make, owned by the object and named as it is. */
 struct pod decode_pod_template(struct decoder *d);

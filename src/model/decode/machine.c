@@ -17,6 +17,19 @@ static void decode_size(struct decoder *d, const struct value *from, amount_list
                      "allocatable.pods is missing or 0, so no pod fits");
 }
 
+static enum cloud cloud_of(struct str provider_id)
+{
+    const struct str scheme = str_cut(&provider_id, ':');
+    if (str_is(scheme, "aws"))
+        return CLOUD_AWS;
+    return str_among(
+               scheme,
+               "gce azure oci ibm alicloud digitalocean hcloud linode scaleway vultr exoscale") ||
+                   str_starts_with(scheme, "ocid1.")
+               ? CLOUD_OTHER
+               : CLOUD_NONE;
+}
+
 void decode_node(struct decoder *d)
 {
     struct node node = {.name = d->key.name, .pool = NONE};
@@ -26,6 +39,8 @@ void decode_node(struct decoder *d)
     decode_expect_only(d, d->spec,
                        "taints unschedulable providerID podCIDR podCIDRs externalID configSource");
     decode_size(d, d->status, &node.capacity, &node.allocatable);
+    node.cloud = cloud_of(get_str(d, d->spec, "providerID"));
+    decode_node_disruption(d, &node);
     TABLE_PUT(&d->cluster->arena, d->cluster->nodes, node.name, node);
 }
 
@@ -36,6 +51,7 @@ static struct offering as_offering(struct decoder *d, const struct value *entry)
     decode_require(d, entry, "price");
     offering.capacity_type = get_sym_or(d, entry, "capacityType", SYM_ON_DEMAND);
     offering.price = money_of(get_number(d, entry, "price", MAX_PRICE));
+    offering.interruption_rate = get_number(d, entry, "interruptionRate", 1);
     offering.estimated = get_bool(d, entry, "estimated");
     offering.labels = get_labels(d, entry, "labels");
     return offering;

@@ -109,6 +109,8 @@ static void decode_body(struct decoder *d, const struct value *holder, const str
     pod->has_priority = value_get(from, "priority");
     pod->priority = get_int(d, from, "priority", (struct int_range){INT32_MIN, INT32_MAX, 0});
     pod->claims = get_claims(d, from);
+    pod->has_unknown_claim = get_list(d, from, "resourceClaims").len;
+    pod->disruption = (struct pod_disruption){.protected_until = LONG_AGO, .last_event = LONG_AGO};
     pod->node = pod->workload = NONE;
 
     spec.requests = decode_pod_requests(d, from, pod->node_name == SYM_EMPTY ? NULL : status);
@@ -143,6 +145,7 @@ void decode_pod(struct decoder *d)
     pod.mirror = value_get(annotations, "kubernetes.io/config.mirror");
     pod.ignored = str_among(get_str(d, d->status, "phase"), "Succeeded Failed");
     decode_body(d, d->document->root, d->status, &pod);
+    decode_pod_disruption(d, &pod);
     TABLE_PUT(&d->cluster->arena, d->cluster->pods, pod.key, pod);
 }
 
@@ -158,11 +161,8 @@ struct pod decode_pod_template(struct decoder *d)
 
 void decode_namespace(struct decoder *d)
 {
-    const label_list given = get_labels(d, d->metadata, "labels");
-    label_vec labels = {0};
-    EACH (label, given)
-        PUSH(d->scratch, labels, *label);
-    label_set(d->scratch, &labels, SYM_NAMESPACE_NAME, d->key.name);
+    const label_vec labels = labels_with(d->scratch, get_labels(d, d->metadata, "labels"),
+                                         SYM_NAMESPACE_NAME, d->key.name);
     TABLE_PUT(&d->cluster->arena, d->cluster->namespaces, d->key.name,
               (struct namespace){SHARED(d->cluster, labels)});
 }

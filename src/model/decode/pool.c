@@ -1,6 +1,9 @@
+/* NodePools of karpenter.sh/v1 and v1beta1, and the Provisioners that came before them. */
 #include "model/decode/kinds.h"
 #include "model/decode/resources.h"
 #include "model/decode/selectors.h"
+
+#define USUAL_EXPIRY (INT64_C(720) * 3600)
 
 static void decode_requirements(struct decoder *d, const struct value *from, struct pool *pool)
 {
@@ -22,25 +25,132 @@ static void decode_requirements(struct decoder *d, const struct value *from, str
     pool->min_values = (__typeof__(pool->min_values))SHARED(d->cluster, min_values);
 }
 
-void decode_node_pool(struct decoder *d)
+static uint32_t get_reasons(struct decoder *d, const struct value *entry)
 {
-    const struct value *template = get_map(d, d->spec, "template");
-    const struct value *node = get_map(d, template, "spec");
-    struct pool pool = {.name = d->key.name};
+    const value_list given = get_list(d, entry, "reasons");
+    uint32_t reasons = 0;
+    EACH (reason, given)
+        reasons |= 1U << as_choice(d, reason, "Empty Underutilized Drifted", 0);
+    return reasons ? reasons : UINT32_MAX;
+}
+
+static struct pool_budget as_pool_budget(struct decoder *d, const struct value *entry)
+{
+    const struct str schedule = get_str(d, entry, "schedule");
+    struct pool_budget budget = {.scheduled = schedule.len > 0};
+    decode_expect_only(d, entry, "nodes reasons schedule duration");
+    budget.nodes = get_portion(d, entry, "nodes", (struct portion){10, true});
+    budget.reasons = get_reasons(d, entry);
+    budget.duration = get_duration(d, entry, "duration", 0);
+    if (budget.scheduled != (value_get(entry, "duration") != NULL))
+        decode_fail(d, entry, "a schedule and a duration go together");
+    if (budget.scheduled && !cron_parse(schedule, &budget.schedule)) {
+        decode_warn(d, value_get(entry, "schedule"),
+                    "is not a cron schedule, so the budget allows no disruption");
+        budget = (struct pool_budget){.reasons = UINT32_MAX};
+    }
+    return budget;
+}
+
+static void decode_budgets(struct decoder *d, const struct value *disruption, struct pool *pool)
+{
+    const value_list entries = get_maps(d, disruption, "budgets");
+    VEC(struct pool_budget) budgets = {0};
+    EACH (entry, entries)
+        PUSH(&d->cluster->arena, budgets, as_pool_budget(d, entry));
+    if (!value_get(disruption, "budgets"))
+        PUSH(&d->cluster->arena, budgets,
+             (struct pool_budget){.nodes = {10, true}, .reasons = UINT32_MAX});
+    pool->budgets.at = budgets.at;
+    pool->budgets.len = budgets.len;
+}
+
+static void decode_disruption(struct decoder *d, const struct value *node, struct pool *pool)
+{
+    enum {
+        WHEN_EMPTY,
+        BALANCED
+    };
+    const struct value *disruption = get_map(d, d->spec, "disruption");
+    const uint32_t policy =
+        get_choice(d, disruption, "consolidationPolicy",
+                   "WhenEmpty Balanced WhenEmptyOrUnderutilized WhenUnderutilized", NONE);
+    decode_expect_only(d, disruption,
+                       pool->is_legacy ? "consolidationPolicy consolidateAfter budgets expireAfter"
+                                       : "consolidationPolicy consolidateAfter budgets");
+    if (policy == BALANCED)
+        decode_warn(d, value_get(disruption, "consolidationPolicy"),
+                    "is planned as WhenEmptyOrUnderutilized; --eviction-cost sets the balance");
+    pool->only_when_empty = policy == WHEN_EMPTY;
+    pool->consolidate_after = get_duration(d, disruption, "consolidateAfter", 0);
+    pool->expire_after =
+        get_duration(d, pool->is_legacy ? disruption : node, "expireAfter", USUAL_EXPIRY);
+    decode_budgets(d, disruption, pool);
+}
+
+/* The fields that every version has, in `node`. */
+static struct pool decode_common(struct decoder *d, const struct value *node,
+                                 const char *kubelet_field)
+{
+    struct pool pool = {.name = d->key.name,
+                        .is_legacy = str_among(d->document->api_version,
+                                               "karpenter.sh/v1beta1 karpenter.sh/v1alpha5")};
     decode_require(d, d->document->root, "spec");
-    decode_require(d, d->spec, "template");
-    decode_expect_only(d, d->spec, "template limits weight replicas disruption");
-    decode_expect_only(d, template, "metadata spec");
-    decode_expect_only(
-        d, node,
-        "requirements taints startupTaints nodeClassRef expireAfter terminationGracePeriod");
-    pool.labels = get_labels(d, get_map(d, template, "metadata"), "labels");
     pool.taints = get_taints(d, node, "taints");
     /* Checked, but not kept: an agent lifts them before the node takes pods. */
     get_taints(d, node, "startupTaints");
     decode_requirements(d, node, &pool);
-    pool.limits = get_amounts(d, d->spec, "limits");
     pool.weight = get_int(d, d->spec, "weight", (struct int_range){0, 100, 0});
+    pool.spot_to_spot = !annotation_is(d, "stowage.dev/spot-to-spot", "false");
+    pool.template_hash = get_template_hash(d);
+    if (value_get(node, kubelet_field))
+        decode_warn(d, value_get(node, kubelet_field),
+                    "is not applied: the price list's pod limits and reservations are used");
+    return pool;
+}
+
+void decode_node_pool(struct decoder *d)
+{
+    const struct value *template = get_map(d, d->spec, "template");
+    const struct value *node = get_map(d, template, "spec");
+    struct pool pool = decode_common(d, node, "kubelet");
+    decode_require(d, d->spec, "template");
+    decode_expect_only(d, d->spec, "template limits weight replicas disruption");
+    decode_expect_only(d, template, "metadata spec");
+    decode_expect_only(d, node,
+                       "requirements taints startupTaints nodeClassRef expireAfter "
+                       "terminationGracePeriod kubelet");
+    pool.labels = get_labels(d, get_map(d, template, "metadata"), "labels");
+    pool.limits = get_amounts(d, d->spec, "limits");
     pool.is_static = value_get(d->spec, "replicas");
+    decode_disruption(d, node, &pool);
+    TABLE_PUT(&d->cluster->arena, d->cluster->pools, pool.name, pool);
+}
+
+static int64_t get_ttl(struct decoder *d, const char *key)
+{
+    const int32_t seconds = get_int(d, d->spec, key, (struct int_range){0, INT32_MAX, -1});
+    return seconds < 0 ? FOREVER : seconds;
+}
+
+void decode_provisioner(struct decoder *d)
+{
+    struct pool pool = decode_common(d, d->spec, "kubeletConfiguration");
+    const bool consolidates = get_bool(d, get_map(d, d->spec, "consolidation"), "enabled");
+    decode_expect_only(
+        d, d->spec,
+        "labels annotations taints startupTaints requirements limits weight provider providerRef "
+        "kubeletConfiguration consolidation ttlSecondsAfterEmpty ttlSecondsUntilExpired");
+    if (consolidates && value_get(d->spec, "ttlSecondsAfterEmpty"))
+        decode_fail(d, d->spec,
+                    "consolidation.enabled and ttlSecondsAfterEmpty exclude each other");
+    const label_vec labels =
+        labels_with(d->scratch, get_labels(d, d->spec, "labels"), SYM_PROVISIONER, pool.name);
+    pool.labels = (label_list)SHARED(d->cluster, labels);
+    pool.limits = get_amounts(d, get_map(d, d->spec, "limits"), "resources");
+    pool.is_legacy = pool.is_provisioner = true;
+    pool.only_when_empty = !consolidates;
+    pool.consolidate_after = consolidates ? 0 : get_ttl(d, "ttlSecondsAfterEmpty");
+    pool.expire_after = get_ttl(d, "ttlSecondsUntilExpired");
     TABLE_PUT(&d->cluster->arena, d->cluster->pools, pool.name, pool);
 }

@@ -1,0 +1,20 @@
+/* What a node's labels say about it: its pool, its group, and its price. */
+#ifndef MODEL_NODE_FACTS_H
+#define MODEL_NODE_FACTS_H
+
+#include "model/cluster.h"
+
+/* For a cloud's node that no price list knows. Each is for an hour. */
+struct unit_prices {
+    money cpu;    /* a core */
+    money memory; /* a GiB */
+    money gpu;
+};
+
+/* Sets the node's pool, group, capacity type and role. */
+void node_classify(struct cluster *cluster, struct node *node);
+
+void node_price(const struct cluster *cluster, struct node *node, const struct unit_prices *prices,
+                double spot_discount);
+
+#endif

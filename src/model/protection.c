@@ -1,0 +1,221 @@
+#include "model/protection.h"
+
+#include <strings.h>
+
+#include "model/budgets.h"
+#include "model/timestamp.h"
+
+struct pool_census {
+    int64_t nodes;
+    int64_t busy; /* not ready, or leaving */
+};
+
+struct assessor {
+    struct arena *arena;
+    const struct cluster *cluster;
+    const struct policy *policy;
+    struct pool_census *pools;
+    const struct node *node;
+    const struct pool *pool; /* the node's, or NULL */
+    struct node_protection *verdict;
+};
+
+money eviction_cost(const struct pod *pod, const struct policy *policy)
+{
+    /* Karpenter's scale, except that no eviction is ever free. */
+    enum {
+        LEAST = 10
+    };
+    const double scale = 1 + pod->disruption.deletion_cost * 0x1p-27 + pod->priority * 0x1p-25;
+    return MAX((money)((double)policy->eviction_cost * MAX(MIN(scale, 10), 0.1)), LEAST);
+}
+
+static void hold_if(const struct assessor *assessor, bool condition, enum hold_reason reason,
+                    uint32_t pod, const char *detail)
+{
+    if (condition)
+        PUSH(assessor->arena, assessor->verdict->holds,
+             (struct hold){.reason = reason, .pod = pod, .detail = detail});
+}
+
+/* Annotations that karpenter.sh/v1 no longer knows. */
+static bool heeds_old_marks(const struct assessor *assessor)
+{
+    return !assessor->pool || assessor->pool->is_legacy || assessor->pool->is_inferred;
+}
+
+static int64_t pool_allowance(const struct assessor *assessor, enum disruption_reason reason)
+{
+    const struct pool_census *census = &assessor->pools[assessor->node->pool];
+    int64_t least = INT32_MAX;
+    EACH (budget, assessor->pool->budgets)
+        if (budget->reasons >> reason & 1 &&
+            (!budget->scheduled ||
+             cron_fired_within(&budget->schedule, assessor->policy->now, budget->duration)))
+            least = MIN(least, portion_of(budget->nodes, census->nodes));
+    /* The node is not in its own way. */
+    return least - (census->busy - assessor->node->disruption.unready);
+}
+
+static void assess_by_pool(const struct assessor *assessor)
+{
+    static const char *const names[] = {"Empty", "Underutilized", "Drifted"};
+    const struct pool *pool = assessor->pool;
+    const struct node_protection *verdict = assessor->verdict;
+    const struct node_claim *claim =
+        TABLE_GET(assessor->cluster->node_claims, assessor->node->name);
+    const int64_t last_event =
+        MAX(assessor->node->disruption.last_event, claim ? claim->last_event : LONG_AGO);
+    const int64_t warm_until = time_after(last_event, pool->consolidate_after);
+    enum disruption_reason reason = verdict->is_empty ? DISRUPT_EMPTY : DISRUPT_UNDERUTILIZED;
+    hold_if(assessor, pool->is_static, HOLD_STATIC_POOL, NONE, NULL);
+    if (verdict->staleness != STALE_NOT) {
+        reason = DISRUPT_DRIFTED;
+    } else if (pool->consolidate_after == FOREVER) {
+        hold_if(assessor, true, HOLD_NEVER_CONSOLIDATE, NONE, NULL);
+    } else {
+        hold_if(assessor, pool->only_when_empty && !verdict->is_empty, HOLD_WHEN_EMPTY, NONE, NULL);
+        if (pool->consolidate_after > 0 && warm_until > assessor->policy->now)
+            PUSH(assessor->arena, assessor->verdict->holds,
+                 (struct hold){.reason = HOLD_WARM, .pod = NONE, .until = warm_until});
+    }
+    hold_if(assessor, pool_allowance(assessor, reason) <= 0, HOLD_POOL_BUDGET, NONE, names[reason]);
+}
+
+static void assess_node(const struct assessor *assessor)
+{
+    const struct node *node = assessor->node;
+    const struct node_disruption *marks = &node->disruption;
+    hold_if(assessor, !assessor->policy->consolidate, HOLD_NO_CONSOLIDATION, NONE, NULL);
+    hold_if(assessor, node->is_control_plane, HOLD_CONTROL_PLANE, NONE, NULL);
+    hold_if(assessor, node->is_serverless, HOLD_SERVERLESS, NONE, NULL);
+    hold_if(assessor, marks->leaving, HOLD_LEAVING, NONE, NULL);
+    hold_if(assessor,
+            label_value(node->labels, SYM_REGISTERED) == SYM_TRUE &&
+                label_value(node->labels, SYM_INITIALIZED) != SYM_TRUE,
+            HOLD_STARTING, NONE, NULL);
+    hold_if(assessor, marks->do_not_disrupt, HOLD_NODE_DO_NOT_DISRUPT, NONE,
+            "karpenter.sh/do-not-disrupt");
+    hold_if(assessor,
+            marks->do_not_consolidate && heeds_old_marks(assessor) &&
+                assessor->verdict->staleness == STALE_NOT,
+            HOLD_NODE_DO_NOT_DISRUPT, NONE, "karpenter.sh/do-not-consolidate");
+    hold_if(assessor, marks->scale_down_disabled, HOLD_SCALE_DOWN_DISABLED, NONE, NULL);
+    if (assessor->pool)
+        assess_by_pool(assessor);
+}
+
+static bool owner_is_movable(const struct assessor *assessor, const struct pod *pod)
+{
+    EACH (kind, assessor->policy->movable_owners)
+        if (strcasecmp(*kind, name_of(assessor->cluster, pod->owner_kind)) == 0)
+            return true;
+    return pod->owner_kind == SYM_REPLICA_SET || pod->owner_kind == SYM_STATEFUL_SET ||
+           pod->owner_kind == SYM_REPLICATION_CONTROLLER;
+}
+
+static bool pins_to_one_host(node_terms terms)
+{
+    EACH (term, terms)
+        EACH (requirement, *term)
+            if (requirement->key == SYM_HOSTNAME && requirement->op == OP_IN &&
+                requirement->values.len == 1)
+                return terms.len == 1;
+    return false;
+}
+
+/* The holds that a pod's author can lift by marking it safe to evict. */
+static void assess_default_holds(const struct assessor *assessor, uint32_t id)
+{
+    const struct pod *pod = &assessor->cluster->pods.at[id];
+    const uint32_t marks = pod->disruption.marks, protect = assessor->policy->protect;
+    hold_if(assessor, pod->owner_kind != SYM_EMPTY && !owner_is_movable(assessor, pod), HOLD_OWNER,
+            id, NULL);
+    hold_if(assessor, protect & PROTECT_EMPTY_DIR && marks & MARK_EMPTY_DIR, HOLD_LOCAL_STORAGE, id,
+            "emptyDir");
+    hold_if(assessor, protect & PROTECT_HOST_PATH && marks & MARK_HOST_PATH, HOLD_LOCAL_STORAGE, id,
+            "hostPath");
+    hold_if(assessor,
+            protect & PROTECT_SYSTEM && !pod->budgets.len && pod->key.namespace == SYM_KUBE_SYSTEM,
+            HOLD_SYSTEM_POD, id, NULL);
+}
+
+static void assess_pod(const struct assessor *assessor, uint32_t id)
+{
+    const struct pod *pod = &assessor->cluster->pods.at[id];
+    const uint32_t marks = pod->disruption.marks;
+    const int64_t until = pod->disruption.protected_until;
+    if (until > assessor->policy->now)
+        hold_if(assessor, true, HOLD_POD_DO_NOT_DISRUPT, id,
+                until == FOREVER
+                    ? "karpenter.sh/do-not-disrupt"
+                    : arena_format(assessor->arena, "karpenter.sh/do-not-disrupt until %s",
+                                   timestamp_format(assessor->arena, until)));
+    hold_if(assessor, marks & MARK_DO_NOT_EVICT && heeds_old_marks(assessor),
+            HOLD_POD_DO_NOT_DISRUPT, id, "karpenter.sh/do-not-evict");
+    if (pod_is_node_agent(pod))
+        return;
+    hold_if(assessor, marks & MARK_NOT_SAFE_TO_EVICT, HOLD_NOT_SAFE_TO_EVICT, id, NULL);
+    hold_if(assessor, marks & MARK_PREFERS_NO_EVICTION, HOLD_PREFERS_NO_EVICTION, id, NULL);
+    hold_if(assessor, pod->owner_kind == SYM_EMPTY, HOLD_BARE_POD, id, NULL);
+    hold_if(assessor, !budgets_allow_eviction(assessor->cluster, pod),
+            pod->budgets.len > 1 ? HOLD_OVERLAPPING_BUDGETS : HOLD_DISRUPTION_BUDGET, id, NULL);
+    EACH (terms, pod->volume_terms)
+        hold_if(assessor, pins_to_one_host(*terms), HOLD_LOCAL_VOLUME, id, NULL);
+    hold_if(assessor, pod->has_unknown_claim, HOLD_UNKNOWN_CLAIM, id, NULL);
+    if (!(marks & MARK_SAFE_TO_EVICT))
+        assess_default_holds(assessor, id);
+}
+
+static void assess(struct assessor *assessor, bool *movable)
+{
+    const struct cluster *cluster = assessor->cluster;
+    const struct node *node = assessor->node;
+    struct node_protection *verdict = assessor->verdict;
+    assessor->pool = node->pool == NONE ? NULL : &cluster->pools.at[node->pool];
+    verdict->staleness =
+        node_staleness(assessor->arena, cluster, node, assessor->policy->now, &verdict->why_stale);
+    verdict->is_empty = true;
+    EACH (id, verdict->pods)
+        verdict->is_empty &=
+            pod_is_node_agent(&cluster->pods.at[*id]) || cluster->pods.at[*id].terminating;
+    assess_node(assessor);
+    const bool frozen = verdict->holds.len;
+    hold_if(assessor, !node->has_pool_label && node->price_source == PRICE_UNKNOWN, HOLD_UNMANAGED,
+            NONE, NULL);
+    EACH (id, verdict->pods) {
+        const size_t before = verdict->holds.len;
+        if (cluster->pods.at[*id].terminating)
+            continue;
+        assess_pod(assessor, *id);
+        movable[*id] =
+            !frozen && verdict->holds.len == before && !pod_is_node_agent(&cluster->pods.at[*id]);
+    }
+}
+
+struct protection protection_assess(struct arena *arena, const struct cluster *cluster,
+                                    const struct policy *policy)
+{
+    const struct protection protection = {
+        NEW_ARRAY(arena, struct node_protection, cluster->nodes.len),
+        NEW_ARRAY(arena, bool, cluster->pods.len)};
+    struct assessor assessor = {.arena = arena,
+                                .cluster = cluster,
+                                .policy = policy,
+                                .pools = NEW_ARRAY(arena, struct pool_census, cluster->pools.len)};
+    for (uint32_t id = 0; id < cluster->pods.len; id++)
+        if (!cluster->pods.at[id].ignored && cluster->pods.at[id].node != NONE)
+            PUSH(arena, protection.nodes[cluster->pods.at[id].node].pods, id);
+    EACH (node, cluster->nodes) {
+        if (node->pool == NONE)
+            continue;
+        assessor.pools[node->pool].nodes++;
+        assessor.pools[node->pool].busy += node->disruption.unready || node->disruption.leaving;
+    }
+    for (size_t n = 0; n < cluster->nodes.len; n++) {
+        assessor.node = &cluster->nodes.at[n];
+        assessor.verdict = &protection.nodes[n];
+        assess(&assessor, protection.movable);
+    }
+    return protection;
+}

@@ -1,0 +1,28 @@
+/* What may be moved and removed, before any search. */
+#ifndef MODEL_PROTECTION_H
+#define MODEL_PROTECTION_H
+
+#include "model/hold.h"
+#include "model/policy.h"
+#include "model/staleness.h"
+
+struct node_protection {
+    hold_vec holds; /* its own first; with none, it may be removed */
+    id_vec pods;    /* that are on it */
+    enum staleness staleness;
+    const char *why_stale;
+    bool is_empty; /* but for DaemonSet, static and terminating pods */
+};
+
+struct protection {
+    struct node_protection *nodes;
+    bool *movable; /* by pod */
+};
+
+struct protection protection_assess(struct arena *arena, const struct cluster *cluster,
+                                    const struct policy *policy);
+
+/* What a plan charges an hour for evicting the pod. */
+money eviction_cost(const struct pod *pod, const struct policy *policy);
+
+#endif

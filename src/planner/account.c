@@ -1,0 +1,125 @@
+#include "planner/account.h"
+
+#include "planner/diagnose.h"
+
+struct accountant {
+    struct draft *replay;
+    const struct problem *problem;
+    const struct cluster *cluster;
+    struct arena *arena;
+    struct plan *plan;
+};
+
+static void add_unplaced(const struct accountant *accountant)
+{
+    struct draft *replay = accountant->replay;
+    for (uint32_t c = 0; c < accountant->problem->classes.len; c++) {
+        if (!replay->loose[c])
+            continue;
+        const id_vec pods = draft_class(replay, c)->pods;
+        const char *nodes = diagnose_nodes(replay, c, accountant->arena),
+                   *pools = diagnose_pools(replay, c, accountant->arena);
+        const char *message =
+            arena_format(accountant->arena, "%s%s%s", nodes, pools[0] ? " " : "", pools);
+        for (size_t i = (size_t)replay->placed[c]; i < pods.len; i++)
+            PUSH(accountant->arena, accountant->plan->unplaced,
+                 (struct unplaced){pods.at[i], message});
+    }
+}
+
+static const char *keep_text(const struct accountant *accountant, const char *chars)
+{
+    return chars ? arena_format(accountant->arena, "%s", chars) : NULL;
+}
+
+static void add_holds(const struct accountant *accountant)
+{
+    struct draft *replay = accountant->replay;
+    /* A trial that empties a node must not be blamed for the pods that had none anyway. */
+    for (uint32_t c = 0; c < accountant->problem->classes.len; c++)
+        draft_hold_back(replay, c, replay->loose[c]);
+    for (uint32_t id = 0; id < accountant->cluster->nodes.len; id++) {
+        const struct node_protection *protection = &accountant->problem->protection.nodes[id];
+        struct plan_node *node = &accountant->plan->nodes.at[id];
+        node->staleness = protection->staleness;
+        node->why_stale = keep_text(accountant, protection->why_stale);
+        node->was_empty = protection->is_empty;
+        EACH (hold, protection->holds)
+            PUSH(accountant->arena, node->holds,
+                 (struct hold){hold->reason, hold->pod, hold->until,
+                               keep_text(accountant, hold->detail)});
+        if (!node->removed && !node->holds.len) {
+            const struct hold found = diagnose_kept(replay, id, accountant->arena);
+            PUSH(accountant->arena, node->holds, found);
+        }
+    }
+}
+
+/* Lists every node's and pool's answer to the one pod that the user asks about. */
+static void add_inquiry(const struct accountant *accountant, uint32_t class)
+{
+    struct draft *replay = accountant->replay;
+    struct plan *plan = accountant->plan;
+    for (uint32_t node = 0; node < accountant->cluster->nodes.len; node++) {
+        reason_vec reasons = {0};
+        if (draft_node(replay, node)->open)
+            explain_refusal(&replay->occupancy, class, node, accountant->arena, &reasons);
+        EACH (reason, reasons)
+            PUSH(accountant->arena, plan->node_refusals,
+                 (struct refusal){node, keep_text(accountant, *reason)});
+    }
+    for (uint32_t pool = 0;
+         pool < accountant->cluster->pools.len && !draft_class(replay, class)->blocked; pool++) {
+        const char *reason = diagnose_pool(replay, class, pool, accountant->arena);
+        PUSH(accountant->arena, plan->pool_refusals, (struct refusal){pool, reason});
+    }
+}
+
+static void warn_of_pool(const struct accountant *accountant, uint32_t pool, const char *message)
+{
+    const char *subject =
+        arena_format(accountant->arena, "NodePool %s",
+                     name_of(accountant->cluster, accountant->cluster->pools.at[pool].name));
+    PUSH(accountant->arena, accountant->plan->warnings, (struct notice){message, subject, 1});
+}
+
+static void add_warnings(const struct accountant *accountant)
+{
+    const struct cluster *cluster = accountant->cluster;
+    struct arena *arena = accountant->arena;
+    EACH (warning, cluster->warnings)
+        PUSH(arena, accountant->plan->warnings, *warning);
+    for (uint32_t pool = 0; pool < cluster->pools.len; pool++) {
+        const char *empty = diagnose_empty_pool(accountant->problem, pool, arena);
+        if (empty)
+            warn_of_pool(accountant, pool, empty);
+        EACH (requirement, cluster->pools.at[pool].requirements)
+            if (!empty && key_is_hardware(cluster, requirement->key) &&
+                !key_is_given(cluster, requirement->key))
+                warn_of_pool(accountant, pool,
+                             arena_format(arena,
+                                          "the price list lacks the label %s, so its requirement "
+                                          "excludes no instance type",
+                                          name_of(cluster, requirement->key)));
+    }
+    EACH (pool, accountant->problem->sites.offered.curtailed)
+        warn_of_pool(
+            accountant, *pool,
+            arena_format(
+                arena,
+                "only the first %d combinations of the label values that it allows are considered",
+                MAX_LABEL_CHOICES));
+}
+
+void account_for_the_rest(struct draft *replay, struct arena *arena, struct plan *plan)
+{
+    const struct problem *problem = replay->problem;
+    const struct accountant accountant = {replay, problem, problem->cluster, arena, plan};
+    const uint32_t asked = problem->policy->explained_pod;
+    add_unplaced(&accountant);
+    if (asked != NONE && problem->class_of[asked] != NONE &&
+        replay->loose[problem->class_of[asked]])
+        add_inquiry(&accountant, problem->class_of[asked]);
+    add_holds(&accountant);
+    add_warnings(&accountant);
+}

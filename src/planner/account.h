@@ -1,0 +1,11 @@
+/* Adds to a plan why pods stay unplaced, why nodes stay, and what was not understood. */
+#ifndef PLANNER_ACCOUNT_H
+#define PLANNER_ACCOUNT_H
+
+#include "model/plan.h"
+#include "planner/draft.h"
+
+/* `replay` is in the plan's end state. */
+void account_for_the_rest(struct draft *replay, struct arena *arena, struct plan *plan);
+
+#endif

@@ -1,0 +1,36 @@
+/* A draft under improvement, and the one place where a change to it is kept or undone. */
+#ifndef PLANNER_SEARCH_H
+#define PLANNER_SEARCH_H
+
+#include "planner/effort.h"
+#include "planner/groups.h"
+#include "planner/repack.h"
+
+struct search {
+    struct draft *draft;
+    struct budget budget;
+    struct groups groups;
+    id_vec pending; /* classes of which a pod could fit somewhere */
+    id_vec waiting; /* those of them with pods that are left out */
+    id_vec hosts;   /* existing nodes that have had arrivals */
+    bool consolidating;
+    money surcharge; /* on each eviction, while --max-evictions makes them scarce */
+};
+
+enum outcome {
+    OUTCOME_UNDONE,
+    OUTCOME_TIGHTER,
+    OUTCOME_CHEAPER,
+    OUTCOME_MORE_PLACED,
+};
+
+/* Brings `waiting` and `hosts` up to date. */
+void search_take_stock(struct search *search);
+
+/* Makes the move, and commits it or undoes it. */
+enum outcome search_try(struct search *search, const struct repack *move);
+
+/* Commits the journal if it is within --max-evictions and has a legal order; else leaves it. */
+bool search_commit(struct search *search, struct score before);
+
+#endif

@@ -1,0 +1,108 @@
+#include "report/digest.h"
+#include "report/sections.h"
+
+static const char *monthly(const struct text_view *view, money price)
+{
+    return format_dollars(view->arena, money_units(price) * HOURS_A_MONTH);
+}
+
+void print_removals(const struct text_view *view)
+{
+    enum {
+        MOST_ROWS = 3
+    };
+    struct arena *arena = view->arena;
+    const share_vec groups = rank_removals(arena, view->cluster, view->plan);
+    const size_t shown = rows_shown(view, groups.len, MOST_ROWS);
+    struct grid grid = {.page = view->page, .layout = "rlr"};
+    struct share rest = {0};
+    if (!groups.len)
+        return;
+    GRID_ROW(&grid, "REMOVE", "POOL OR GROUP", "AN HOUR");
+    for (size_t i = 0; i < groups.len; i++) {
+        const struct share *group = &groups.at[i];
+        if (i < shown)
+            GRID_ROW(&grid, format_count(arena, group->nodes),
+                     group->name[0] ? group->name : "(none)",
+                     format_dollars(arena, money_units(group->cost)));
+        rest.nodes += i < shown ? 0 : group->nodes;
+        rest.cost += i < shown ? 0 : group->cost;
+    }
+    if (rest.nodes)
+        GRID_ROW(&grid, format_count(arena, rest.nodes),
+                 arena_format(arena, "(%zu more)", groups.len - shown),
+                 format_dollars(arena, money_units(rest.cost)));
+    page_blank(view->page);
+    grid_print(&grid, 2);
+}
+
+void print_saving(const struct text_view *view)
+{
+    const struct plan *plan = view->plan;
+    struct text text = {.arena = view->arena};
+    size_t actions = 0, stale = 0;
+    EACH (action, plan->actions)
+        actions += action->evictions || action->removals;
+    EACH (node, plan->nodes)
+        stale += node->removed && node->staleness != STALE_NOT;
+    if (plan->saving > 0) {
+        text_format(&text, "Saves %s a month with %s, in %s.", monthly(view, plan->saving),
+                    format_many(view->arena, plan->evictions, "eviction"),
+                    format_many(view->arena, actions, "action"));
+        if (plan->saving_needing_scheduler > 0)
+            text_format(&text, " %s of that needs Stowage to be the pods' scheduler.",
+                        plan->saving_needing_scheduler == plan->saving
+                            ? "All"
+                            : monthly(view, plan->saving_needing_scheduler));
+        else
+            text_add(&text, STR(" None of that needs Stowage to be the pods' scheduler."));
+    }
+    if (stale) {
+        text_separate(&text, " ");
+        text_format(&text, "Replaces %s that expired or drifted.",
+                    format_many(view->arena, stale, "node"));
+    }
+    if (!text.len)
+        return;
+    page_blank(view->page);
+    page_wrap(view->page, TONE_GOOD, 0, text.at);
+}
+
+void print_blockers(const struct text_view *view)
+{
+    enum {
+        MOST_ROWS = 3
+    };
+    const share_vec blockers = rank_blockers(view->arena, view->cluster, view->plan);
+    const size_t shown = rows_shown(view, blockers.len, MOST_ROWS);
+    if (!blockers.len)
+        return;
+    page_blank(view->page);
+    page_line(view->page, TONE_HEADING, "In the way:");
+    for (size_t i = 0; i < shown; i++)
+        page_line(view->page, TONE_PLAIN, "  %s keeps %s, %s a month", blockers.at[i].name,
+                  format_many(view->arena, blockers.at[i].nodes, "node"),
+                  monthly(view, blockers.at[i].cost));
+    if (shown < blockers.len)
+        page_line(view->page, TONE_PLAIN, "  and %zu more, which -o wide lists",
+                  blockers.len - shown);
+}
+
+void print_kept(const struct text_view *view)
+{
+    bool first = true;
+    for (size_t i = 0; i < view->plan->nodes_before; i++) {
+        const struct plan_node *node = &view->plan->nodes.at[i];
+        if (node->removed)
+            continue;
+        if (first) {
+            page_blank(view->page);
+            page_line(view->page, TONE_HEADING, "Nodes that stay:");
+        }
+        first = false;
+        page_line(view->page, TONE_PLAIN, "  %s: %s", node->name,
+                  hold_describe(view->arena, view->cluster, &view->cluster->nodes.at[i],
+                                &node->holds.at[0])
+                      .message);
+    }
+}

@@ -1,0 +1,100 @@
+#include "report/digest.h"
+#include "report/sections.h"
+#include "report/story.h"
+
+static void print_facts(const struct text_view *view, uint32_t id)
+{
+    const struct cluster *cluster = view->cluster;
+    const struct node *node = &cluster->nodes.at[id];
+    const sym facts[] = {node_known_label(node, SYM_INSTANCE_TYPE), node->capacity_type,
+                         node_known_label(node, SYM_ZONE)};
+    struct text text = {.arena = view->arena};
+    for (size_t i = 0; i < ARRAY_LEN(facts); i++)
+        if (facts[i] != NONE)
+            text_format(&text, "%s, ", name_of(cluster, facts[i]));
+    if (node->group != NONE)
+        text_format(&text, "%s %s, ", node->has_pool_label ? "pool" : "group",
+                    name_of(cluster, node->group));
+    if (node->price_source == PRICE_UNKNOWN)
+        text_add(&text, STR("no known price"));
+    else
+        text_format(&text, "%s%s a month", node->price_estimated ? "an estimated " : "",
+                    format_dollars(view->arena, money_units(node->price) * HOURS_A_MONTH));
+    page_wrap(view->page, TONE_PLAIN, 2, text.at);
+}
+
+static void print_load(const struct text_view *view, uint32_t id)
+{
+    const amount_list allocatable = view->cluster->nodes.at[id].allocatable;
+    struct text text = {.arena = view->arena};
+    amount_vec requested = {0};
+    EACH (pod, view->cluster->pods)
+        for (size_t i = 0; !pod->ignored && pod->node == id && i < pod->spec->requests.len; i++)
+            *amount_slot(view->arena, &requested, pod->spec->requests.at[i].resource) +=
+                pod->spec->requests.at[i].value;
+    EACH (amount, requested) {
+        text_add(&text, text.len ? STR(", ") : STR("Requested now: "));
+        text_format(
+            &text, "%s of %s %s", amount_format(view->arena, amount->resource, amount->value),
+            amount_format(view->arena, amount->resource, amount_of(allocatable, amount->resource)),
+            name_of(view->cluster, amount->resource));
+    }
+    page_wrap(view->page, TONE_PLAIN, 2, text.len ? text.at : "It runs no pods.");
+}
+
+static bool concerns(const struct text_view *view, const struct step *step, uint32_t node)
+{
+    return step->node == node ||
+           (step->op == STEP_MOVE && view->cluster->pods.at[step->pod].node == node);
+}
+
+static void print_own_steps(const struct text_view *view, uint32_t node)
+{
+    uint32_t action = NONE;
+    EACH (step, view->plan->steps) {
+        if (!concerns(view, step, node))
+            continue;
+        if (step->action != action)
+            print_action_heading(view, step->action);
+        action = step->action;
+        print_step(view, step);
+    }
+}
+
+void print_holds(const struct text_view *view, uint32_t node, uint32_t pod)
+{
+    EACH (hold, view->plan->nodes.at[node].holds) {
+        const struct hold_words words =
+            hold_describe(view->arena, view->cluster, &view->cluster->nodes.at[node], hold);
+        if (pod != NONE && hold->pod != pod)
+            continue;
+        page_wrap(view->page, TONE_PLAIN, 2,
+                  arena_format(view->arena, "%s: %s", words.reason, words.message));
+        page_wrap(view->page, TONE_FAINT, 4,
+                  arena_format(view->arena, "What would change it: %s", words.remedy));
+    }
+}
+
+void print_node_story(struct page *page, const struct cluster *cluster, const struct plan *plan,
+                      uint32_t node)
+{
+    const struct text_view view = {page, &page->arena, cluster, plan, true};
+    const struct plan_node *planned = &plan->nodes.at[node];
+    if (planned->removed)
+        page_line(page, TONE_HEADING, "Node %s is removed: %s.", planned->name,
+                  removal_reason(planned));
+    else
+        page_line(page, TONE_HEADING, "Node %s stays.", planned->name);
+    print_facts(&view, node);
+    print_load(&view, node);
+    if (planned->staleness != STALE_NOT)
+        page_wrap(
+            page, TONE_PLAIN, 2,
+            arena_format(&page->arena, "It is due for replacement, as %s.", planned->why_stale));
+    if (!planned->removed) {
+        page_blank(page);
+        page_line(page, TONE_HEADING, "Why:");
+        print_holds(&view, node, NONE);
+    }
+    print_own_steps(&view, node);
+}
