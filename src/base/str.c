@@ -16,6 +16,15 @@ bool str_ends_with(struct str s, const char *suffix)
     return s.len >= len && str_is((struct str){s.at + s.len - len, len}, suffix);
 }
 
+struct str str_trim(struct str s)
+{
+    while (s.len && s.at[0] == ' ')
+        s = (struct str){s.at + 1, s.len - 1};
+    while (s.len && s.at[s.len - 1] == ' ')
+        s.len--;
+    return s;
+}
+
 bool str_among(struct str word, const char *words)
 {
     if (!word.len || !word.at[0] || memchr(word.at, ' ', word.len))

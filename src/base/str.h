@@ -42,6 +42,9 @@ static inline bool is_digit(char c)
 bool str_starts_with(struct str s, const char *prefix);
 bool str_ends_with(struct str s, const char *suffix);
 
+/* Without leading and trailing spaces. */
+struct str str_trim(struct str s);
+
 /* Whether `word` is one of the space-separated `words`. */
 bool str_among(struct str word, const char *words);
 

@@ -11,13 +11,25 @@ bool admits(const struct occupancy *occupancy, uint32_t class, uint32_t node)
     return true;
 }
 
-bool admits_back(const struct occupancy *occupancy, uint32_t class, uint32_t node)
+static bool half_admits(const struct occupancy *occupancy, uint32_t class, uint32_t node,
+                        bool by_order)
 {
     const struct question question = {occupancy, &occupancy->problem->classes.at[class], node};
     EACH (check, question.class->live)
-        if (!check->rule->settled && check->rule->refusal(check->data, &question))
+        if ((check->rule->settled != NULL) == by_order &&
+            check->rule->refusal(check->data, &question))
             return false;
     return true;
+}
+
+bool admits_back(const struct occupancy *occupancy, uint32_t class, uint32_t node)
+{
+    return half_admits(occupancy, class, node, false);
+}
+
+bool order_admits(const struct occupancy *occupancy, uint32_t class, uint32_t node)
+{
+    return half_admits(occupancy, class, node, true);
 }
 
 static const char *refusal_of(const struct check *check, const struct question *question)

@@ -11,6 +11,9 @@ bool admits(const struct occupancy *occupancy, uint32_t class, uint32_t node);
  * clash with another pod is checked. */
 bool admits_back(const struct occupancy *occupancy, uint32_t class, uint32_t node);
 
+/* The other half: only the rules that depend on order. */
+bool order_admits(const struct occupancy *occupancy, uint32_t class, uint32_t node);
+
 /* Adds the reasons of the first rule that refuses, as kube-scheduler words them. */
 void explain_refusal(const struct occupancy *occupancy, uint32_t class, uint32_t node,
                      struct arena *arena, reason_vec *reasons);

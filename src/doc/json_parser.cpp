@@ -47,8 +47,8 @@ bool convert_object(struct arena *tree, simdjson::dom::object from, value *to, i
     to->type = VALUE_OBJECT;
     to->members = members;
     for (const auto field : from) {
-        /* Often a third of a dump, and never read. */
-        if (field.key == "managedFields")
+        /* In an object's metadata, often a third of a dump, and never read. */
+        if (depth == 1 && field.key == "managedFields" && field.value.is_array())
             continue;
         if (to->len == saturated_size)
             return false;

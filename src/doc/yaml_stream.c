@@ -211,6 +211,8 @@ static bool build_member(struct yaml_stream *stream, size_t depth, member_vec *o
                          member_vec *merged)
 {
     const struct value head = map_of(own);
+    const bool plain_key = stream->event.type == YAML_SCALAR_EVENT &&
+                           stream->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
     struct str key = {0};
     struct value value;
     if (!build_key(stream, depth + 1, &key) || !advance(stream))
@@ -220,7 +222,7 @@ static bool build_member(struct yaml_stream *stream, size_t depth, member_vec *o
         return stream_items(stream);
     if (!build(stream, depth + 1, &value))
         return false;
-    if (str_is(key, "<<"))
+    if (plain_key && str_is(key, "<<"))
         return merge(stream, &value, merged);
     PUSH(&stream->tree, *own, (struct member){key.at, key.len, value});
     return true;
@@ -286,7 +288,12 @@ static bool read_document(struct yaml_stream *stream)
     stream->anchors.len = stream->anchors.cap = 0;
     stream->bytes = stream->alias_values = stream->anchored = 0;
     stream->is_list = false;
-    if (!advance(stream) || !build(stream, 0, &root))
+    if (!advance(stream))
+        return false;
+    if (stream->event.type == YAML_SEQUENCE_START_EVENT)
+        return collector_begin_list(stream->collector, NULL) && stream_items(stream) &&
+               collector_end_list(stream->collector, NULL, stream->err);
+    if (!build(stream, 0, &root))
         return false;
     return stream->is_list ? collector_end_list(stream->collector, &root, stream->err)
                            : collector_add_document(stream->collector, &root, stream->err);

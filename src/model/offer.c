@@ -126,15 +126,17 @@ static void find_demands(struct lister *lister)
 static void add_candidates(const struct lister *lister, const struct requirement *requirement,
                            id_vec *values)
 {
-    const bool compares = requirement->op >= OP_GT && requirement->op <= OP_LTE;
-    EACH (value, requirement->values)
+    const struct interner *symbols = &lister->cluster->symbols;
+    EACH (value, requirement->values) {
+        int64_t number;
         PUSH(lister->arena, *values, *value);
-    for (int step = -1; compares && step <= 1 && requirement->bound < INT64_MAX; step += 2) {
-        const char *number =
-            arena_format(lister->arena, "%lld", (long long)requirement->bound + step);
-        if (number[0] != '-')
-            PUSH(lister->arena, *values,
-                 interner_find(&lister->cluster->symbols, number, strlen(number)));
+        if (requirement->op == OP_IN || !str_to_int(sym_str(symbols, *value), &number) ||
+            number < 0 || number == INT64_MAX)
+            continue;
+        for (int step = number ? -1 : 1; step <= 1; step += 2) {
+            const char *neighbour = arena_format(lister->arena, "%lld", (long long)number + step);
+            PUSH(lister->arena, *values, interner_find(symbols, neighbour, strlen(neighbour)));
+        }
     }
 }
 
@@ -205,6 +207,15 @@ static choice_vec list_choices(const struct lister *lister, const struct pool *p
     return choices;
 }
 
+/* A pool's label under an older key restricts the current one too. */
+static bool agrees(const struct cluster *cluster, const struct offer *offer,
+                   const struct label *label)
+{
+    const sym current = offer_label(cluster, offer, sym_without_alias(label->key));
+    return offer_label(cluster, offer, label->key) == label->value &&
+           (current == NONE || current == label->value);
+}
+
 static bool pool_allows(const struct cluster *cluster, const struct offer *offer)
 {
     const struct pool *pool = &cluster->pools.at[offer->pool];
@@ -213,7 +224,7 @@ static bool pool_allows(const struct cluster *cluster, const struct offer *offer
                                offer_label(cluster, offer, requirement->key)))
             return false;
     EACH (label, pool->labels)
-        if (offer_label(cluster, offer, label->key) != label->value)
+        if (!agrees(cluster, offer, label))
             return false;
     return true;
 }

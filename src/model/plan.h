@@ -47,6 +47,7 @@ struct step {
 /* A run of steps that can be carried out, or left out, by itself. */
 struct action {
     money saving; /* in prices; negative for a cost */
+    money saving_needing_scheduler;
     uint32_t launches;
     uint32_t binds;
     uint32_t evictions;

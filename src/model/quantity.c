@@ -73,8 +73,7 @@ static bool refuse(struct str text, struct str suffix, struct error *err)
 {
     static const char *const units[] = {"Ki", "Mi", "Gi", "Ti"};
     const struct str number = {text.at, text.len - suffix.len};
-    while (suffix.len && suffix.at[0] == ' ')
-        suffix = (struct str){suffix.at + 1, suffix.len - 1};
+    suffix = str_trim(suffix);
     for (size_t i = 0; number.len && suffix.len && suffix.len <= 3 && i < ARRAY_LEN(units); i++)
         if (strncasecmp(suffix.at, units[i], 1) == 0)
             return error_set(err, "\"%.*s\" is not a quantity: did you mean %.*s%s?",

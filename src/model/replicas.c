@@ -176,14 +176,19 @@ static bool apply_scale(struct cluster *cluster, const struct scale *scale, stru
     return true;
 }
 
-/* The higher, the sooner a pod goes when its workload shrinks. */
-static double expendability(const struct cluster *cluster, const struct workload *workload,
-                            const struct pod *pod)
+/* Whether the pod's ordinal is among those that its StatefulSet wants. */
+static bool has_wanted_ordinal(const struct cluster *cluster, const struct workload *set,
+                               const struct pod *pod)
 {
     const char *dash = strrchr(name_of(cluster, pod->key.name), '-');
     int64_t ordinal;
-    if (workload->kind == SYM_STATEFUL_SET && dash && str_to_int(str_of(dash + 1), &ordinal))
-        return (double)ordinal;
+    return !dash || !str_to_int(str_of(dash + 1), &ordinal) ||
+           (ordinal >= set->first_ordinal && ordinal - set->first_ordinal < set->replicas);
+}
+
+/* The higher, the sooner a pod goes when its workload shrinks. */
+static double expendability(const struct pod *pod)
+{
     return pod->node_name == SYM_EMPTY ? 2 * (double)NOT_CREATED : (double)pod->created;
 }
 
@@ -211,24 +216,37 @@ static void add_replicas(struct cluster *cluster, uint32_t row, size_t missing,
     }
 }
 
-static bool reconcile(struct cluster *cluster, struct arena *scratch, struct error *err)
+/* By workload: the pods that count as its replicas. */
+static ranked_vec *list_replicas(struct cluster *cluster, struct arena *scratch)
 {
     ranked_vec *live = NEW_ARRAY(scratch, ranked_vec, cluster->workloads.len);
-    size_t added = 0;
     for (uint32_t p = 0; p < cluster->pods.len; p++) {
-        const struct pod *pod = &cluster->pods.at[p];
+        struct pod *pod = &cluster->pods.at[p];
         if (pod->workload == NONE || pod->ignored)
             continue;
         /* A StatefulSet waits for a pod to be gone before it makes the next of that name. */
         const struct workload *workload = &cluster->workloads.at[pod->workload];
-        if (!pod->terminating || workload->kind == SYM_STATEFUL_SET)
-            PUSH(scratch, live[pod->workload],
-                 (struct ranked){expendability(cluster, workload, pod), p});
+        if (workload->kind == SYM_STATEFUL_SET ? has_wanted_ordinal(cluster, workload, pod)
+                                               : !pod->terminating)
+            PUSH(scratch, live[pod->workload], (struct ranked){expendability(pod), p});
+        else if (workload->kind == SYM_STATEFUL_SET)
+            pod->ignored = workload->scaled;
     }
-    for (uint32_t w = 0; w < cluster->workloads.len; w++) {
+    return live;
+}
+
+static bool reconcile(struct cluster *cluster, struct arena *scratch, struct error *err)
+{
+    ranked_vec *live = list_replicas(cluster, scratch);
+    const size_t count = cluster->workloads.len;
+    size_t added = 0;
+    /* StatefulSets go in the first round, as only they need particular names. */
+    for (size_t turn = 0; turn < 2 * count; turn++) {
+        const uint32_t w = (uint32_t)(turn % count);
         const struct workload *workload = &cluster->workloads.at[w];
         const size_t wanted = (size_t)workload->replicas;
-        if (owning_deployment(cluster, workload) != NONE)
+        if ((workload->kind == SYM_STATEFUL_SET) != (turn < count) ||
+            owning_deployment(cluster, workload) != NONE)
             continue;
         SORT(live[w], ranked_compare);
         for (size_t i = wanted; workload->scaled && i < live[w].len; i++)

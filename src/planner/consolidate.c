@@ -27,15 +27,21 @@ static money limit_for(const struct search *search, const struct repack *move)
     return move->restored.len || move->loosened.len ? INT64_MAX : search->draft->score.cost;
 }
 
-static bool try_to_drain(struct search *search, uint32_t node, bool reach_all)
+/* Onto any node with room, at first without changing a pod's zone; then onto new nodes alone. */
+static bool try_to_drain(struct search *search, uint32_t node, bool thoroughly)
 {
     struct draft *draft = search->draft;
-    struct repack move = repack_within(0);
-    node_set_add(&move.drained, node);
-    move.reach_all = reach_all;
-    move.cost_limit = limit_for(search, &move);
-    const bool done = search_try(search, &move) >= OUTCOME_CHEAPER;
-    arena_reset(&draft->scratch);
+    bool done = false;
+    for (int attempt = thoroughly ? 0 : 2; attempt < 3 && !done; attempt++) {
+        struct repack move = repack_within(0);
+        node_set_add(&move.drained, node);
+        move.reach_all = attempt < 2;
+        move.may_shift = attempt > 0;
+        move.zone = attempt == 1 ? NONE : draft->context->zones[node];
+        move.cost_limit = limit_for(search, &move);
+        done = search_try(search, &move) >= OUTCOME_CHEAPER;
+        arena_reset(&draft->scratch);
+    }
     return done;
 }
 
@@ -68,41 +74,40 @@ static bool sweep(struct search *search, enum sweep which, uint64_t work_limit)
                 draft->problem->policy->max_evictions ||
             !(in_time || which == SWEEP_CERTAIN))
             continue;
-        any |= try_to_drain(search, next->id, in_time) ||
-               (in_time && try_to_drain(search, next->id, false));
+        any |= try_to_drain(search, next->id, in_time);
     }
     arena_free(&arena);
     return any;
 }
 
-/* Under --max-evictions, each eviction is surcharged, so that the moves which save most for each
- * are made first. The surcharge follows a schedule that has spent the allowance by half time. */
+/* Each eviction is surcharged at first, so that the moves which save most for each are made first:
+ * the nodes worth keeping fill up before any is replaced. The surcharge fades, except that under
+ * --max-evictions it rises again whenever the allowance is being spent too fast. */
 static void adjust_surcharge(struct search *search, double done)
 {
     const struct draft *draft = search->draft;
     const double allowed = (double)draft->problem->policy->max_evictions;
-    const double due = 0.97 * allowed * MIN(done / 0.5, 1);
+    const double due = 0.98 * allowed * MIN(0.1 + done / 0.6, 1);
     const double surcharge = (double)search->surcharge;
     search->surcharge = (money)((double)draft->score.evictions < due
-                                    ? surcharge * 0.97
-                                    : MIN(surcharge * 1.03 + 1000, MONEY_UNIT * 100));
-    if (done > 0.9)
+                                    ? surcharge * 0.985
+                                    : MIN(surcharge * 1.02 + 1000, MONEY_UNIT * 100));
+    if (done > 0.93)
         search->surcharge = 0;
 }
 
+/* What the average pod costs now: few evictions can save more. */
 static money first_surcharge(const struct search *search)
 {
     const struct draft *draft = search->draft;
-    const bool scarce = draft->problem->policy->max_evictions < draft->problem->movable_pods &&
-                        !search->groups.single;
-    return scarce ? 2 * draft->score.cost / (money)MAX(draft->problem->movable_pods, 1) : 0;
+    return search->groups.single ? 0 : draft->score.cost / MAX(draft->problem->workload_pods, 1);
 }
 
 static bool try_at_random(struct search *search)
 {
     struct draft *draft = search->draft;
     struct repack move = repack_within(0);
-    const double launched_share = draft->score.launches ? 0.55 : 0;
+    const double launched_share = draft->score.launches ? 0.4 : 0;
     if (!(rng_chance(&draft->rng, launched_share) ? choose_around_launch(search, &move)
                                                   : choose_consolidation(search, &move)))
         return false;
@@ -119,10 +124,11 @@ static void search_at_random(struct search *search, uint64_t work)
     struct draft *draft = search->draft;
     const uint64_t start = draft->work,
                    patience = search->budget.patience * (2 + draft->problem->sites.existing / 8);
-    const bool rationed = first_surcharge(search) > 0;
+
     uint64_t checkpoint = start;
     search->surcharge = first_surcharge(search);
-    for (uint64_t idle = 0; (idle < patience || rationed) && draft->work - start < work; idle++) {
+    for (uint64_t idle = 0; (idle < patience || search->surcharge) && draft->work - start < work;
+         idle++) {
         if (try_at_random(search)) {
             idle = 0;
             checkpoint = search->groups.single ? 0 : checkpoint;
@@ -134,7 +140,7 @@ static void search_at_random(struct search *search, uint64_t work)
         const double done = (double)(draft->work - start) / (double)work;
         checkpoint = draft->work + work / CHECKPOINTS;
         search_take_stock(search);
-        if (rationed)
+        if (search->surcharge)
             adjust_surcharge(search, done);
         progress_report(draft->problem->policy->progress, "consolidating", done);
     }

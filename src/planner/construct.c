@@ -5,6 +5,28 @@
 #include "planner/purchase.h"
 #include "planner/rescue.h"
 
+/* Whether some node would have room if all of its pods that may move were gone. */
+static bool room_could_be_made(const struct draft *draft, const struct pod_class *class)
+{
+    const struct problem *problem = draft->problem;
+    EACH_BIT (node, class->sites, problem->movable_pods ? problem->sites.existing : 0) {
+        bool fits = true;
+        for (size_t i = 0; i < class->needs.len && fits; i++) {
+            const struct need *need = &class->needs.at[i];
+            int64_t room = occupancy_room(&draft->occupancy, node, need->index);
+            EACH (entry, draft_node(draft, node)->entries)
+                room +=
+                    draft_class(draft, entry->class)->role == ROLE_MOVABLE
+                        ? entry->count * class_need(draft_class(draft, entry->class), need->index)
+                        : 0;
+            fits = room >= need->value;
+        }
+        if (fits)
+            return true;
+    }
+    return false;
+}
+
 id_vec hopeful_classes(struct draft *draft)
 {
     id_vec classes = {0};
@@ -14,7 +36,8 @@ id_vec hopeful_classes(struct draft *draft)
         const struct arena_point scratch = arena_mark(&draft->scratch);
         const size_t nodes = draft->occupancy.nodes.len;
         if (draft->context->market.first_fit[class] != NONE ||
-            bitset_next(nodes_with_room(draft, class), 0, nodes) < nodes)
+            bitset_next(nodes_with_room(draft, class), 0, nodes) < nodes ||
+            room_could_be_made(draft, draft_class(draft, class)))
             PUSH(&draft->occupancy.arena, classes, class);
         else
             draft_hold_back(draft, class, draft->loose[class]);

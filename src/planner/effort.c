@@ -17,6 +17,7 @@ struct budget budget_for(const struct problem *problem)
         .breadth = levels[problem->policy->effort].breadth,
         .rationing = (uint64_t)(factor * SECOND * (0.02 + pods / 300e3)),
         .improvement = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 120e3)),
+        .consolidation = (uint64_t)(factor * SECOND * (0.6 + MIN(pods, 150e3) / 75e3)),
         .patience = (uint32_t)(factor * 3000),
     };
 }

@@ -8,8 +8,9 @@
 struct budget {
     size_t breadth;       /* machines tried for each node of the first draft */
     uint64_t rationing;   /* work for finding which pods get scarce room */
-    uint64_t improvement; /* work for making the draft cheaper */
-    uint32_t patience;    /* tries without any gain before that stops, on a small cluster */
+    uint64_t improvement; /* work for making the launches cheaper */
+    uint64_t consolidation;
+    uint32_t patience; /* tries without any gain before that stops, on a small cluster */
 };
 
 struct budget budget_for(const struct problem *problem);

@@ -3,7 +3,7 @@
 enum {
     MOST_MISSES = 40,
     ENOUGH_PODS = 150, /* for one move */
-    GROUP_NODES = 24,  /* moves keep groups near this size, so that actions stay small */
+    GROUP_NODES = 32,  /* moves keep groups near this size, so that actions stay small */
 };
 
 enum kind {
@@ -22,6 +22,16 @@ struct chooser {
     size_t joined;  /* nodes in those */
     int32_t pods;
 };
+
+static bool evictions_are_dear(const struct search *search)
+{
+    return search->surcharge > 3 * search->draft->problem->policy->eviction_cost;
+}
+
+static bool evictions_are_capped(const struct problem *problem)
+{
+    return problem->policy->max_evictions < problem->movable_pods;
+}
 
 /* What emptying the node could save, less what its evictions cost. */
 static double promise(const struct chooser *chooser, uint32_t node)
@@ -81,8 +91,9 @@ static bool may_join(const struct chooser *chooser, uint32_t node)
         (zone != NONE &&
          chooser->draft->context->zones[draft_node(chooser->draft, node)->site] != zone))
         return false;
-    return search->groups.single || !search->consolidating || joining(chooser, node) <= 1 ||
-           chooser->joined + joining(chooser, node) <= GROUP_NODES;
+    return search->groups.single || !search->consolidating ||
+           (evictions_are_dear(search) && evictions_are_capped(chooser->draft->problem)) ||
+           !joining(chooser, node) || chooser->joined + joining(chooser, node) <= GROUP_NODES;
 }
 
 static uint32_t draw_any(const struct chooser *chooser, enum kind kind, bool from_group)
@@ -137,15 +148,37 @@ static void take(struct chooser *chooser, struct node_set *set, uint32_t node)
                                                         : draft_node(chooser->draft, node)->pods;
 }
 
+/* Whether some pod of the node could not be replaced in its own domain, as a spread is skewed. */
+static bool holds_misfit(struct draft *draft, uint32_t node)
+{
+    const struct berth *berth = draft_node(draft, node);
+    const size_t mark = draft_mark(draft);
+    bool found = false;
+    draft->occupancy.strictness = CHECK_SETTLED;
+    for (size_t i = 0; i < berth->entries.len && !found; i++) {
+        const struct entry entry = berth->entries.at[i];
+        if (!entry.count || !entry.home || !draft_class(draft, entry.class)->zonal)
+            continue;
+        draft_lift(draft, entry.class, node, 1);
+        found = !order_admits(&draft->occupancy, entry.class, node);
+        draft_undo(draft, mark);
+    }
+    return found;
+}
+
 /* In a large cluster most moves stay within a zone. That leaves zone spreads as they are, so the
- * steps need no particular order. */
+ * steps need no particular order, and actions stay independent. */
 static void take_first(struct chooser *chooser, struct node_set *set, uint32_t node)
 {
     struct draft *draft = chooser->draft;
+    struct repack *move = chooser->move;
     chooser->first = node;
+    move->may_shift =
+        set == &move->restored ||
+        (set == &move->drained && !chooser->search->groups.single && holds_misfit(draft, node));
     if (chooser->search->consolidating && !chooser->search->groups.single &&
-        rng_chance(&draft->rng, 0.85))
-        chooser->move->zone = draft->context->zones[draft_node(draft, node)->site];
+        rng_chance(&draft->rng, move->may_shift ? 0.4 : 0.95))
+        move->zone = draft->context->zones[draft_node(draft, node)->site];
     take(chooser, set, node);
 }
 
@@ -163,7 +196,7 @@ static void take_companion(struct chooser *chooser)
     struct repack *move = chooser->move;
     struct rng *rng = &chooser->draft->rng;
     const uint32_t draws = 1 + rng_below(rng, 3);
-    if (search->consolidating && rng_chance(rng, move->drained.len ? 0.5 : 0.25))
+    if (search->consolidating && rng_chance(rng, move->drained.len ? 0.6 : 0.25))
         take(chooser, &move->drained, draw(chooser, KIND_REMOVABLE, draws));
     else if (search->consolidating && search->groups.single && rng_chance(rng, 0.3))
         take(chooser, &move->loosened, draw(chooser, KIND_EXISTING, 1));
@@ -178,8 +211,12 @@ static void take_companions(struct chooser *chooser)
     struct rng *rng = &chooser->draft->rng;
     const bool any_existing = chooser->draft->problem->sites.existing;
     const double existing_share = chooser->move->drained.len ? 0.7 : 0.4;
-    for (uint32_t taken = 0, wanted = rng_below(rng, rng_chance(rng, 0.2) ? 8 : 4);
-         taken < wanted && (chooser->pods < ENOUGH_PODS || !taken); taken++)
+    /* Now and then a large bite, which can fill large nodes. */
+    const bool large = chooser->search->consolidating && !evictions_are_dear(chooser->search) &&
+                       rng_chance(rng, 0.3);
+    const uint32_t wanted = large ? REPACK_MAX_NODES : rng_below(rng, rng_chance(rng, 0.2) ? 8 : 4);
+    for (uint32_t taken = 0;
+         taken < wanted && (chooser->pods < (large ? 3 : 1) * ENOUGH_PODS || !taken); taken++)
         take_companion(chooser);
     for (uint32_t more = rng_below(rng, chooser->move->drained.len ? 10 : 6); more > 0; more--)
         take(chooser, &chooser->move->receivers,

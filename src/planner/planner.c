@@ -40,7 +40,7 @@ static void find_end_state(struct search *search)
     find_more_room(search);
     cut_launch_cost(search, search->budget.improvement / (consolidates ? 4 : 1));
     if (consolidates)
-        consolidate(search, search->budget.improvement);
+        consolidate(search, search->budget.consolidation);
     even_out(search);
 }
 

@@ -118,11 +118,11 @@ static enum outcome judge(struct search *search, const struct repack *move, stru
     const int gain = order <= 0 || move->waiting.len ? placement_gain(search->draft, 0) : -1;
     if (gain != 0)
         return gain > 0 ? OUTCOME_MORE_PLACED : OUTCOME_UNDONE;
+    if (!search->groups.single && !move->may_shift && search->draft->score.layout != before.layout)
+        return OUTCOME_UNDONE;
     if (order != 0)
         return order < 0 ? OUTCOME_CHEAPER : OUTCOME_UNDONE;
-    /* A change that gains nothing must not bind more nodes together. */
-    if (!search->groups.single && search->draft->score.layout != before.layout)
-        return OUTCOME_UNDONE;
+
     return search->draft->score.tightness >= before.tightness - tolerance(search->draft, move)
                ? OUTCOME_TIGHTER
                : OUTCOME_UNDONE;

@@ -13,6 +13,7 @@ struct scribe {
     uint32_t *plan_node;   /* by the draft's node */
     uint32_t *bound;       /* by class */
     bool *moved;           /* by pod */
+    bool *stuck;           /* by existing node: kube-scheduler would not empty it */
     bool *cordoned;        /* by existing node */
 };
 
@@ -75,6 +76,8 @@ static void add_move(struct scribe *scribe, const struct deed *deed, struct acti
     cordon_if_doomed(scribe, deed->from);
     add_step(scribe, STEP_MOVE, deed->node, *pod);
     action->evictions++;
+    /* Only a scheduler that follows the plan moves a pod off a node that stays. */
+    action->needs_scheduler |= draft_node(scribe->replay, deed->from)->open;
 }
 
 static void add_removal(struct scribe *scribe, uint32_t node, struct action *action)
@@ -84,9 +87,12 @@ static void add_removal(struct scribe *scribe, uint32_t node, struct action *act
     scribe->plan->nodes.at[node].removed = true;
     action->saving += scribe->plan->nodes.at[node].price;
     action->removals++;
+    action->needs_scheduler |= scribe->stuck[node];
+    action->saving_needing_scheduler +=
+        scribe->stuck[node] ? scribe->plan->nodes.at[node].price : 0;
 }
 
-static void add_action(struct scribe *scribe, const struct batch *batch, bool works_unaided)
+static void add_action(struct scribe *scribe, const struct batch *batch)
 {
     struct plan *plan = scribe->plan;
     struct action action = {.dependent = batch->dependent};
@@ -104,11 +110,11 @@ static void add_action(struct scribe *scribe, const struct batch *batch, bool wo
             action.binds++;
         }
     }
-    action.needs_scheduler = action.evictions && !works_unaided;
+    action.saving_needing_scheduler = MIN(action.saving_needing_scheduler, MAX(action.saving, 0));
     plan->placed += action.binds;
     plan->evictions += action.evictions;
     plan->saving += MAX(action.saving, 0);
-    plan->saving_needing_scheduler += action.needs_scheduler ? MAX(action.saving, 0) : 0;
+    plan->saving_needing_scheduler += action.saving_needing_scheduler;
     PUSH(scribe->arena, plan->actions, action);
 }
 
@@ -159,7 +165,7 @@ void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, st
                             .cluster = problem->cluster,
                             .arena = arena,
                             .plan = plan};
-    bool *works_unaided = NEW_ARRAY(&replay->scratch, bool, batches.len);
+    scribe.stuck = NEW_ARRAY(&replay->scratch, bool, problem->cluster->nodes.len);
     scribe.last_number = NEW_ARRAY(&replay->scratch, uint32_t, problem->cluster->pools.len);
     scribe.plan_node = NEW_ARRAY(&replay->scratch, uint32_t, replay->occupancy.nodes.len);
     scribe.bound = NEW_ARRAY(&replay->scratch, uint32_t, problem->classes.len);
@@ -167,9 +173,9 @@ void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, st
     scribe.cordoned = NEW_ARRAY(&replay->scratch, bool, problem->cluster->nodes.len);
     *plan = (struct plan){0};
     if (replay->score.evictions)
-        rehearse_unaided(replay, batches, works_unaided);
+        rehearse_unaided(replay, batches, scribe.stuck);
     add_existing_nodes(&scribe);
-    for (size_t i = 0; i < batches.len; i++)
-        add_action(&scribe, &batches.at[i], works_unaided[i]);
+    EACH (batch, batches)
+        add_action(&scribe, batch);
     add_totals(&scribe);
 }

@@ -58,36 +58,30 @@ static bool drain(struct rehearsal *rehearsal, uint32_t node)
     return true;
 }
 
-static bool rehearse(struct rehearsal *rehearsal, deed_vec deeds)
+static void rehearse(struct rehearsal *rehearsal, deed_vec deeds, bool *stuck)
 {
-    bool ok = true;
-    EACH (deed, deeds)
-        rehearsal->cordoned[deed->node] |= deed->op == DEED_REMOVE;
+    struct draft *draft = &rehearsal->draft;
     EACH (deed, deeds) {
-        if (deed->op == DEED_LAUNCH)
-            ok = ok && deed_perform(&rehearsal->draft, deed);
-        else if (deed->op == DEED_BIND)
-            deed_perform(&rehearsal->draft, deed);
-        /* Only a scheduler that follows the plan can move a pod off a node that stays. */
-        ok = ok && (deed->op != DEED_MOVE || rehearsal->cordoned[deed->from]);
+        rehearsal->cordoned[deed->node] |= deed->op == DEED_REMOVE;
+        if (deed->op == DEED_LAUNCH || deed->op == DEED_BIND)
+            deed_perform(draft, deed);
     }
-    EACH (deed, deeds)
-        ok = ok && (deed->op != DEED_REMOVE || drain(rehearsal, deed->node));
-    EACH (deed, deeds)
-        rehearsal->cordoned[deed->node] = false;
-    return ok;
+    EACH (deed, deeds) {
+        if (deed->op != DEED_REMOVE)
+            continue;
+        draft_commit(draft);
+        stuck[deed->node] = !drain(rehearsal, deed->node);
+        if (stuck[deed->node])
+            draft_undo(draft, 0);
+    }
 }
 
-void rehearse_unaided(const struct draft *like, batch_vec batches, bool *succeeds)
+void rehearse_unaided(const struct draft *like, batch_vec batches, bool *stuck)
 {
     struct rehearsal rehearsal = {.cursor = 0};
     replay_init(&rehearsal.draft, like);
     rehearsal.cordoned = NEW_ARRAY(&rehearsal.draft.scratch, bool, like->occupancy.nodes.len);
-    for (size_t i = 0; i < batches.len; i++) {
-        succeeds[i] = rehearse(&rehearsal, batches.at[i].deeds);
-        if (!succeeds[i])
-            draft_undo(&rehearsal.draft, 0);
-        draft_commit(&rehearsal.draft);
-    }
+    EACH (batch, batches)
+        rehearse(&rehearsal, batch->deeds, stuck);
     draft_free(&rehearsal.draft);
 }

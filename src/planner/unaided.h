@@ -5,8 +5,8 @@
 #include "planner/actions.h"
 
 /* Rehearses the batches in turn on a draft of its own: launches their nodes, and drains each node
- * that is to go, every pod taking the emptiest node that admits it. Sets `succeeds[i]` if all of
- * batch i's pods find a node that way. */
-void rehearse_unaided(const struct draft *like, batch_vec batches, bool *succeeds);
+ * that is to go, every pod taking the emptiest node that admits it. Sets `stuck[n]` for each node
+ * that cannot be emptied that way. */
+void rehearse_unaided(const struct draft *like, batch_vec batches, bool *stuck);
 
 #endif

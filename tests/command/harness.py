@@ -37,6 +37,7 @@ class Plan:
         self.summary, self.cost = self.data["summary"], self.data["summary"]["costAfter"]
         self.after = Referee(items).replay(self.data) if refereed else None
         self.where = {short(s["pod"]): s.get("to") or s["node"] for s in self.steps("bind", "move")}
+        self.kept = {entry["node"]: entry for entry in self.data["kept"]}
         self.unplaced = {short(u["pod"]): u["message"] for u in self.data["unplaced"]}
 
     def steps(self, *ops):
@@ -44,6 +45,9 @@ class Plan:
 
     def launched(self, field="instanceType"):
         return sorted(step[field] for step in self.steps("launch"))
+
+    def removed(self):
+        return sorted(step["node"] for step in self.steps("remove"))
 
     def busiest(self):
         homes = list(self.where.values())

@@ -6,6 +6,7 @@ TYPE = "node.kubernetes.io/instance-type"
 POOL = "karpenter.sh/nodepool"
 CAPACITY = "karpenter.sh/capacity-type"
 GPU = "nvidia.com/gpu"
+KEEP = "karpenter.sh/do-not-disrupt"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 ZONES = ("a", "b", "c")
 LONG_AGO = "2026-01-01T00:00:00Z"

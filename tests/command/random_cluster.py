@@ -56,7 +56,7 @@ def random_rules(rng, app, apps):
     return rules | {"priority": rng.choice((0, 0, 0, 100)), "preemptionPolicy": "Never"}
 
 
-def random_cluster(seed, running=0.5):
+def random_cluster(seed, running=0.5, protected=0.0):
     """`running` is the chance that a pod already has a node, if one can take it."""
     rng = random.Random(seed)
     types, pools = random_types(rng), random_pools(rng)
@@ -77,6 +77,8 @@ def random_cluster(seed, running=0.5):
         for pod in k.pods(app, rng.randint(1, 5), *size, **random_rules(rng, app, apps)):
             homes = [name for name, node in state.nodes.items() if not state.refusal(pod, node)]
             state.pods[pod["metadata"]["name"]] = pod
+            if protected and rng.random() < protected:
+                pod["metadata"]["annotations"][k.KEEP] = "true"
             if homes and rng.random() < running:
                 state.put(pod, rng.choice(homes))
     if rng.random() < 0.15:

@@ -80,7 +80,7 @@ def ports(pod):
 
 class Referee:
     def __init__(self, items):
-        self.items = copy.deepcopy(items)
+        self.items, self.moved = copy.deepcopy(items), set()
         self.nodes, self.pods, self.pools, self.types = (
             {name(item): item for item in self.of_kind(kind)}
             for kind in ("Node", "Pod", "NodePool", "InstanceType")
@@ -246,12 +246,36 @@ class Referee:
         assert "nodeName" not in self.pod_of(step)["spec"], "bound twice"
         self.put(self.pod_of(step), step["node"])
 
-    def replay(self, plan):
-        for step in plan["steps"]:
+    def cordon(self, step):
+        self.nodes[step["node"]]["spec"]["unschedulable"] = True
+
+    def move(self, step):
+        pod = self.pod_of(step)
+        assert pod["spec"].pop("nodeName") == step["from"] != step["to"], "not from there"
+        assert name(pod) not in self.moved, "moved twice"
+        assert owner(pod) not in (None, "DaemonSet"), "nothing would recreate it"
+        assert pod["metadata"]["annotations"].get(k.KEEP) != "true", "protected"
+        self.moved.add(name(pod))
+        self.put(pod, step["to"])
+
+    def remove(self, step):
+        node = self.nodes[step["node"]]
+        assert node["spec"].get("unschedulable"), "not cordoned first"
+        for pod in self.pods_on(node):
+            assert owner(pod) == "DaemonSet", f"{name(pod)} is left without a home"
+            del self.pods[name(pod)]
+        del self.nodes[step["node"]]
+
+    def perform(self, steps):
+        for step in steps:
             try:
                 getattr(self, step["op"])(step)
             except AssertionError as fault:
                 raise AssertionError(f"illegal step {step}: {fault}") from None
+        return self
+
+    def replay(self, plan):
+        self.perform(plan["steps"])
         assert abs(plan["summary"]["costAfter"] - self.cost()) < 1e-6, "the summary's cost is wrong"
         assert {entry["pod"] for entry in plan["unplaced"]} == {
             f"default/{name(p)}" for p in self.pending()

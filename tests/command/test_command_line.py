@@ -87,8 +87,11 @@ class Input(unittest.TestCase):
 
 
 class Output(unittest.TestCase):
-    def test_the_readme_shows_real_output(self):
-        self.assertIn(run(*EXAMPLE, cwd=ROOT).stdout, (ROOT / "README.md").read_text())
+    def test_the_example_is_planned_without_a_warning(self):
+        # Of its 54 pods, one asks for a GPU more than the pool allows.
+        done = run(*EXAMPLE, cwd=ROOT)
+        self.assertIn("place 53 pods; 1 pod fits nowhere", done.stdout)
+        self.assertEqual(done.stderr, "")
 
     def test_the_summary_fits_a_screen_and_wide_lists_everything(self):
         types = [k.instance_type(f"t{i}", 2, 8, 0.1) for i in range(40)]

@@ -28,7 +28,7 @@ class Price(unittest.TestCase):
         self.assertEqual((plan.launched("pool"), plan.launched("zone")), (["spot"], ["b"]))
 
     def test_exclusive_pods_give_an_even_fleet(self):
-        # Each node keeps 0.1 cores, so twelve pods on three nodes need 15 cores, and 16 is the next size.
+        # Each node keeps 0.1 cores, so twelve pods on three nodes need 15, and sizes are even.
         types = [k.instance_type(f"c{n}", n - 0.1, 4 * n, 0.025 * n) for n in (2, 4, 8, 16)]
         plan = Plan(
             [

@@ -11,7 +11,10 @@ static void add_own_values(struct decoder *d, sym_list keys, enum operator_kind 
     EACH (key, keys) {
         const sym value = label_value(own, *key);
         const sym_list values = {&value, 1};
-        if (value != NONE)
+        bool merged = false; /* by the API server, with the value that the pod had then */
+        EACH (requirement, *requirements)
+            merged |= requirement->key == *key && requirement->op == op;
+        if (value != NONE && !merged)
             PUSH(d->scratch, *requirements,
                  (struct requirement){*key, op, SHARED(d->cluster, values), 0});
     }

@@ -25,7 +25,7 @@ static int64_t protected_until(struct decoder *d)
 static bool is_listed(struct str list, struct str name)
 {
     while (list.len)
-        if (str_equal(str_cut(&list, ','), name))
+        if (str_equal(str_trim(str_cut(&list, ',')), name))
             return true;
     return false;
 }

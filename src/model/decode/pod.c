@@ -14,6 +14,15 @@ static const char spec_fields[] =
     "ephemeralContainers activeDeadlineSeconds hostPID hostIPC hostUsers shareProcessNamespace "
     "hostname hostnameOverride subdomain hostAliases dnsConfig readinessGates setHostnameAsFQDN os";
 
+/* Every field of the spec of any kind that has a pod template. */
+static const char controller_fields[] =
+    "template selector replicas strategy updateStrategy minReadySeconds revisionHistoryLimit "
+    "paused "
+    "progressDeadlineSeconds serviceName volumeClaimTemplates podManagementPolicy ordinals "
+    "persistentVolumeClaimRetentionPolicy parallelism completions completionMode suspend "
+    "activeDeadlineSeconds backoffLimit backoffLimitPerIndex maxFailedIndexes manualSelector "
+    "podFailurePolicy podReplacementPolicy successPolicy ttlSecondsAfterFinished managedBy";
+
 typedef VEC(struct host_port) host_port_vec;
 
 static void add_host_ports(struct decoder *d, const struct value *container, bool host_network,
@@ -95,6 +104,17 @@ static void warn_of_unchecked(struct decoder *d, const struct value *from, const
                     "asks for devices, which are not checked");
 }
 
+/* The API server labels a Job's template with the Job's name. */
+static label_list with_job_name(struct decoder *d, label_list given)
+{
+    struct interner *symbols = &d->cluster->symbols;
+    label_vec labels =
+        labels_with(d->scratch, given, sym_of(symbols, STR("job-name")), d->key.name);
+    label_set(d->scratch, &labels, sym_of(symbols, STR("batch.kubernetes.io/job-name")),
+              d->key.name);
+    return (label_list)SHARED(d->cluster, labels);
+}
+
 /* Completes a pod whose key, owner and creation time are set. */
 static void decode_body(struct decoder *d, const struct value *holder, const struct value *status,
                         struct pod *pod)
@@ -104,6 +124,9 @@ static void decode_body(struct decoder *d, const struct value *holder, const str
     decode_require(d, holder, "spec");
     decode_require(d, from, "containers");
     pod->labels = get_labels(d, get_map(d, holder, "metadata"), "labels");
+    if (holder != d->document->root && pod->owner_kind == SYM_JOB &&
+        !get_bool(d, d->spec, "manualSelector"))
+        pod->labels = with_job_name(d, pod->labels);
     pod->node_name = get_sym(d, from, "nodeName");
     pod->priority_class = get_sym(d, from, "priorityClassName");
     pod->has_priority = value_get(from, "priority");
@@ -155,6 +178,8 @@ struct pod decode_pod_template(struct decoder *d)
     pod.owner_kind = sym_of(&d->cluster->symbols, d->document->kind);
     decode_require(d, d->document->root, "spec");
     decode_require(d, d->spec, "template");
+    decode_expect_only(d, d->spec, controller_fields);
+    decode_expect_only(d, get_map(d, d->spec, "template"), "metadata spec");
     decode_body(d, get_map(d, d->spec, "template"), NULL, &pod);
     return pod;
 }

@@ -9,7 +9,7 @@
 
 static int64_t as_milli(struct decoder *d, const struct value *value)
 {
-    struct str text = value_str(value);
+    struct str text = str_trim(value_str(value));
     struct error cause;
     int64_t milli = 0;
     if (value->type == VALUE_INT)

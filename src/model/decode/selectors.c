@@ -1,5 +1,7 @@
 #include "model/decode/selectors.h"
 
+#include <ctype.h>
+
 #define LABEL_OPERATORS "In NotIn Exists DoesNotExist"
 #define NODE_OPERATORS LABEL_OPERATORS " Gt Lt"
 #define POOL_OPERATORS NODE_OPERATORS " Gte Lte"
@@ -32,13 +34,31 @@ selector get_label_matches(struct decoder *d, const struct value *parent, const 
     return (selector)SHARED(d->cluster, requirements);
 }
 
+/* A new node's label may need a number next to a bound or to an excluded value, and the planner
+ * cannot add symbols. */
+static void intern_neighbours(struct decoder *d, sym_list values)
+{
+    EACH (value, values) {
+        int64_t number;
+        if (!str_to_int(sym_str(&d->cluster->symbols, *value), &number) || number < 0 ||
+            number == INT64_MAX)
+            continue;
+        for (int step = -1; step <= 1; step += 2)
+            sym_of(&d->cluster->symbols,
+                   str_of(arena_format(d->scratch, "%lld", (long long)number + step)));
+    }
+}
+
 static struct requirement as_requirement(struct decoder *d, const struct value *entry,
                                          const char *operators)
 {
     struct requirement requirement = {.key = get_required_sym(d, entry, "key")};
+    decode_expect_only(d, entry, "key operator values minValues");
     get_required_sym(d, entry, "operator");
     requirement.op = get_choice(d, entry, "operator", operators, OP_NEVER);
     requirement.values = get_syms(d, entry, "values");
+    if (requirement.op != OP_IN)
+        intern_neighbours(d, requirement.values);
     return requirement;
 }
 
@@ -54,10 +74,6 @@ static const char *check_values(const struct decoder *d, struct requirement *req
         sym_str(&d->cluster->symbols, values.len == 1 ? values.at[0] : SYM_EMPTY);
     if (!str_to_int(bound, &requirement->bound) || !is_digit(bound.at[0]))
         return "needs exactly one whole number, 0 or more";
-    /* A new node's label may need one of these values, and the planner cannot add symbols. */
-    for (int step = -1; step <= 1 && requirement->bound < INT64_MAX; step++)
-        sym_of(&d->cluster->symbols,
-               str_of(arena_format(d->scratch, "%lld", (long long)requirement->bound + step)));
     return NULL;
 }
 
@@ -73,7 +89,7 @@ static struct requirement as_valid_requirement(struct decoder *d, const struct v
 
 struct requirement as_pool_requirement(struct decoder *d, const struct value *entry)
 {
-    decode_expect_only(d, entry, "key operator values minValues");
+
     /* Karpenter takes NotIn with no values, which every node satisfies. */
     if (str_is(get_str(d, entry, "operator"), "NotIn"))
         return as_requirement(d, entry, POOL_OPERATORS);
@@ -101,6 +117,18 @@ selector get_label_selector(struct decoder *d, const struct value *parent, const
     return (selector)SHARED(d->cluster, requirements);
 }
 
+static bool is_label_value(struct str text)
+{
+    enum {
+        LONGEST = 63
+    };
+    for (size_t i = 0; i < text.len; i++)
+        if (!isalnum((unsigned char)text.at[i]) &&
+            (i == 0 || i + 1 == text.len || !strchr("-_.", text.at[i])))
+            return false;
+    return text.len <= LONGEST;
+}
+
 selector as_node_term(struct decoder *d, const struct value *term)
 {
     const value_list expressions = get_maps(d, term, "matchExpressions");
@@ -111,6 +139,8 @@ selector as_node_term(struct decoder *d, const struct value *term)
     EACH (entry, expressions) {
         struct requirement requirement = as_requirement(d, entry, NODE_OPERATORS);
         valid &= !check_values(d, &requirement);
+        EACH (value, requirement.values)
+            valid &= is_label_value(sym_str(&d->cluster->symbols, *value));
         PUSH(d->scratch, requirements, requirement);
     }
     EACH (entry, fields) {
