@@ -169,6 +169,17 @@ static void start_counts(struct occupancy *occupancy)
             NEW_ARRAY(&occupancy->arena, double, cluster->pools.at[p].limits.len);
 }
 
+static void remember_first_counts(struct occupancy *occupancy)
+{
+    const struct problem *problem = occupancy->problem;
+    occupancy->first_counts = NEW_ARRAY(&occupancy->arena, struct counts, problem->tallies.len);
+    for (size_t t = 0; t < problem->tallies.len; t++)
+        EACH (cell, occupancy->counts[t])
+            if (cell->count && problem->tallies.at[t].flags & TALLY_SOUGHT)
+                counts_add(&occupancy->arena, &occupancy->first_counts[t], cell->domain,
+                           cell->count);
+}
+
 void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
                     enum strictness strictness)
 {
@@ -189,6 +200,7 @@ void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
         entry_for(occupancy, &occupancy->nodes.at[pod->node], problem->class_of[p])->home++;
         occupancy_add(occupancy, problem->class_of[p], pod->node, 1);
     }
+    remember_first_counts(occupancy);
 }
 
 void occupancy_free(struct occupancy *occupancy)

@@ -34,11 +34,12 @@ struct occupancy {
     const struct problem *problem;
     enum strictness strictness;
     VEC(struct berth) nodes;
-    bitword *open;         /* by node */
-    int64_t *free;         /* resource r of node n is at r * stride + n */
-    size_t stride;         /* a multiple of 64 */
-    struct counts *counts; /* by tally */
-    double **pool_used;    /* by pool, then by limit */
+    bitword *open;               /* by node */
+    int64_t *free;               /* resource r of node n is at r * stride + n */
+    size_t stride;               /* a multiple of 64 */
+    struct counts *counts;       /* by tally */
+    struct counts *first_counts; /* as they were before the plan; only of TALLY_SOUGHT */
+    double **pool_used;          /* by pool, then by limit */
 };
 
 /* Starts with the cluster's nodes and the pods that are on them. */

@@ -35,6 +35,7 @@ static const char *keep_text(const struct accountant *accountant, const char *ch
 static void add_holds(const struct accountant *accountant)
 {
     struct draft *replay = accountant->replay;
+    replay->spares_accelerators = true;
     /* A trial that empties a node must not be blamed for the pods that had none anyway. */
     for (uint32_t c = 0; c < accountant->problem->classes.len; c++)
         draft_hold_back(replay, c, replay->loose[c]);

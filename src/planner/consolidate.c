@@ -123,7 +123,7 @@ static void search_at_random(struct search *search, uint64_t work)
     };
     struct draft *draft = search->draft;
     const uint64_t start = draft->work,
-                   patience = search->budget.patience * (2 + draft->problem->sites.existing / 8);
+                   patience = search->budget.patience * (5 + draft->problem->sites.existing / 8);
 
     uint64_t checkpoint = start;
     search->surcharge = first_surcharge(search);
@@ -159,5 +159,7 @@ void consolidate(struct search *search, uint64_t work)
     while (sweep(search, SWEEP_ALL, limit))
         continue;
     draft->spares_accelerators = false;
-    find_more_room(search);
+    /* Room for a pending pod is had at any price, which may then be brought down. */
+    if (find_more_room(search) && search->groups.single)
+        consolidate(search, work / 2);
 }

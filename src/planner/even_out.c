@@ -52,8 +52,11 @@ void even_out(struct search *search)
     struct score before = draft->score;
     const uint64_t limit = draft->work + budget->improvement / 12;
     struct score allowed = draft->score;
+    draft->spares_accelerators = true;
     /* What pods were evicted to save is not spent again. */
-    allowed.cost += before.evictions ? 0 : (money)(SAME_COST * (double)launched_cost(draft));
+    const money allowance =
+        before.evictions ? 0 : (money)(SAME_COST * (double)launched_cost(draft));
+    allowed.cost += allowance;
     uint32_t node = busiest_launched(draft);
     for (uint32_t idle = 0; node != NONE && idle < budget->patience / 4 && draft->work < limit;
          idle++) {
@@ -67,6 +70,7 @@ void even_out(struct search *search)
         if (!relieve(search, node, allowed))
             continue;
         idle = 0;
+        allowed.cost = MIN(allowed.cost, draft->score.cost + allowance);
         node = busiest_launched(draft);
         /* A change is kept only once it has lowered the peak. */
         if (node != NONE && draft_node(draft, node)->pods >= most)

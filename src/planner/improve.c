@@ -14,20 +14,24 @@ static enum outcome try_for_room(struct search *search)
     return search_try(search, &move);
 }
 
-void find_more_room(struct search *search)
+bool find_more_room(struct search *search)
 {
     struct draft *draft = search->draft;
     const uint64_t limit = draft->work + search->budget.rationing;
+    const uint32_t patience = search->budget.patience * (search->consolidating ? 3 : 1);
+    bool found = false;
     search_take_stock(search);
-    for (uint32_t idle = 0;
-         search->waiting.len && idle < search->budget.patience && draft->work < limit; idle++) {
+    for (uint32_t idle = 0; search->waiting.len && idle < patience && draft->work < limit; idle++) {
         const enum outcome outcome = try_for_room(search);
         arena_reset(&draft->scratch);
         if (outcome != OUTCOME_UNDONE)
             search_take_stock(search);
-        if (outcome == OUTCOME_MORE_PLACED)
+        if (outcome == OUTCOME_MORE_PLACED) {
             idle = 0;
+            found = true;
+        }
     }
+    return found;
 }
 
 void cut_launch_cost(struct search *search, uint64_t work)

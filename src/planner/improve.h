@@ -4,8 +4,8 @@
 
 #include "planner/search.h"
 
-/* Seeks room for the pods that are left out. */
-void find_more_room(struct search *search);
+/* Seeks room for the pods that are left out. Returns whether it found any. */
+bool find_more_room(struct search *search);
 
 /* Seeks cheaper nodes for the pending pods. Moves no running pod. */
 void cut_launch_cost(struct search *search, uint64_t work);

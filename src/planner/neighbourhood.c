@@ -206,8 +206,41 @@ static void take_companion(struct chooser *chooser)
         take(chooser, &move->emptied, draw(chooser, KIND_LAUNCHED, draws));
 }
 
+/* In a small cluster, the way out of a rut may be to rearrange most of it at once. */
+static void take_nearly_all(struct chooser *chooser)
+{
+    struct draft *draft = chooser->draft;
+    struct repack *move = chooser->move;
+    const double loosening = rng_unit(&draft->rng) * 0.6, draining = rng_unit(&draft->rng) * 0.8;
+    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
+        const bool existing = !node_is_launched(&draft->occupancy, node);
+        if (!draft_node(draft, node)->open)
+            continue;
+        if (existing && node_is_removable(draft->problem, node) &&
+            rng_chance(&draft->rng, draining))
+            node_set_add(&move->drained, node);
+        else if (existing && rng_chance(&draft->rng, loosening))
+            node_set_add(&move->loosened, node);
+        else
+            node_set_add(rng_chance(&draft->rng, 0.8) ? &move->emptied : &move->receivers, node);
+    }
+}
+
+static bool takes_nearly_all(const struct chooser *chooser)
+{
+    const struct search *search = chooser->search;
+    const struct draft *draft = chooser->draft;
+    return search->consolidating && search->groups.single &&
+           draft->problem->sites.existing + draft->score.launches <= REPACK_MAX_NODES &&
+           rng_chance(&chooser->draft->rng, 0.3);
+}
+
 static void take_companions(struct chooser *chooser)
 {
+    if (takes_nearly_all(chooser)) {
+        take_nearly_all(chooser);
+        return;
+    }
     struct rng *rng = &chooser->draft->rng;
     const bool any_existing = chooser->draft->problem->sites.existing;
     const double existing_share = chooser->move->drained.len ? 0.7 : 0.4;
@@ -282,6 +315,7 @@ void choose_for_class(struct search *search, uint32_t class, struct repack *move
     struct draft *draft = search->draft;
     const struct pod_class *pods = draft_class(draft, class);
     const size_t nodes = draft->occupancy.nodes.len, wanted = 1 + rng_below(&draft->rng, 6);
+    struct chooser chooser = chooser_for(search, move);
     PUSH(&draft->scratch, move->waiting, class);
     for (uint32_t node = 0; pods->seeks.len && node < nodes && move->emptied.len < wanted; node++)
         if (draft_node(draft, node)->open && holds_friend(draft, pods, node))
@@ -301,6 +335,8 @@ void choose_for_class(struct search *search, uint32_t class, struct repack *move
                          : &move->loosened,
                      node);
     }
+    if (takes_nearly_all(&chooser))
+        take_nearly_all(&chooser);
     move->reach_all = search->consolidating && rng_chance(&draft->rng, 0.5);
     draft->work += 20 + (pods->seeks.len ? nodes : 0);
 }

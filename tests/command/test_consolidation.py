@@ -78,6 +78,14 @@ class Moves(unittest.TestCase):
         )
         self.assertEqual((plan.launched(), plan.removed()), (["m"], ["n"]))
 
+    def test_a_pod_is_not_parted_from_one_that_needs_it(self):
+        nodes = [k.node_of("n1", X), k.node_of("n2", S), k.node_of("far", M, "b")]
+        held = [k.pod("fan-0", 2, on="n2", owner=None, affinity=k.beside("star", k.ZONE))]
+        held.append(k.pod("x-0", 1, on="far", owner=None))
+        self.assertEqual(
+            Plan([*BASE, *nodes, *held, k.pod("star-0", 1, on="n1")]).launched("zone"), ["a"]
+        )
+
     def test_a_skewed_spread_is_mended_on_the_way(self):
         pods = k.pods("p", 3, 1, on="n", topologySpreadConstraints=[k.spread("p")])
         self.assertEqual(Plan([*BASE, k.node_of("n", X), *pods]).launched("zone"), list(k.ZONES))
@@ -142,7 +150,7 @@ class Objective(unittest.TestCase):
         )
 
     def test_a_saving_that_takes_exact_packing_needs_the_scheduler(self):
-        # Sent to the emptier node, the small pod strands the large one, whichever goes first but one.
+        # Sent to the emptier node, the small pod strands the large one.
         held = [k.pod("x-0", 1, on="n1", owner=None), k.pod("y-0", 2, on="n2", owner=None)]
         nodes = [k.node_of("n1", M), k.node_of("n2", M), k.node_of("n3", L)]
         pods = [k.pod("large-0", 3, on="n3"), k.pod("small-0", 2, on="n3")]

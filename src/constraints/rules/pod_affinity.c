@@ -6,7 +6,8 @@ extern const struct rule rule_pod_affinity;
 
 struct term_tallies {
     uint32_t friends;
-    uint32_t arrivals; /* of the pods that this check has let in */
+    uint32_t seekers;
+    uint32_t arrivals; /* of the seekers that this check has let in */
 };
 
 struct affinity_check {
@@ -32,6 +33,8 @@ static const struct affinity_check *make_check(struct problem *problem,
                                         term->topology_key, problem->sites.all, TALLY_SOUGHT);
         pair.arrivals = tally_of_holders(problem, PROBLEM_SHARE(problem, identity),
                                          term->topology_key, TALLY_ARRIVALS);
+        pair.seekers =
+            tally_of_holders(problem, PROBLEM_SHARE(problem, identity), term->topology_key, 0);
         PUSH(&problem->arena, tallies, pair);
     }
     const struct affinity_check check = {SHARED(problem, tallies), is_own_friend};
@@ -40,10 +43,12 @@ static const struct affinity_check *make_check(struct problem *problem,
 
 static void declare(struct problem *problem, struct pod_class *class)
 {
-    if (!class->sample->spec->affinity.len || !class_is_placeable(class))
+    if (!class->sample->spec->affinity.len || class->sample->terminating ||
+        (class->is_agent && !class_is_placeable(class)))
         return;
     const struct affinity_check *check = make_check(problem, class);
     EACH (term, check->terms) {
+        ids_add(&problem->arena, &class->feeds, term->seekers);
         ids_add(&problem->arena, &class->feeds, term->arrivals);
         tally_add_guard(problem, term->friends, (struct check){&rule_pod_affinity, check});
         tally_add_guard(problem, term->arrivals, (struct check){&rule_pod_affinity, check});
@@ -85,6 +90,11 @@ static bool settled(const void *data, const struct occupancy *occupancy)
     const struct affinity_check *check = data;
     EACH (term, check->terms) {
         const struct counts *friends = &occupancy->counts[term->friends];
+        /* Kubernetes would let a running pod lose its last friend, but its author would mind. */
+        EACH (cell, occupancy->counts[term->seekers])
+            if (cell->count && !counts_get(friends, cell->domain) &&
+                counts_get(&occupancy->first_counts[term->friends], cell->domain))
+                return false;
         if (check->is_own_friend && friends->domains == 1)
             continue;
         EACH (cell, occupancy->counts[term->arrivals])
