@@ -1,7 +1,8 @@
 #include "cli/commands.h"
 #include "cli/planning.h"
-#include "report/plan_text.h"
+#include "planner/survey.h"
 #include "report/story.h"
+#include "report/survey.h"
 
 static const char usage[] =
     "Usage: stowage explain node/NAME | pod/NAMESPACE/NAME -f PATH... [flags]\n"
@@ -40,14 +41,42 @@ static uint32_t find_subject(const struct cluster *cluster, const struct subject
     return subject->is_node ? TABLE_ROW(cluster->nodes, key.name) : TABLE_ROW(cluster->pods, key);
 }
 
-static bool explain(struct page *out, struct planning *planning, struct error *err)
+struct request {
+    bool as_is;
+    enum output output;
+};
+
+static void show_survey(struct page *out, struct planning *planning, uint32_t pod,
+                        enum output output)
+{
+    const struct survey survey =
+        survey_nodes(&planning->cluster, &planning->policy, pod, &planning->arena);
+    if (output == OUTPUT_TEXT || output == OUTPUT_WIDE)
+        print_survey(out, &planning->cluster, &survey);
+    else
+        write_survey(&(struct writer){.out = out->out,
+                                      .format = output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
+                     &planning->cluster, &survey);
+}
+
+static bool explain(struct page *out, struct planning *planning, const struct request *request,
+                    struct error *err)
 {
     struct subject subject;
+    if (!request->as_is && request->output >= OUTPUT_JSON)
+        return error_set(
+            err, "-o json and -o yaml need --as-is; for the whole plan as data, use stowage plan");
     if (!parse_subject(planning->line.operands, &subject, err) || !planning_read(planning, err))
         return false;
     const uint32_t row = find_subject(&planning->cluster, &subject);
     if (row == NONE)
         return error_set(err, "%.300s is not in the input", planning->line.operands.at[0]);
+    if (request->as_is && (subject.is_node || !pod_is_pending(&planning->cluster.pods.at[row])))
+        return error_set(err, "--as-is is for a pod that is pending");
+    if (request->as_is) {
+        show_survey(out, planning, row, request->output);
+        return true;
+    }
     planning->policy.explained_pod = subject.is_node ? NONE : row;
     planning_plan(planning, false);
     (subject.is_node ? print_node_story : print_pod_story)(out, &planning->cluster, &planning->plan,
@@ -59,10 +88,18 @@ enum exit_code command_explain(struct page *out, int argc, char *const *argv)
 {
     struct planning planning;
     struct error err;
+    struct request request = {0};
+    const struct flag flags[] = {
+        {"as-is", 0, FLAG_SWITCH, &request.as_is, NULL,
+         "Plan nothing: list each node's answer to a pending pod, in the cluster as it is."},
+        {"output", 'o', FLAG_CHOICE, &request.output, OUTPUT_CHOICES,
+         "With --as-is: a table (the default), or data."},
+    };
     planning_init(&planning);
-    const bool ok =
-        flags_parse(&planning.line, argc, argv, &err) &&
-        (flags_help_if_asked(out, &planning.line, usage) || explain(out, &planning, &err));
+    flags_add(&planning.line, flags, ARRAY_LEN(flags));
+    const bool ok = flags_parse(&planning.line, argc, argv, &err) &&
+                    (flags_help_if_asked(out, &planning.line, usage) ||
+                     explain(out, &planning, &request, &err));
     planning_free(&planning);
     return ok ? EXIT_DONE : refuse(&err);
 }

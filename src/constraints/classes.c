@@ -5,7 +5,7 @@
 struct class_key {
     const struct pod_spec *spec;
     const void *labels;
-    const void *volume_terms;
+    const struct storage_needs *storage;
     money eviction_cost;
     sym namespace;
     int32_t priority;
@@ -93,7 +93,7 @@ static uint32_t find_class(struct sorter *sorter, uint32_t index)
     const struct class_key key = {
         .spec = pod->spec,
         .labels = visible_labels(sorter, pod->labels),
-        .volume_terms = pod->volume_terms.at,
+        .storage = pod->storage,
         .namespace = pod->key.namespace,
         .priority = pod->priority,
         .eviction_cost = eviction_cost(pod, problem->policy),

@@ -101,8 +101,9 @@ struct problem {
     int32_t most_pods_per_node;
     TABLE(struct tally) tallies;
     id_vec node_tallies;
-    const struct shell **shells; /* by offer */
-    struct interner shared;      /* for rules to keep one copy of their data */
+    const struct shell **shells;        /* by offer */
+    VEC(const uint32_t *) distinctions; /* by site: more that tells offers apart */
+    struct interner shared;             /* for rules to keep one copy of their data */
     TABLE(const void *) memos;
 };
 

@@ -8,11 +8,16 @@
     X(node_affinity)                                                                               \
     X(host_ports)                                                                                  \
     X(resources)                                                                                   \
-    X(volume_affinity)                                                                             \
+    X(inline_disks)                                                                                \
+    X(exclusive_claims)                                                                            \
+    X(volume_limits)                                                                               \
+    X(volume_binding)                                                                              \
+    X(volume_zone)                                                                                 \
     X(topology_spread)                                                                             \
     X(pod_affinity)                                                                                \
     X(pod_anti_affinity)                                                                           \
     X(existing_anti_affinity)                                                                      \
+    X(device_claims)                                                                               \
     X(sound_target)                                                                                \
     X(replacement)                                                                                 \
     X(interruption_rate)                                                                           \

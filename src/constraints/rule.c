@@ -65,3 +65,11 @@ const bitword *sites_where(struct problem *problem, const struct rule *rule,
     }
     return *TABLE_GET(problem->memos, rule);
 }
+
+void problem_distinguish(struct problem *problem, const uint32_t *column)
+{
+    EACH (known, problem->distinctions)
+        if (*known == column)
+            return;
+    PUSH(&problem->arena, problem->distinctions, column);
+}

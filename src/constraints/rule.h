@@ -27,7 +27,8 @@ struct rule {
     const char *(*refusal)(const void *data, const struct question *question);
 
     /* Optional. Gives fuller reasons for a refusal. */
-    void (*explain)(const struct question *question, struct arena *arena, reason_vec *reasons);
+    void (*explain)(const void *data, const struct question *question, struct arena *arena,
+                    reason_vec *reasons);
 
     /* For a rule that depends on order: could each arrival that it binds have come last? */
     bool (*settled)(const void *data, const struct occupancy *occupancy);
@@ -46,6 +47,10 @@ void class_restrict(struct problem *problem, struct pod_class *class, const stru
 void class_add_check(struct problem *problem, struct pod_class *class, const struct rule *rule,
                      const void *data);
 void class_block(struct problem *problem, struct pod_class *class, const char *reason);
+
+/* Tells the search that offers with different values in `column` are no substitutes. */
+void problem_distinguish(struct problem *problem, const uint32_t *column);
+
 void tally_add_guard(struct problem *problem, uint32_t tally, struct check check);
 
 /* The one copy of a struct without padding. */

@@ -8,7 +8,8 @@ struct subject {
         OF_SELECTOR,
         OF_TERMS,
         OF_TOLERATIONS,
-        OF_BOTH
+        OF_BOTH,
+        OF_EITHER
     } kind;
     uint32_t len;
 };
@@ -125,6 +126,17 @@ const bitword *sites_in_both(struct sites *sites, const bitword *a, const bitwor
         return known;
     bitset_or(sites_blank(sites), a, sites->count);
     bitset_and(sites->scratch, b, sites->count);
+    return remember(sites, &subject, sites_share(sites, sites->scratch));
+}
+
+const bitword *sites_in_either(struct sites *sites, const bitword *a, const bitword *b)
+{
+    const struct subject subject = {a, b, OF_EITHER, 0};
+    const bitword *known = recall(sites, &subject);
+    if (known)
+        return known;
+    bitset_or(sites_blank(sites), a, sites->count);
+    bitset_or(sites->scratch, b, sites->count);
     return remember(sites, &subject, sites_share(sites, sites->scratch));
 }
 

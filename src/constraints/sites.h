@@ -51,6 +51,8 @@ const bitword *sites_matching(struct sites *sites, node_terms terms);
 const bitword *sites_tolerated(struct sites *sites, toleration_list tolerations);
 const bitword *sites_in_both(struct sites *sites, const bitword *a, const bitword *b);
 
+const bitword *sites_in_either(struct sites *sites, const bitword *a, const bitword *b);
+
 /* The one copy of a set that the caller has built. */
 const bitword *sites_share(struct sites *sites, const bitword *set);
 

@@ -54,7 +54,7 @@ void explain_refusal(const struct occupancy *occupancy, uint32_t class, uint32_t
         if (!reason)
             continue;
         if (check->rule->explain)
-            check->rule->explain(&question, arena, reasons);
+            check->rule->explain(check->data, &question, arena, reasons);
         else
             PUSH(arena, *reasons, reason);
         return;

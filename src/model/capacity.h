@@ -44,7 +44,8 @@ struct node {
     /* Set by cluster_resolve. */
     uint32_t pool; /* or NONE */
     sym capacity_type;
-    sym group; /* its pool or node group, or NONE */
+    sym group;                    /* its pool or node group, or NONE */
+    amount_vec lingering_volumes; /* by CSI driver: attached, and used by none of its pods */
     bool has_pool_label;
     bool is_control_plane;
     bool is_serverless;

@@ -34,14 +34,6 @@ struct priority_class {
     bool is_default;
 };
 
-struct volume {
-    node_terms node_affinity;
-};
-
-struct claim {
-    sym volume_name; /* SYM_EMPTY while it is unbound */
-};
-
 struct disruption_budget {
     struct object_key key;
     selector selects;
@@ -91,6 +83,13 @@ struct cluster {
     TABLE(struct priority_class) priority_classes; /* by name */
     TABLE(struct volume) volumes;                  /* by name */
     TABLE(struct claim) claims;                    /* by object_key */
+
+    TABLE(struct storage_class) storage_classes;       /* by name */
+    TABLE(struct storage_capacity) storage_capacities; /* by object_key */
+    TABLE(bool) tracks_capacity;                       /* by CSI driver */
+    TABLE(amount_list) attach_limits;                  /* by node, and then by CSI driver */
+    TABLE(struct volume_attachment) attachments;       /* by name */
+    TABLE(struct device_claim) device_claims;          /* by object_key */
 
     TABLE(struct kind_count) skipped; /* by kind */
     TABLE(struct notice) warnings;    /* by message */

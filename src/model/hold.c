@@ -69,10 +69,9 @@ static const struct hold_words phrases[] = {
     [HOLD_LOCAL_VOLUME] = {"LocalVolume", "the local volumes of {workload}",
                            "pod {pod} has a volume that is pinned to the node",
                            "Move the data to a network volume."},
-    [HOLD_UNKNOWN_CLAIM] =
-        {"UnknownClaim", "the unknown claims of {workload}",
-         "pod {pod} has a claim that is not in the input, or that could not follow it",
-         "Add the PersistentVolumeClaims and PersistentVolumes to the input."},
+    [HOLD_UNKNOWN_CLAIM] = {"UnknownClaim", "the unknown claims of {workload}",
+                            "pod {pod} has devices, or a claim that is unbound or not in the input",
+                            "Add the PersistentVolumeClaims and PersistentVolumes to the input."},
     [HOLD_LOCAL_STORAGE] =
         {"LocalStorage", "the {detail} of {workload}",
          "pod {pod} has {detail} storage, which --protect keeps",

@@ -95,7 +95,7 @@ static void note_pod(struct lister *lister, struct interner *seen, const struct 
     note_selector(lister, seen, pod->spec->node_selector);
     EACH (term, pod->spec->node_affinity)
         note_selector(lister, seen, *term);
-    EACH (terms, pod->volume_terms)
+    EACH (terms, pod->storage->volume_terms)
         EACH (term, *terms)
             note_selector(lister, seen, *term);
     EACH (term, pod->spec->affinity)

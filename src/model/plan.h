@@ -62,6 +62,13 @@ struct refusal {
     const char *reason;
 };
 
+/* Each node's answer to one pod. A node with no refusal takes it. */
+struct survey {
+    uint32_t pod;
+    const char *blocked;          /* a reason that is the same for every node, or NULL */
+    VEC(struct refusal) refusals; /* by node */
+};
+
 struct unplaced {
     uint32_t pod;
     const char *message; /* kube-scheduler's, and then why no node can be launched */

@@ -4,17 +4,13 @@
 
 #include "model/amounts.h"
 #include "model/selector.h"
+#include "model/storage.h"
 #include "model/taint.h"
 #include "model/timestamp.h"
 
 /* These are interned byte for byte, so they must have no padding. */
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wpadded"
-
-struct object_key {
-    sym namespace; /* SYM_EMPTY for a cluster-scoped object */
-    sym name;
-};
 
 struct host_port {
     sym protocol;
@@ -59,6 +55,7 @@ struct pod_spec {
     affinity_term_list anti_affinity;
     spread_list spreads;
     sym_list gates;
+    LIST(struct inline_disk) disks;
 };
 
 #pragma GCC diagnostic pop
@@ -86,9 +83,10 @@ struct pod {
     struct object_key key;
     const struct pod_spec *spec;
     label_list labels;
-    sym_list claims; /* names of its PersistentVolumeClaims */
-    sym node_name;   /* SYM_EMPTY while it is pending */
-    sym owner_kind;  /* of its controller, or SYM_EMPTY */
+    LIST(struct claim_use) claims;
+    sym_list device_claims; /* SYM_EMPTY for one that is yet to be made */
+    sym node_name;          /* SYM_EMPTY while it is pending */
+    sym owner_kind;         /* of its controller, or SYM_EMPTY */
     sym owner_name;
     sym priority_class;
     int32_t priority;
@@ -101,11 +99,11 @@ struct pod {
     struct pod_disruption disruption;
 
     /* Set by cluster_resolve. */
-    bool has_unknown_claim;
+
     LIST(uint32_t) budgets;
-    uint32_t node;                 /* or NONE */
-    uint32_t workload;             /* or NONE */
-    LIST(node_terms) volume_terms; /* of its bound volumes; all must match */
+    uint32_t node;     /* or NONE */
+    uint32_t workload; /* or NONE */
+    const struct storage_needs *storage;
 };
 
 /* A DaemonSet or static pod: it belongs to its node, and goes with it. */

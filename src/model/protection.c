@@ -160,9 +160,11 @@ static void assess_pod(const struct assessor *assessor, uint32_t id)
     hold_if(assessor, pod->owner_kind == SYM_EMPTY, HOLD_BARE_POD, id, NULL);
     hold_if(assessor, !budgets_allow_eviction(assessor->cluster, pod),
             pod->budgets.len > 1 ? HOLD_OVERLAPPING_BUDGETS : HOLD_DISRUPTION_BUDGET, id, NULL);
-    EACH (terms, pod->volume_terms)
+    EACH (terms, pod->storage->volume_terms)
         hold_if(assessor, pins_to_one_host(*terms), HOLD_LOCAL_VOLUME, id, NULL);
-    hold_if(assessor, pod->has_unknown_claim, HOLD_UNKNOWN_CLAIM, id, NULL);
+    hold_if(assessor,
+            pod->storage->blocked || pod->storage->open_claims.len || pod->device_claims.len,
+            HOLD_UNKNOWN_CLAIM, id, NULL);
     if (!(marks & MARK_SAFE_TO_EVICT))
         assess_default_holds(assessor, id);
 }

@@ -147,7 +147,7 @@ static uint32_t infer_workload(struct cluster *cluster, const struct scale *scal
     workload.template.created = NOT_CREATED;
     workload.template.terminating = workload.template.ignored = false;
     if (key.kind == SYM_STATEFUL_SET && newest->claims.len) {
-        workload.template.claims = (sym_list){0};
+        workload.template.claims.len = 0;
         cluster_warn(cluster,
                      arena_format(&cluster->arena, "StatefulSet %s",
                                   key_format(&cluster->arena, cluster, key.key)),

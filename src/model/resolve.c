@@ -2,6 +2,7 @@
 
 #include "model/aws_catalog.h"
 #include "model/budgets.h"
+#include "model/claims.h"
 #include "model/implied_pools.h"
 
 struct resolver {
@@ -60,26 +61,6 @@ static void resolve_node(struct resolver *resolver, struct pod *pod)
                      "its node is not in the input, so the pod is left out");
     }
     pod->ignored |= pod->node == NONE && pod->terminating;
-}
-
-static void resolve_volumes(struct resolver *resolver, struct pod *pod)
-{
-    struct cluster *cluster = resolver->cluster;
-    VEC(node_terms) terms = {0};
-    EACH (name, pod->claims) {
-        const struct object_key key = {pod->key.namespace, *name};
-        const struct claim *claim = TABLE_GET(cluster->claims, key);
-        const struct volume *volume =
-            claim ? TABLE_GET(cluster->volumes, claim->volume_name) : NULL;
-        pod->has_unknown_claim |= !volume;
-        if (volume && volume->node_affinity.len)
-            PUSH(&resolver->scratch, terms, volume->node_affinity);
-        else if (!volume && pod_is_pending(pod))
-            cluster_warn(
-                cluster, pod_subject(resolver, pod),
-                "a claim is unbound or not in the input, so its volume's location is not checked");
-    }
-    pod->volume_terms = (__typeof__(pod->volume_terms))SHARED(cluster, terms);
 }
 
 /* Admission and vertical autoscalers can give a DaemonSet's pods more than its template asks. */
@@ -178,10 +159,11 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
             continue;
         resolve_node(&resolver, pod);
         resolve_priority(&resolver, pod);
-        resolve_volumes(&resolver, pod);
+
         arena_reset(&resolver.scratch);
     }
     raise_daemon_requests(&resolver);
+    claims_resolve(cluster);
     budgets_resolve(cluster);
     const bool ok = check_totals(&resolver, err);
     arena_free(&resolver.scratch);

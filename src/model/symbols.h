@@ -15,6 +15,7 @@ typedef LIST(sym) sym_list;
     X(STORAGE, "ephemeral-storage")                                                                \
     X(NODES, "nodes")                                                                              \
     X(NVIDIA_GPU, "nvidia.com/gpu")                                                                \
+    X(VOLUME_SIZE, "storage")                                                                      \
     X(DEFAULT, "default")                                                                          \
     X(TRUE, "true")                                                                                \
     X(TCP, "TCP")                                                                                  \

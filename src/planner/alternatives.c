@@ -28,6 +28,9 @@ static bool counts_alike(const struct draft *draft, uint32_t node, uint32_t site
                 return false;
         }
     }
+    EACH (column, draft->problem->distinctions)
+        if ((*column)[site] != (*column)[berth->site])
+            return false;
     return has_no_other_daemons(draft->problem, site, berth->site) &&
            has_no_other_daemons(draft->problem, berth->site, site);
 }

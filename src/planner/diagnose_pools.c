@@ -96,6 +96,8 @@ static const char *sift_by_site(struct sieve *sieve)
     EACH (check, sieve->class->checks)
         if (!reason && check->rule->site_refusal && !narrow_to_set(sieve, check->data))
             reason = of_its_nodes(sieve, check->rule->site_refusal);
+    /* What else narrows a class's sites is told by a trial launch, if it leaves none. */
+    narrow_to_set(sieve, sieve->class->sites);
     return reason;
 }
 

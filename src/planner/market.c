@@ -67,6 +67,16 @@ static void sign_set(struct builder *builder, struct interner *seen, const bitwo
         builder->signatures[site] = mix(builder->signatures[site], id + 1);
 }
 
+static void sign_column(struct builder *builder, struct interner *seen, const uint32_t *column)
+{
+    const struct sites *sites = &builder->problem->sites;
+    uint32_t id;
+    if (!intern_new(seen, &column, sizeof column, &id))
+        return;
+    for (uint32_t site = sites->existing; site < sites->count; site++)
+        builder->signatures[site] = mix(builder->signatures[site], column[site]);
+}
+
 static void sign_offers(struct builder *builder)
 {
     const struct problem *problem = builder->problem;
@@ -76,12 +86,11 @@ static void sign_offers(struct builder *builder)
         if (class_is_placeable(class) || (class->role == ROLE_DAEMON && class->feeds.len))
             sign_set(builder, &seen, class->sites);
     EACH (tally, problem->tallies) {
-        uint32_t id;
         sign_set(builder, &seen, tally->scope);
-        if (intern_new(&seen, &tally->key, sizeof tally->key, &id))
-            for (uint32_t site = problem->sites.existing; site < problem->sites.count; site++)
-                builder->signatures[site] = mix(builder->signatures[site], tally->domains[site]);
+        sign_column(builder, &seen, tally->domains);
     }
+    EACH (column, problem->distinctions)
+        sign_column(builder, &seen, *column);
 }
 
 /* Pools with limits or minValues compete only with themselves. */

@@ -16,8 +16,10 @@ static const char *refusal(const void *data, const struct question *question)
                : "Insufficient resources";
 }
 
-static void explain(const struct question *question, struct arena *arena, reason_vec *reasons)
+static void explain(const void *data, const struct question *question, struct arena *arena,
+                    reason_vec *reasons)
 {
+    (void)data;
     const struct problem *problem = question->occupancy->problem;
     EACH (need, question->class->needs) {
         const char *name = name_of(problem->cluster, problem->resources.at[need->index]);

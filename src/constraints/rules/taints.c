@@ -9,8 +9,10 @@ static void prepare(struct problem *problem, struct pod_class *class)
                    sites_tolerated(&problem->sites, class->sample->spec->tolerations));
 }
 
-static void explain(const struct question *question, struct arena *arena, reason_vec *reasons)
+static void explain(const void *data, const struct question *question, struct arena *arena,
+                    reason_vec *reasons)
 {
+    (void)data;
     const struct problem *problem = question->occupancy->problem;
     const taint_list taints =
         site_taints(&problem->sites, question->occupancy->nodes.at[question->node].site);

@@ -17,6 +17,19 @@ void decode_node_claim(struct decoder *d);
 void decode_disruption_budget(struct decoder *d);
 void decode_volume(struct decoder *d);
 void decode_claim(struct decoder *d);
+void decode_storage_class(struct decoder *d);
+void decode_storage_capacity(struct decoder *d);
+void decode_csi_node(struct decoder *d);
+void decode_csi_driver(struct decoder *d);
+void decode_volume_attachment(struct decoder *d);
+void decode_device_claim(struct decoder *d);
+
+/* Lives as long as the cluster. */
+const struct claim *as_claim_template(struct decoder *d, const struct value *template);
+
+/* Reads the claims and disks of the pod spec `from`, and a StatefulSet's claim templates. */
+void decode_pod_storage(struct decoder *d, const struct value *from, const struct value *status,
+                        struct pod *pod, struct pod_spec *spec);
 
 /* Each completes an object whose other fields are set. */
 void decode_pod_disruption(struct decoder *d, struct pod *pod);

@@ -65,20 +65,6 @@ static sym_list get_gates(struct decoder *d, const struct value *spec)
     return (sym_list)SHARED(d->cluster, gates);
 }
 
-static sym_list get_claims(struct decoder *d, const struct value *spec)
-{
-    const value_list volumes = get_maps(d, spec, "volumes");
-    VEC(sym) claims = {0};
-    EACH (volume, volumes) {
-        const struct value *claim = get_map(d, volume, "persistentVolumeClaim");
-        if (claim)
-            PUSH(d->scratch, claims, get_required_sym(d, claim, "claimName"));
-        if (value_get(volume, "ephemeral"))
-            decode_warn(d, volume, "is an ephemeral claim, whose volume's location is not checked");
-    }
-    return (sym_list)SHARED(d->cluster, claims);
-}
-
 /* The API server adds these to each pod that it admits. */
 static toleration_list with_default_tolerations(struct decoder *d, toleration_list given)
 {
@@ -99,9 +85,6 @@ static void warn_of_unchecked(struct decoder *d, const struct value *from, const
     if (pod->created == NOT_CREATED && runtime_class && !value_get(from, "overhead"))
         decode_warn(d, runtime_class,
                     "may add overhead, a node selector or tolerations, which are not counted");
-    if (get_list(d, from, "resourceClaims").len)
-        decode_warn(d, value_get(from, "resourceClaims"),
-                    "asks for devices, which are not checked");
 }
 
 /* The API server labels a Job's template with the Job's name. */
@@ -131,8 +114,8 @@ static void decode_body(struct decoder *d, const struct value *holder, const str
     pod->priority_class = get_sym(d, from, "priorityClassName");
     pod->has_priority = value_get(from, "priority");
     pod->priority = get_int(d, from, "priority", (struct int_range){INT32_MIN, INT32_MAX, 0});
-    pod->claims = get_claims(d, from);
-    pod->has_unknown_claim = get_list(d, from, "resourceClaims").len;
+    decode_pod_storage(d, from, status, pod, &spec);
+
     pod->disruption = (struct pod_disruption){.protected_until = LONG_AGO, .last_event = LONG_AGO};
     pod->node = pod->workload = NONE;
 

@@ -56,6 +56,12 @@ amount_list get_amounts(struct decoder *d, const struct value *parent, const cha
     return (amount_list)SHARED(d->cluster, amounts);
 }
 
+int64_t get_quantity(struct decoder *d, const struct value *parent, const char *key)
+{
+    const struct value *value = value_get(parent, key);
+    return value ? in_units(SYM_VOLUME_SIZE, as_milli(d, value)) : 0;
+}
+
 static void add_to(struct decoder *d, amount_vec *total, amount_vec more)
 {
     EACH (amount, more) {

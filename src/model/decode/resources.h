@@ -7,6 +7,9 @@
 /* A map of capacities or limits. Those above AMOUNT_MAX count as AMOUNT_MAX. */
 amount_list get_amounts(struct decoder *d, const struct value *parent, const char *key);
 
+/* One quantity in whole units; 0 if it is absent. */
+int64_t get_quantity(struct decoder *d, const struct value *parent, const char *key);
+
 /* `status` is NULL unless the pod is on a node, where a resize may be under way. */
 amount_list decode_pod_requests(struct decoder *d, const struct value *spec,
                                 const struct value *status);

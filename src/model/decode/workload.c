@@ -45,9 +45,6 @@ void decode_workload(struct decoder *d)
         workload.replicas = 0;
     workload.first_ordinal =
         get_int(d, get_map(d, d->spec, "ordinals"), "start", (struct int_range){0, INT32_MAX, 0});
-    if (get_list(d, d->spec, "volumeClaimTemplates").len)
-        decode_warn(d, value_get(d->spec, "volumeClaimTemplates"),
-                    "makes claims whose volumes' locations are not checked");
 
     const struct workload_key key = {workload.kind, d->key};
     TABLE_PUT(&d->cluster->arena, d->cluster->workloads, key, workload);

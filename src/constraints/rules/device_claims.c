@@ -1,0 +1,14 @@
+/* An allocated ResourceClaim holds its pod to the nodes that can reach the devices. */
+#include "constraints/rule.h"
+
+extern const struct rule rule_device_claims;
+
+static void prepare(struct problem *problem, struct pod_class *class)
+{
+    EACH (terms, class->sample->storage->device_terms)
+        class_restrict(problem, class, &rule_device_claims,
+                       sites_matching(&problem->sites, *terms));
+}
+
+const struct rule rule_device_claims = {.prepare = prepare,
+                                        .site_refusal = "resourceclaim not available on the node"};

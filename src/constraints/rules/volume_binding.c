@@ -1,0 +1,107 @@
+/* A bound volume must be within the node's reach, and an open claim must be able to get one there.
+ */
+#include "constraints/rule.h"
+#include "constraints/stock.h"
+
+extern const struct rule rule_volume_binding;
+
+#define OUT_OF_REACH "node(s) didn't match PersistentVolume's node affinity"
+#define NO_VOLUME "node(s) didn't find available persistent volumes to bind"
+#define NO_CAPACITY "node(s) did not have enough free storage"
+
+struct binding {
+    const bitword *reached; /* by all bound volumes */
+    VEC(const struct demand *) demands;
+};
+
+static void declare(struct problem *problem, struct pod_class *class)
+{
+    if (class->role == ROLE_PENDING)
+        EACH (claim, class->sample->storage->open_claims)
+            PUSH(&problem->arena, class->feeds, demand_for(problem, claim)->tally);
+}
+
+static bool must_share_node(const struct demand *demand)
+{
+    return demand->claim->shared != NONE && !claim_spans_nodes(demand->claim);
+}
+
+static void prepare(struct problem *problem, struct pod_class *class)
+{
+    const struct storage_needs *needs = class->sample->storage;
+    struct sites *sites = &problem->sites;
+    struct binding binding = {.reached = sites->all};
+    if (needs->blocked)
+        class_block(problem, class, needs->blocked);
+    if (needs->blocked || (!needs->volume_terms.len && !needs->open_claims.len))
+        return;
+    EACH (terms, needs->volume_terms)
+        binding.reached = sites_in_both(sites, binding.reached, sites_reaching(problem, *terms));
+    class->sites = sites_in_both(sites, class->sites, binding.reached);
+    EACH (claim, needs->open_claims) {
+        const struct demand *demand = demand_for(problem, claim);
+        PUSH(&problem->arena, binding.demands, demand);
+        class->sites = sites_in_both(
+            sites, class->sites,
+            sites_in_either(sites, demand->reachable,
+                            sites_in_both(sites, demand->provisionable, demand->roomy)));
+        if (demand->lots.len) {
+            class->zonal = true;
+            problem_distinguish(problem, sites_column(sites, SYM_ZONE));
+        }
+        if (must_share_node(demand)) {
+            class->is_sought = true;
+            PUSH(&problem->arena, class->seeks, demand->tally);
+        }
+    }
+    class_add_check(problem, class, &rule_volume_binding,
+                    arena_copy(&problem->arena, &binding, sizeof binding));
+}
+
+static const char *open_claims_refusal(const struct binding *binding,
+                                       const struct question *question)
+{
+    const struct occupancy *occupancy = question->occupancy;
+    const uint32_t site = occupancy->nodes.at[question->node].site;
+    EACH (each, binding->demands) {
+        const struct demand *demand = *each;
+        const bool elsewhere = must_share_node(demand) &&
+                               occupancy->counts[demand->tally].domains &&
+                               !occupancy_count(occupancy, demand->tally, question->node);
+        if (elsewhere ||
+            (demand->claim->selected_node != SYM_EMPTY && !bit_test(demand->provisionable, site)))
+            return NO_VOLUME;
+    }
+    EACH (each, binding->demands) {
+        const struct demand *demand = *each;
+        if (!bit_test(demand->reachable, site) &&
+            !(bit_test(demand->provisionable, site) && bit_test(demand->roomy, site)))
+            return bit_test(demand->provisionable, site) ? NO_CAPACITY : NO_VOLUME;
+    }
+    return stock_suffices(occupancy, binding->demands.at, binding->demands.len, question->node)
+               ? NULL
+               : NO_VOLUME;
+}
+
+static bool is_reached(const struct binding *binding, const struct question *question)
+{
+    return bit_test(binding->reached, question->occupancy->nodes.at[question->node].site);
+}
+
+static const char *refusal(const void *data, const struct question *question)
+{
+    return is_reached(data, question) ? open_claims_refusal(data, question) : OUT_OF_REACH;
+}
+
+static void explain(const void *data, const struct question *question, struct arena *arena,
+                    reason_vec *reasons)
+{
+    const char *open = open_claims_refusal(data, question);
+    if (!is_reached(data, question))
+        PUSH(arena, *reasons, OUT_OF_REACH);
+    if (open)
+        PUSH(arena, *reasons, open);
+}
+
+const struct rule rule_volume_binding = {
+    .declare = declare, .prepare = prepare, .refusal = refusal, .explain = explain};

@@ -1,0 +1,11 @@
+/* Works out what each pod's claims ask of its node. */
+#ifndef MODEL_CLAIMS_H
+#define MODEL_CLAIMS_H
+
+#include "model/cluster.h"
+
+/* Makes the claims that controllers would, sets each pod's `storage`, and counts the volumes that
+ * are still attached to a node where no pod uses them. */
+void claims_resolve(struct cluster *cluster);
+
+#endif

@@ -1,0 +1,96 @@
+/* The claims and disks that a pod's spec names. */
+#include "model/decode/kinds.h"
+
+typedef VEC(struct inline_disk) disk_vec;
+
+static void add_disk(struct decoder *d, const char *id, bool shareable, disk_vec *disks)
+{
+    PUSH(d->scratch, *disks,
+         (struct inline_disk){sym_of(&d->cluster->symbols, str_of(id)), shareable});
+}
+
+static void add_disks(struct decoder *d, const struct value *volume, disk_vec *disks)
+{
+    static const char *const kinds[][2] = {
+        {"awsElasticBlockStore", "volumeID"}, {"gcePersistentDisk", "pdName"}, {"iscsi", "iqn"}};
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++) {
+        const struct value *source = get_map(d, volume, kinds[i][0]);
+        const struct str id = get_str(d, source, kinds[i][1]);
+        /* Not even readers share an EBS volume. */
+        if (source)
+            add_disk(d, arena_format(d->scratch, "%s %.*s", kinds[i][0], STR_ARG(id)),
+                     i > 0 && get_bool(d, source, "readOnly"), disks);
+    }
+    const struct value *rbd = get_map(d, volume, "rbd");
+    const value_list monitors = get_list(d, rbd, "monitors");
+    const struct str image = get_str(d, rbd, "image"),
+                     pool = value_get(rbd, "pool") ? get_str(d, rbd, "pool") : STR("rbd");
+    EACH (monitor, monitors)
+        add_disk(d,
+                 arena_format(d->scratch, "rbd %s %.*s/%.*s",
+                              name_of(d->cluster, as_sym(d, monitor)), STR_ARG(pool),
+                              STR_ARG(image)),
+                 get_bool(d, rbd, "readOnly"), disks);
+}
+
+/* The claim that an entry of `resourceClaims` stands for: SYM_EMPTY if it has not been made yet,
+ * and NONE if none is needed. */
+static sym device_claim_name(struct decoder *d, const struct value *entry,
+                             const struct value *status)
+{
+    const value_list made = get_maps(d, status, "resourceClaimStatuses");
+    EACH (known, made)
+        if (str_equal(get_str(d, known, "name"), get_str(d, entry, "name")))
+            return get_sym_or(d, known, "resourceClaimName", NONE);
+    return get_sym(d, entry, "resourceClaimName");
+}
+
+static sym_list get_device_claims(struct decoder *d, const struct value *from,
+                                  const struct value *status)
+{
+    const value_list entries = get_maps(d, from, "resourceClaims");
+    VEC(sym) names = {0};
+    EACH (entry, entries) {
+        const sym name = device_claim_name(d, entry, status);
+        if (name != NONE)
+            PUSH(d->scratch, names, name);
+    }
+    return (sym_list)SHARED(d->cluster, names);
+}
+
+void decode_pod_storage(struct decoder *d, const struct value *from, const struct value *status,
+                        struct pod *pod, struct pod_spec *spec)
+{
+    const value_list volumes = get_maps(d, from, "volumes");
+    const value_list templates =
+        from == d->spec ? (value_list){0} : get_maps(d, d->spec, "volumeClaimTemplates");
+    VEC(struct claim_use) claims = {0};
+    id_vec replaced = {0};
+    disk_vec disks = {0};
+    EACH (template, templates) {
+        const sym name = get_required_sym(d, get_map(d, template, "metadata"), "name");
+        PUSH(d->scratch, claims,
+             (struct claim_use){CLAIM_OF_SET, name, as_claim_template(d, template)});
+        PUSH(d->scratch, replaced, name);
+    }
+    EACH (volume, volumes) {
+        const struct value *named = get_map(d, volume, "persistentVolumeClaim"),
+                           *ephemeral = get_map(d, volume, "ephemeral");
+        if (replaced.len && ids_contain(replaced.at, replaced.len, get_sym(d, volume, "name")))
+            continue;
+        if (named)
+            PUSH(d->scratch, claims,
+                 (struct claim_use){CLAIM_NAMED, get_required_sym(d, named, "claimName"), NULL});
+        if (ephemeral) {
+            const struct claim *template =
+                as_claim_template(d, get_map(d, ephemeral, "volumeClaimTemplate"));
+            PUSH(
+                d->scratch, claims,
+                (struct claim_use){CLAIM_EPHEMERAL, get_required_sym(d, volume, "name"), template});
+        }
+        add_disks(d, volume, &disks);
+    }
+    pod->claims = (__typeof__(pod->claims))SHARED(d->cluster, claims);
+    pod->device_claims = get_device_claims(d, from, status);
+    spec->disks = (__typeof__(spec->disks))SHARED(d->cluster, disks);
+}

@@ -1,0 +1,12 @@
+/* Each node's answer to one pod, in the cluster as it is. Nothing is planned. */
+#ifndef PLANNER_SURVEY_H
+#define PLANNER_SURVEY_H
+
+#include "model/plan.h"
+#include "model/policy.h"
+
+/* `pod` must be pending. The result lives in `arena`. */
+struct survey survey_nodes(const struct cluster *cluster, const struct policy *policy, uint32_t pod,
+                           struct arena *arena);
+
+#endif

@@ -1,0 +1,13 @@
+/* Views of each node's answer to one pod. */
+#ifndef REPORT_SURVEY_H
+#define REPORT_SURVEY_H
+
+#include "doc/writer.h"
+#include "model/plan.h"
+#include "report/page.h"
+
+void print_survey(struct page *page, const struct cluster *cluster, const struct survey *survey);
+void write_survey(struct writer *writer, const struct cluster *cluster,
+                  const struct survey *survey);
+
+#endif
