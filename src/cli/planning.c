@@ -25,12 +25,18 @@ void planning_init(struct planning *planning)
          "Only place pending pods: move no pod, and remove no node."},
         {"no-replace", 0, FLAG_SWITCH, &planning->no_replace, NULL,
          "Move running pods only onto nodes that exist."},
+        {"no-preempt", 0, FLAG_SWITCH, &planning->no_preempt, NULL, "Let no pod preempt another."},
         {"max-evictions", 0, FLAG_COUNT, &policy->max_evictions, "N",
          "Seek the best saving for at most N evictions."},
         {"eviction-cost", 0, FLAG_PRICE, &policy->eviction_cost, "PRICE",
          "What an eviction must save, an hour. Default 0.001, or $0.73 a month."},
         {"node-fee", 0, FLAG_PRICE, &policy->node_fee, "PRICE",
          "What each node costs an hour besides its price, as for a licence. Default 0."},
+        {"preference-cost", 0, FLAG_PRICE, &policy->preference_cost, "PRICE",
+         "What a pod's unmet preference is worth, an hour. Default 0: preferences only break "
+         "ties."},
+        {"strategy", 0, FLAG_CHOICE, &policy->strategy, "pack|spread",
+         "Pack existing nodes tightly (the default), or load them evenly and remove none."},
         {"movable-owner", 0, FLAG_WORDS, &planning->movable_owners, "KIND",
          "Also move the pods of this kind of controller, such as Job. May be repeated."},
         {"protect", 0, FLAG_SET, &policy->protect, "emptyDir,hostPath,kube-system",
@@ -74,12 +80,16 @@ static bool check_flags(struct planning *planning, struct error *err)
     for (size_t i = 0; i < planning->scales.len; i++)
         if (!scale_parse(planning->scales.at[i], &scales[i], err))
             return error_prefix(err, "--scale \"%.200s\"", planning->scales.at[i]);
-    planning->policy.consolidate = !planning->no_consolidate;
+    planning->policy.consolidate =
+        !planning->no_consolidate && planning->policy.strategy == STRATEGY_PACK;
+    planning->policy.preempt = !planning->no_preempt;
     planning->policy.replace = !planning->no_replace;
     planning->policy.movable_owners.at = planning->movable_owners.at;
     planning->policy.movable_owners.len = planning->movable_owners.len;
-    if (planning->policy.eviction_cost > money_of(MAX_EVICTION_COST))
-        return error_set(err, "--eviction-cost must be at most %d", MAX_EVICTION_COST);
+    if (MAX(planning->policy.eviction_cost, planning->policy.preference_cost) >
+        money_of(MAX_EVICTION_COST))
+        return error_set(err, "--eviction-cost and --preference-cost must be at most %d",
+                         MAX_EVICTION_COST);
     if (planning->policy.max_node_share <= 0)
         return error_set(err, "--max-node-share must be above 0");
     return planning->paths.len ||

@@ -17,6 +17,7 @@ struct planning {
     word_vec movable_owners;
     bool no_consolidate;
     bool no_replace;
+    bool no_preempt;
     struct meter meter;
     struct resolve_options resolve;
     struct policy policy;

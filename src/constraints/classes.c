@@ -11,8 +11,12 @@ struct class_key {
     int32_t priority;
     uint16_t role;
     uint16_t shuns_spot_launches;
-    uint16_t terminating;
-    uint16_t is_agent;
+    uint32_t nominated_node;
+    sym gang_name;
+    uint8_t terminating;
+    uint8_t is_agent;
+    uint8_t never_preempts;
+    uint8_t has_owner;
 };
 #pragma GCC diagnostic pop
 
@@ -50,6 +54,12 @@ static void note_selectors(struct sorter *sorter)
             note_query(sorter, &term->pods);
         EACH (term, last->anti_affinity)
             note_query(sorter, &term->pods);
+        EACH (term, last->preferred_affinity)
+            note_query(sorter, &term->pods);
+        EACH (term, last->preferred_anti_affinity)
+            note_query(sorter, &term->pods);
+        EACH (spread, last->soft_spreads)
+            note_query(sorter, &spread->pods);
         EACH (spread, last->spreads)
             note_query(sorter, &spread->pods);
     }
@@ -75,6 +85,7 @@ static void add_class(struct problem *problem, const struct pod *sample, enum ro
     PUSH(&problem->arena, problem->classes,
          (struct pod_class){.sample = sample,
                             .role = role,
+                            .gang = sample->gang,
                             .is_agent = pod_is_node_agent(sample),
                             .eviction_cost = eviction_cost(sample, problem->policy)});
 }
@@ -99,6 +110,10 @@ static uint32_t find_class(struct sorter *sorter, uint32_t index)
         .eviction_cost = eviction_cost(pod, problem->policy),
         .role = (uint16_t)role_of(problem, index),
         .shuns_spot_launches = shuns_spot_launches(problem->cluster, pod),
+        .nominated_node = pod->nominated_node,
+        .gang_name = pod->gang_name,
+        .never_preempts = pod->never_preempts,
+        .has_owner = pod->owner_kind != SYM_EMPTY,
         .terminating = pod->terminating,
         .is_agent = pod_is_node_agent(pod),
     };

@@ -160,9 +160,8 @@ static void start_counts(struct occupancy *occupancy)
     for (size_t t = 0; t < problem->tallies.len; t++)
         EACH (domain, problem->tallies.at[t].presets)
             counts_add(&occupancy->arena, &occupancy->counts[t], *domain, 1);
-    EACH (class, problem->classes)
-        EACH (tally, class->feeds)
-            occupancy->counts[*tally].loose += (int32_t) class->pods.len;
+    for (size_t t = 0; t < problem->tallies.len; t++)
+        occupancy->counts[t].loose = (int32_t)problem->tallies.at[t].population;
     occupancy->pool_used = NEW_ARRAY(&occupancy->arena, double *, cluster->pools.len);
     for (size_t p = 0; p < cluster->pools.len; p++)
         occupancy->pool_used[p] =

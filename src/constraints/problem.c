@@ -36,6 +36,24 @@ static void number_resources(struct problem *problem)
                 resource_index(problem, amount->resource);
 }
 
+static void find_possible_victims(struct problem *problem)
+{
+    int32_t top_pending = INT32_MIN;
+    problem->lowest_running_priority = INT32_MAX;
+    EACH (class, problem->classes) {
+        if (class->role == ROLE_PENDING)
+            top_pending = MAX(top_pending, class->sample->priority);
+        else if (class->role != ROLE_DAEMON)
+            problem->lowest_running_priority =
+                MIN(problem->lowest_running_priority, class->sample->priority);
+    }
+    EACH (class, problem->classes)
+        class->may_be_rehoused = class->role == ROLE_RESIDENT &&
+                                 class->sample->priority < top_pending &&
+                                 class->sample->owner_kind != SYM_EMPTY && !class->is_agent &&
+                                 !class->sample->terminating;
+}
+
 static void apply_rules(struct problem *problem)
 {
     const rule_list rules = rules_all();
@@ -48,7 +66,7 @@ static void apply_rules(struct problem *problem)
         class->sites = problem->sites.all;
         class->most_per_node = INT32_MAX;
         EACH (rule, rules)
-            if (class->role == ROLE_DAEMON ? (*rule)->selects_daemons : class_is_placeable(class))
+            if (class->role == ROLE_DAEMON ? (*rule)->selects_daemons : class_has_checks(class))
                 (*rule)->prepare(problem, class);
     }
 }
@@ -85,13 +103,13 @@ static void make_shells(struct problem *problem)
         NEW_ARRAY(&problem->arena, const struct shell *, sites->count - sites->existing);
     for (uint32_t site = sites->existing; site < sites->count; site++) {
         const struct instance_type *type = site_offer(sites, site)->type;
-        uint32_t id;
         key.len = 0;
         EACH (daemon, daemons)
             if (bit_test(problem->classes.at[*daemon].sites, site))
                 PUSH(&scratch, key, *daemon);
         PUSH(&scratch, key, type->name);
-        if (intern_new(&seen, key.at, key.len * sizeof *key.at, &id))
+        const uint32_t id = intern(&seen, key.at, key.len * sizeof *key.at);
+        if (id >= distinct.len)
             PUSH(&scratch, distinct, make_shell(problem, type, (id_vec){key.at, key.len - 1, 0}));
         problem->shells[site - sites->existing] = distinct.at[id];
     }
@@ -109,6 +127,7 @@ void problem_init(struct problem *problem, const struct cluster *cluster,
     problem->protection = protection_assess(&problem->arena, cluster, policy);
     classes_build(problem);
     number_resources(problem);
+    find_possible_victims(problem);
     apply_rules(problem);
     make_shells(problem);
 }

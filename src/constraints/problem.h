@@ -7,6 +7,14 @@
 #include "model/protection.h"
 
 struct rule;
+struct wish;
+
+/* A preference for some sites over the rest. */
+struct like {
+    const bitword *sites;
+    int64_t weight;
+    const char *text;
+};
 
 /* One rule, with what it has worked out for some class. */
 struct check {
@@ -44,12 +52,20 @@ struct pod_class {
     id_vec feeds;         /* tallies that count these pods */
     enum role role;
     bool is_agent;
+    uint32_t gang; /* or NONE */
     money eviction_cost;
 
     const struct pod *sample;
     id_vec pods;         /* oldest first */
     check_vec checks;    /* all of them, in kube-scheduler's order */
     const char *blocked; /* why it fits nowhere, whatever the node; or NULL */
+
+    bool may_be_rehoused; /* it could be preempted, and a controller would then recreate it */
+    bool awaits_victims;
+
+    VEC(struct like) likes;
+    const bitword *liked;            /* its sites that meet the most of those, weightiest first */
+    VEC(const struct wish *) wishes; /* its own, and those of others that count its pods */
 
     /* Hints from the rules to the search. */
     int32_t most_per_node; /* on a new one */
@@ -64,6 +80,7 @@ enum tally_flag {
     TALLY_NODES = 4,   /* counts nodes, not pods */
     TALLY_MATCHES = 8, /* fed by every class that all of `queries` match */
     TALLY_SOUGHT = 16, /* counts pods that others need beside them */
+    TALLY_SOFT = 32,   /* serves only preferences */
 };
 
 /* A count of pods or nodes by topology domain. */
@@ -73,6 +90,8 @@ struct tally {
     uint32_t flags;
     sym key;
     LIST(struct pod_query) queries;
+    uint32_t population; /* of the classes that feed it */
+    VEC(struct wish *) wishes;
     id_vec presets;    /* domains that start at 1 */
     uint32_t shunners; /* tally of the pods that shun those counted here, or NONE */
     check_vec guards;  /* checks that a change here can unsettle */
@@ -98,6 +117,8 @@ struct problem {
     uint32_t *rank_of;      /* by pending pod: 0 for those first in line for scarce room */
     uint32_t workload_pods; /* all but DaemonSet and static pods */
     uint32_t movable_pods;
+    int32_t lowest_running_priority;
+    bool has_wishes;
     int32_t most_pods_per_node;
     TABLE(struct tally) tallies;
     id_vec node_tallies;
@@ -125,6 +146,12 @@ static inline bool node_is_removable(const struct problem *problem, uint32_t nod
 static inline bool class_is_placeable(const struct pod_class *class)
 {
     return class->role == ROLE_PENDING || class->role == ROLE_MOVABLE;
+}
+
+/* Whether the rules have been prepared for it. */
+static inline bool class_has_checks(const struct pod_class *class)
+{
+    return class_is_placeable(class) || class->may_be_rehoused;
 }
 
 static inline int64_t class_need(const struct pod_class *class, size_t resource)

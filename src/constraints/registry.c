@@ -2,12 +2,14 @@
 
 #define RULES(X)                                                                                   \
     X(scheduling_gates)                                                                            \
+    X(pod_group)                                                                                   \
     X(node_name)                                                                                   \
     X(cordon)                                                                                      \
     X(taints)                                                                                      \
     X(node_affinity)                                                                               \
     X(host_ports)                                                                                  \
     X(resources)                                                                                   \
+    X(nomination)                                                                                  \
     X(inline_disks)                                                                                \
     X(exclusive_claims)                                                                            \
     X(volume_limits)                                                                               \
@@ -22,7 +24,9 @@
     X(replacement)                                                                                 \
     X(interruption_rate)                                                                           \
     X(node_share)                                                                                  \
-    X(min_values)
+    X(min_values)                                                                                  \
+    X(awaiting_victims)                                                                            \
+    X(wishes)
 
 #define DECLARE(name) extern const struct rule rule_##name;
 #define ADDRESS(name) &rule_##name,

@@ -73,3 +73,12 @@ void problem_distinguish(struct problem *problem, const uint32_t *column)
             return;
     PUSH(&problem->arena, problem->distinctions, column);
 }
+
+const char *shortage_reason(const struct problem *problem, const struct need *need,
+                            struct arena *arena)
+{
+    return need->index == RESOURCE_PODS
+               ? "Too many pods"
+               : arena_format(arena, "Insufficient %s",
+                              name_of(problem->cluster, problem->resources.at[need->index]));
+}

@@ -67,9 +67,19 @@ const bitword *sites_where(struct problem *problem, const struct rule *rule,
 /* The sites that a pod's node selector and required node affinity allow. */
 const bitword *sites_wanted(struct sites *sites, const struct pod_spec *spec);
 
+/* kube-scheduler's words for a lack of this resource. */
+const char *shortage_reason(const struct problem *problem, const struct need *need,
+                            struct arena *arena);
+
 static inline bool key_is_per_node(sym key)
 {
     return key == SYM_HOSTNAME || key == SYM_NODE_NAME;
+}
+
+/* Whether a hard rule counts pods here in domains wider than a node. */
+static inline bool tally_spans_nodes(const struct tally *tally)
+{
+    return !key_is_per_node(tally->key) && !(tally->flags & TALLY_SOFT);
 }
 
 #endif

@@ -8,6 +8,7 @@ struct subject {
         OF_SELECTOR,
         OF_TERMS,
         OF_TOLERATIONS,
+        OF_SOFT_TOLERATIONS,
         OF_BOTH,
         OF_EITHER
     } kind;
@@ -167,9 +168,10 @@ const bitword *sites_matching(struct sites *sites, node_terms terms)
     return remember(sites, &subject, sites_share(sites, set));
 }
 
-const bitword *sites_tolerated(struct sites *sites, toleration_list tolerations)
+static const bitword *sites_by_taints(struct sites *sites, toleration_list tolerations, bool soft)
 {
-    const struct subject subject = {tolerations.at, NULL, OF_TOLERATIONS,
+    const struct subject subject = {tolerations.at, NULL,
+                                    soft ? OF_SOFT_TOLERATIONS : OF_TOLERATIONS,
                                     (uint32_t)tolerations.len};
     const bitword *known = recall(sites, &subject);
     if (known)
@@ -180,10 +182,21 @@ const bitword *sites_tolerated(struct sites *sites, toleration_list tolerations)
     for (uint32_t site = 0; site < sites->count; site++) {
         const taint_list taints = site_taints(sites, site);
         if (taints.at != last.at)
-            tolerated = !repelling_taint(tolerations, taints);
+            tolerated =
+                soft ? taints_welcome(tolerations, taints) : !repelling_taint(tolerations, taints);
         last = taints;
         if (tolerated)
             bit_set(set, site);
     }
     return remember(sites, &subject, sites_share(sites, set));
+}
+
+const bitword *sites_tolerated(struct sites *sites, toleration_list tolerations)
+{
+    return sites_by_taints(sites, tolerations, false);
+}
+
+const bitword *sites_welcoming(struct sites *sites, toleration_list tolerations)
+{
+    return sites_by_taints(sites, tolerations, true);
 }

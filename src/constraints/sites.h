@@ -49,6 +49,7 @@ const bitword *sites_satisfying(struct sites *sites, const struct requirement *r
 const bitword *sites_selected(struct sites *sites, selector wanted);
 const bitword *sites_matching(struct sites *sites, node_terms terms);
 const bitword *sites_tolerated(struct sites *sites, toleration_list tolerations);
+const bitword *sites_welcoming(struct sites *sites, toleration_list tolerations);
 const bitword *sites_in_both(struct sites *sites, const bitword *a, const bitword *b);
 
 const bitword *sites_in_either(struct sites *sites, const bitword *a, const bitword *b);

@@ -82,6 +82,8 @@ void tallies_connect(struct problem *problem)
         EACH (tally, found)
             if (counts_pod(problem, &problem->tallies.at[*tally], class->sample))
                 PUSH(&problem->arena, class->feeds, *tally);
+        EACH (tally, class->feeds)
+            problem->tallies.at[*tally].population += (uint32_t) class->pods.len;
     }
     arena_free(&scratch);
 }

@@ -46,6 +46,7 @@ struct node {
     sym capacity_type;
     sym group;                    /* its pool or node group, or NONE */
     amount_vec lingering_volumes; /* by CSI driver: attached, and used by none of its pods */
+    bool has_nominee;
     bool has_pool_label;
     bool is_control_plane;
     bool is_serverless;

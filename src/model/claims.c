@@ -93,7 +93,8 @@ static void add_zone_label(struct binder *binder, const struct label *label,
          (struct requirement){label->key, OP_IN, SHARED(cluster, values), 0});
 }
 
-static void add_bound(struct binder *binder, const struct claim *claim, struct draft_needs *needs)
+static void add_bound(struct binder *binder, const struct claim *claim, enum claim_origin origin,
+                      struct draft_needs *needs)
 {
     const struct volume *volume = volume_of(binder->cluster, claim);
     if (!volume) {
@@ -110,10 +111,20 @@ static void add_bound(struct binder *binder, const struct claim *claim, struct d
         PUSH(
             &binder->scratch, needs->attachments,
             (struct attachment){volume->driver, binder->volume_users.at[row] > 1 ? 2 * row : NONE});
+    /* kube-scheduler does not read the labels of an ephemeral volume. */
+    if (origin == CLAIM_EPHEMERAL)
+        return;
     EACH (label, volume->labels)
         if (label->key == SYM_ZONE || label->key == SYM_REGION || label->key == SYM_BETA_ZONE ||
             label->key == SYM_BETA_REGION)
             add_zone_label(binder, label, needs);
+}
+
+/* kube-scheduler reports the first claim that fails, in this order. */
+static bool is_tried_before(const struct open_claim *a, const struct open_claim *b)
+{
+    return b->selected_node == SYM_EMPTY &&
+           (a->selected_node != SYM_EMPTY || a->wants.size < b->wants.size);
 }
 
 static void add_unbound(struct binder *binder, struct object_key key, struct draft_needs *needs)
@@ -148,6 +159,11 @@ static void add_unbound(struct binder *binder, struct object_key key, struct dra
                      class ? "binds at once" : "is not in the input");
     }
     PUSH(&binder->scratch, needs->open_claims, open);
+    for (struct open_claim *later = &LAST(needs->open_claims);
+         later > needs->open_claims.at && is_tried_before(&open, later - 1); later--) {
+        later[0] = later[-1];
+        later[-1] = open;
+    }
 }
 
 static const char *fault_of(struct binder *binder, const struct pod *pod,
@@ -210,7 +226,7 @@ static void add_claims(struct binder *binder, struct draft_needs *needs, bool bo
         if (claim->wants.access & ACCESS_ONE_POD && claim->users > 1)
             PUSH(&binder->scratch, needs->exclusive_claims, row);
         if (bound)
-            add_bound(binder, claim, needs);
+            add_bound(binder, claim, use->origin, needs);
         else
             add_unbound(binder, key, needs);
     }
@@ -282,6 +298,12 @@ static void index_storage(struct binder *binder)
     for (uint32_t row = 0; row < cluster->storage_classes.len; row++)
         if (cluster->storage_classes.at[row].is_default)
             binder->default_class = cluster->storage_classes.at[row].name;
+    /* A manifest of a volume need not name the claim that is bound to it. */
+    for (uint32_t row = 0; row < cluster->claims.len; row++) {
+        struct volume *volume = TABLE_GET(cluster->volumes, cluster->claims.at[row].volume_name);
+        if (volume && cluster->claims.at[row].is_bound)
+            volume->is_available = false;
+    }
     for (uint32_t row = 0; row < cluster->volumes.len; row++)
         if (cluster->volumes.at[row].claim.name != SYM_EMPTY)
             TABLE_PUT(&binder->arena, binder->reservations, cluster->volumes.at[row].claim, row);

@@ -60,3 +60,11 @@ bool shuns_spot_launches(const struct cluster *cluster, const struct pod *pod)
     return node && node->capacity_type == SYM_SPOT && node->pool != NONE &&
            !cluster->pools.at[node->pool].spot_to_spot;
 }
+
+struct workload_key pod_owner_key(const struct cluster *cluster, const struct pod *pod)
+{
+    if (pod->workload != NONE)
+        return (struct workload_key){cluster->workloads.at[pod->workload].kind,
+                                     cluster->workloads.at[pod->workload].key};
+    return (struct workload_key){pod->owner_kind, {pod->key.namespace, pod->owner_name}};
+}

@@ -32,6 +32,17 @@ struct namespace
 struct priority_class {
     int32_t value;
     bool is_default;
+    bool never_preempts;
+};
+
+/* A PodGroup. */
+struct gang {
+    struct object_key key;
+    int32_t min_members;
+
+    /* Set by cluster_resolve. */
+    int32_t members;
+    int32_t running;
 };
 
 struct disruption_budget {
@@ -79,6 +90,7 @@ struct cluster {
     TABLE(struct instance_type) types;             /* by name */
     TABLE(struct disruption_budget) budgets;       /* by object_key */
     TABLE(struct node_claim) node_claims;          /* by the node's name */
+    TABLE(struct gang) gangs;                      /* by object_key */
     TABLE(struct namespace) namespaces;            /* by name */
     TABLE(struct priority_class) priority_classes; /* by name */
     TABLE(struct volume) volumes;                  /* by name */
@@ -124,6 +136,9 @@ void cluster_warn(struct cluster *cluster, const char *about, const char *format
 
 /* Whether the pod is on a spot node whose pool has spot-to-spot replacement off. */
 bool shuns_spot_launches(const struct cluster *cluster, const struct pod *pod);
+
+/* Equal for the pods of one workload. */
+struct workload_key pod_owner_key(const struct cluster *cluster, const struct pod *pod);
 
 bool query_matches(const struct cluster *cluster, const struct pod_query *query,
                    const struct pod *pod);

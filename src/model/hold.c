@@ -6,7 +6,7 @@
 /* In these, {pod}, {workload}, {owner}, {budget}, {pool}, {until} and {detail} are filled in. */
 static const struct hold_words phrases[] = {
     [HOLD_NO_CONSOLIDATION] = {"ConsolidationOff", NULL, "consolidation is off",
-                               "Plan without --no-consolidate."},
+                               "Plan without --no-consolidate and --strategy spread."},
     [HOLD_CONTROL_PLANE] = {"ControlPlane", NULL, "it is a control-plane node",
                             "Nothing: control-plane nodes are never touched."},
     [HOLD_SERVERLESS] = {"Serverless", NULL, "it is a serverless node",
@@ -15,6 +15,8 @@ static const struct hold_words phrases[] = {
                       "Wait for it to go."},
     [HOLD_STARTING] = {"NotInitialized", NULL, "it has registered, and is not yet initialized",
                        "Wait for it to start."},
+    [HOLD_NOMINATED] = {"Nominated", NULL, "a pending pod is nominated to it",
+                        "Wait for that pod to be bound."},
     [HOLD_NODE_DO_NOT_DISRUPT] = {"DoNotDisrupt", "do-not-disrupt on nodes",
                                   "the node is annotated {detail}",
                                   "Remove the annotation from the node."},

@@ -1,5 +1,7 @@
 #include "model/load.h"
 
+#include <strings.h>
+
 #include "model/decode/kinds.h"
 
 struct kind {
@@ -28,6 +30,8 @@ static const struct kind kinds[] = {
     {"VolumeAttachment", "storage.k8s.io/v1", false, decode_volume_attachment},
     {"ResourceClaim", "resource.k8s.io/v1 resource.k8s.io/v1beta2 resource.k8s.io/v1beta1", true,
      decode_device_claim},
+    {"PodGroup", "scheduling.x-k8s.io/v1alpha1 scheduling.sigs.k8s.io/v1alpha1", true,
+     decode_pod_group},
     {"PriorityClass", "scheduling.k8s.io/v1", false, decode_priority_class},
     {"PodDisruptionBudget", "policy/v1 policy/v1beta1", true, decode_disruption_budget},
     {"NodePool", "karpenter.sh/v1 karpenter.sh/v1beta1", false, decode_node_pool},
@@ -75,6 +79,18 @@ static void skip(struct decoder *d, bool wrong_version)
             cluster_warn(cluster, subject, "%s", consequential[i].consequence);
 }
 
+/* Fails on "pod" or "Nodepool", which would otherwise vanish among the skipped kinds. */
+static bool is_misspelt(struct decoder *d)
+{
+    const struct str given = str_trim(d->document->kind);
+    for (size_t i = 0; i < ARRAY_LEN(kinds); i++)
+        if (given.len == strlen(kinds[i].name) &&
+            strncasecmp(given.at, kinds[i].name, given.len) == 0)
+            decode_fail(d, value_get(d->document->root, "kind"),
+                        "there is no such kind: did you mean %s?", kinds[i].name);
+    return d->failed;
+}
+
 /* A manifest may leave the name to the API server; each such object is a new one. */
 static sym decode_name(struct decoder *d)
 {
@@ -110,7 +126,7 @@ static bool accept_document(void *context, const struct document *document, stru
             kind = &kinds[i];
     if (kind && (!document->api_version.len || str_among(document->api_version, kind->versions)))
         decode_object(&d, kind);
-    else
+    else if (kind || !is_misspelt(&d))
         skip(&d, kind);
     arena_reset(&loader->scratch);
     if (++loader->state->objects % 1024 == 0)

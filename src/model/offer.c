@@ -95,6 +95,10 @@ static void note_pod(struct lister *lister, struct interner *seen, const struct 
     note_selector(lister, seen, pod->spec->node_selector);
     EACH (term, pod->spec->node_affinity)
         note_selector(lister, seen, *term);
+    EACH (preference, pod->spec->preferred_nodes)
+        note_selector(lister, seen, preference->nodes);
+    EACH (spread, pod->spec->soft_spreads)
+        note_topology(lister, spread->topology_key);
     EACH (terms, pod->storage->volume_terms)
         EACH (term, *terms)
             note_selector(lister, seen, *term);

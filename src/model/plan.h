@@ -9,6 +9,7 @@
 enum step_op {
     STEP_LAUNCH,
     STEP_BIND,
+    STEP_PREEMPT,
     STEP_CORDON,
     STEP_MOVE,
     STEP_REMOVE,
@@ -41,6 +42,7 @@ struct step {
     enum step_op op;
     uint32_t node; /* for a move, where to; the pod itself says where from */
     uint32_t pod;
+    uint32_t preemptor; /* the pod that a preemption is for */
     uint32_t action;
 };
 
@@ -74,6 +76,12 @@ struct unplaced {
     const char *message; /* kube-scheduler's, and then why no node can be launched */
 };
 
+/* A preference that a pod which is placed or moved goes without. */
+struct unmet {
+    uint32_t pod;
+    const char *preference;
+};
+
 struct utilisation {
     sym resource;
     double requested;
@@ -95,6 +103,7 @@ struct plan {
     VEC(struct plan_node) nodes;
     VEC(struct step) steps;
     VEC(struct unplaced) unplaced;
+    VEC(struct unmet) unmet;
     VEC(struct utilisation) utilisation; /* of the whole cluster, after the plan */
     VEC(struct notice) warnings;         /* the cluster's, and the planner's */
 };

@@ -31,6 +31,11 @@ struct affinity_term {
     uint32_t weight; /* 0 in a required term */
 };
 
+struct node_preference {
+    selector nodes;
+    int64_t weight;
+};
+
 struct spread {
     struct pod_query pods;
     sym topology_key;
@@ -54,6 +59,10 @@ struct pod_spec {
     affinity_term_list affinity;
     affinity_term_list anti_affinity;
     spread_list spreads;
+    LIST(struct node_preference) preferred_nodes;
+    affinity_term_list preferred_affinity;
+    affinity_term_list preferred_anti_affinity;
+    spread_list soft_spreads;
     sym_list gates;
     LIST(struct inline_disk) disks;
 };
@@ -75,6 +84,7 @@ enum pod_mark {
 struct pod_disruption {
     int64_t protected_until; /* by karpenter.sh/do-not-disrupt */
     int64_t last_event;      /* when it last bound, finished or began to terminate */
+    int64_t started;         /* or FOREVER */
     int32_t deletion_cost;
     uint32_t marks;
 };
@@ -91,6 +101,9 @@ struct pod {
     sym priority_class;
     int32_t priority;
     bool has_priority; /* the input gave the number, so the class need not be looked up */
+    bool never_preempts;
+    sym nominated_node_name; /* or SYM_EMPTY */
+    sym gang_name;           /* of its PodGroup, or SYM_EMPTY */
     bool terminating;
     bool mirror;
     bool ignored;    /* finished, scaled away, or on a node that the input lacks */
@@ -101,8 +114,10 @@ struct pod {
     /* Set by cluster_resolve. */
 
     LIST(uint32_t) budgets;
-    uint32_t node;     /* or NONE */
-    uint32_t workload; /* or NONE */
+    uint32_t node;           /* or NONE */
+    uint32_t nominated_node; /* of a pending pod, or NONE */
+    uint32_t gang;           /* or NONE */
+    uint32_t workload;       /* or NONE */
     const struct storage_needs *storage;
 };
 
@@ -110,6 +125,13 @@ struct pod {
 static inline bool pod_is_node_agent(const struct pod *pod)
 {
     return pod->owner_kind == SYM_DAEMON_SET || pod->owner_kind == SYM_NODE || pod->mirror;
+}
+
+/* Its controller makes another like it when it goes, and no work is lost. */
+static inline bool pod_is_replica(const struct pod *pod)
+{
+    return pod->owner_kind == SYM_REPLICA_SET || pod->owner_kind == SYM_STATEFUL_SET ||
+           pod->owner_kind == SYM_REPLICATION_CONTROLLER;
 }
 
 static inline bool pod_is_pending(const struct pod *pod)

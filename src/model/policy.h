@@ -23,12 +23,20 @@ enum protect {
     PROTECT_SYSTEM = 1 << 2,
 };
 
+enum strategy {
+    STRATEGY_PACK,
+    STRATEGY_SPREAD,
+};
+
 struct policy {
     int64_t now; /* Unix time */
     bool consolidate;
     bool replace; /* launch nodes for pods that are running */
     money eviction_cost;
     money node_fee;
+    money preference_cost;
+    enum strategy strategy;
+    bool preempt;
     uint64_t max_evictions;
     double max_interruption_rate;
     uint32_t protect;
@@ -46,6 +54,7 @@ static inline struct policy policy_default(void)
 {
     return (struct policy){.consolidate = true,
                            .replace = true,
+                           .preempt = true,
                            .eviction_cost = money_of(0.001),
                            .max_evictions = UINT64_MAX,
                            .max_interruption_rate = 1,

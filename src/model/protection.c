@@ -89,6 +89,7 @@ static void assess_node(const struct assessor *assessor)
     hold_if(assessor, !assessor->policy->consolidate, HOLD_NO_CONSOLIDATION, NONE, NULL);
     hold_if(assessor, node->is_control_plane, HOLD_CONTROL_PLANE, NONE, NULL);
     hold_if(assessor, node->is_serverless, HOLD_SERVERLESS, NONE, NULL);
+    hold_if(assessor, node->has_nominee, HOLD_NOMINATED, NONE, NULL);
     hold_if(assessor, marks->leaving, HOLD_LEAVING, NONE, NULL);
     hold_if(assessor,
             label_value(node->labels, SYM_REGISTERED) == SYM_TRUE &&
@@ -110,8 +111,7 @@ static bool owner_is_movable(const struct assessor *assessor, const struct pod *
     EACH (kind, assessor->policy->movable_owners)
         if (strcasecmp(*kind, name_of(assessor->cluster, pod->owner_kind)) == 0)
             return true;
-    return pod->owner_kind == SYM_REPLICA_SET || pod->owner_kind == SYM_STATEFUL_SET ||
-           pod->owner_kind == SYM_REPLICATION_CONTROLLER;
+    return pod_is_replica(pod);
 }
 
 static bool pins_to_one_host(node_terms terms)

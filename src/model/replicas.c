@@ -143,7 +143,7 @@ static uint32_t infer_workload(struct cluster *cluster, const struct scale *scal
                                 .key = key.key,
                                 .selects = selector_of_nothing(cluster),
                                 .template = *newest};
-    workload.template.node_name = SYM_EMPTY;
+    workload.template.node_name = workload.template.nominated_node_name = SYM_EMPTY;
     workload.template.created = NOT_CREATED;
     workload.template.terminating = workload.template.ignored = false;
     if (key.kind == SYM_STATEFUL_SET && newest->claims.len) {

@@ -38,6 +38,7 @@ static void resolve_priority(struct resolver *resolver, struct pod *pod)
         return;
     const struct priority_class *class = TABLE_GET(cluster->priority_classes, pod->priority_class);
     const struct str name = sym_str(&cluster->symbols, pod->priority_class);
+    pod->never_preempts |= class && class->never_preempts;
     if (class)
         pod->priority = class->value;
     else if (!name.len)
@@ -61,6 +62,20 @@ static void resolve_node(struct resolver *resolver, struct pod *pod)
                      "its node is not in the input, so the pod is left out");
     }
     pod->ignored |= pod->node == NONE && pod->terminating;
+}
+
+static void resolve_ties(struct cluster *cluster, struct pod *pod)
+{
+    const struct object_key group = {pod->key.namespace, pod->gang_name};
+    pod->nominated_node =
+        pod_is_pending(pod) ? TABLE_ROW(cluster->nodes, pod->nominated_node_name) : NONE;
+    if (pod->nominated_node != NONE)
+        cluster->nodes.at[pod->nominated_node].has_nominee = true;
+    pod->gang = pod->ignored || pod->terminating ? NONE : TABLE_ROW(cluster->gangs, group);
+    if (pod->gang != NONE) {
+        cluster->gangs.at[pod->gang].members++;
+        cluster->gangs.at[pod->gang].running += pod->node != NONE;
+    }
 }
 
 /* Admission and vertical autoscalers can give a DaemonSet's pods more than its template asks. */
@@ -159,6 +174,7 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
             continue;
         resolve_node(&resolver, pod);
         resolve_priority(&resolver, pod);
+        resolve_ties(cluster, pod);
 
         arena_reset(&resolver.scratch);
     }

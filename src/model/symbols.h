@@ -47,6 +47,8 @@ typedef LIST(sym) sym_list;
     X(NOT_READY, "node.kubernetes.io/not-ready")                                                   \
     X(UNREACHABLE, "node.kubernetes.io/unreachable")                                               \
     X(TEMPLATE_HASH, "pod-template-hash")                                                          \
+    X(POD_GROUP, "scheduling.x-k8s.io/pod-group")                                                  \
+    X(OLD_POD_GROUP, "pod-group.scheduling.sigs.k8s.io")                                           \
     X(NODE, "Node")                                                                                \
     X(DAEMON_SET, "DaemonSet")                                                                     \
     X(DEPLOYMENT, "Deployment")                                                                    \

@@ -18,6 +18,14 @@ const struct taint *repelling_taint(toleration_list tolerations, taint_list tain
     return NULL;
 }
 
+bool taints_welcome(toleration_list tolerations, taint_list taints)
+{
+    EACH (taint, taints)
+        if (taint->effect == EFFECT_PREFER_NO_SCHEDULE && !tolerates(tolerations, taint))
+            return false;
+    return true;
+}
+
 const char *taint_effect_name(enum taint_effect effect)
 {
     static const char *const names[] = {"", "NoSchedule", "PreferNoSchedule", "NoExecute"};

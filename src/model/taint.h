@@ -31,6 +31,9 @@ bool tolerates(toleration_list tolerations, const struct taint *taint);
 /* The first NoSchedule or NoExecute taint that is not tolerated, or NULL. */
 const struct taint *repelling_taint(toleration_list tolerations, taint_list taints);
 
+/* Whether every PreferNoSchedule taint is tolerated. */
+bool taints_welcome(toleration_list tolerations, taint_list taints);
+
 const char *taint_effect_name(enum taint_effect effect);
 
 /* As kubectl taint spells it: "key=value:NoSchedule". */

@@ -1,5 +1,6 @@
 #include "planner/account.h"
 
+#include "constraints/wishes.h"
 #include "planner/diagnose.h"
 
 struct accountant {
@@ -14,16 +15,61 @@ static void add_unplaced(const struct accountant *accountant)
 {
     struct draft *replay = accountant->replay;
     for (uint32_t c = 0; c < accountant->problem->classes.len; c++) {
-        if (!replay->loose[c])
-            continue;
         const id_vec pods = draft_class(replay, c)->pods;
-        const char *nodes = diagnose_nodes(replay, c, accountant->arena),
-                   *pools = diagnose_pools(replay, c, accountant->arena);
-        const char *message =
-            arena_format(accountant->arena, "%s%s%s", nodes, pools[0] ? " " : "", pools);
+        if (!replay->loose[c] || draft_class(replay, c)->role != ROLE_PENDING)
+            continue;
+        const char *message = diagnose_unplaced(replay, c, accountant->arena);
         for (size_t i = (size_t)replay->placed[c]; i < pods.len; i++)
             PUSH(accountant->arena, accountant->plan->unplaced,
                  (struct unplaced){pods.at[i], message});
+    }
+}
+
+static void add_homeless_victims(const struct accountant *accountant)
+{
+    const struct cluster *cluster = accountant->cluster;
+    struct draft *replay = accountant->replay;
+    bool *is_bound = NEW_ARRAY(&replay->scratch, bool, cluster->pods.len);
+    const char **reasons =
+        NEW_ARRAY(&replay->scratch, const char *, accountant->problem->classes.len);
+    EACH (step, accountant->plan->steps)
+        if (step->op == STEP_BIND)
+            is_bound[step->pod] = true;
+    EACH (step, accountant->plan->steps) {
+        if (step->op != STEP_PREEMPT || is_bound[step->pod] ||
+            cluster->pods.at[step->pod].terminating)
+            continue;
+        const uint32_t class = accountant->problem->class_of[step->pod];
+        const struct pod_class *pods = draft_class(replay, class);
+        if (!reasons[class] && pods->sample->owner_kind == SYM_EMPTY)
+            reasons[class] = "Nothing will recreate it.";
+        else if (!reasons[class])
+            reasons[class] = class_has_checks(pods) && pods->gang == NONE
+                                 ? diagnose_unplaced(replay, class, accountant->arena)
+                                 : "Its replacement is not planned.";
+        const char *preemptor =
+            key_format(accountant->arena, cluster, cluster->pods.at[step->preemptor].key);
+        PUSH(accountant->arena, accountant->plan->unplaced,
+             (struct unplaced){step->pod, arena_format(accountant->arena, "Preempted by %s. %s",
+                                                       preemptor, reasons[class])});
+    }
+}
+
+static void add_unmet(const struct accountant *accountant, batch_vec batches)
+{
+    struct draft *replay = accountant->replay;
+    struct interner texts = {.arena = accountant->arena};
+    reason_vec unmet = {0};
+    EACH (batch, batches) {
+        EACH (deed, batch->deeds) {
+            unmet.len = 0;
+            if (deed->op == DEED_BIND || deed->op == DEED_MOVE)
+                list_unmet(&replay->occupancy, draft_class(replay, deed->subject), deed->node,
+                           &replay->scratch, &unmet);
+            EACH (text, unmet)
+                PUSH(accountant->arena, accountant->plan->unmet,
+                     (struct unmet){deed->pod, intern_copy(&texts, *text, strlen(*text))});
+        }
     }
 }
 
@@ -112,14 +158,18 @@ static void add_warnings(const struct accountant *accountant)
                 MAX_LABEL_CHOICES));
 }
 
-void account_for_the_rest(struct draft *replay, struct arena *arena, struct plan *plan)
+void account_for_the_rest(struct draft *replay, batch_vec batches, struct arena *arena,
+                          struct plan *plan)
 {
     const struct problem *problem = replay->problem;
     const struct accountant accountant = {replay, problem, problem->cluster, arena, plan};
     const uint32_t asked = problem->policy->explained_pod;
     add_unplaced(&accountant);
+    add_homeless_victims(&accountant);
+    add_unmet(&accountant, batches);
     if (asked != NONE && problem->class_of[asked] != NONE &&
-        replay->loose[problem->class_of[asked]])
+        replay->loose[problem->class_of[asked]] &&
+        pod_is_pending(&problem->cluster->pods.at[asked]))
         add_inquiry(&accountant, problem->class_of[asked]);
     add_holds(&accountant);
     add_warnings(&accountant);

@@ -27,7 +27,7 @@ static void tie_by_topology(const struct splitter *splitter, const struct deed *
     const struct draft *replay = splitter->replay;
     EACH (id, draft_class(replay, move->subject)->feeds) {
         const struct tally *tally = &replay->problem->tallies.at[*id];
-        if (!key_is_per_node(tally->key) &&
+        if (tally_spans_nodes(tally) &&
             tally->domains[move->from] != tally->domains[splitter->site[move->node]])
             tie(splitter, move->from, (uint32_t)replay->occupancy.nodes.len + *id);
     }
@@ -69,6 +69,7 @@ static batch_vec sort_into_batches(const struct splitter *splitter, deed_vec dee
 {
     struct interner roots = {.arena = splitter->arena};
     batch_vec batches = {0};
+    PUSH(splitter->arena, batches, (struct batch){0});
     EACH (deed, deeds) {
         const uint32_t node = deed->op == DEED_MOVE ? deed->from : deed->node,
                        root = root_of(splitter, node);

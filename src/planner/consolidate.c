@@ -70,7 +70,7 @@ static bool sweep(struct search *search, enum sweep which, uint64_t work_limit)
     SORT(order, ranked_compare);
     EACH (next, order) {
         const bool in_time = draft->work < work_limit;
-        if ((uint64_t)(draft->score.evictions + evictions_to_empty(draft, next->id)) >
+        if ((uint64_t)draft->score.evictions + (uint64_t)evictions_to_empty(draft, next->id) >
                 draft->problem->policy->max_evictions ||
             !(in_time || which == SWEEP_CERTAIN))
             continue;

@@ -55,9 +55,8 @@ static id_vec still_loose(struct draft *draft, id_vec classes)
     return loose;
 }
 
-/* Looks ahead first; what that took on credit and could not make good is placed again strictly.
- * Returns whether every loose pod got a node. */
-static bool place_batch(struct draft *draft, id_vec classes, const struct budget *budget)
+/* Looks ahead first; what that took on credit and could not make good is placed again strictly. */
+bool place_batch(struct draft *draft, id_vec classes, const struct budget *budget)
 {
     static const enum strictness passes[] = {CHECK_AHEAD, CHECK_SETTLED};
     const struct purchase_terms terms = {.style = STYLE_PLAIN,
@@ -227,8 +226,7 @@ static void place_in_line(struct draft *draft, id_vec classes, const struct budg
             dismiss(&rationing, serve(&rationing, end + 1));
     }
     EACH (class, classes)
-        draft_hold_back(draft, *class,
-                        draft->placed[*class] - (int32_t)draft_class(draft, *class)->pods.len);
+        draft_release(draft, *class);
     place_batch(draft, classes, budget);
 }
 
@@ -246,6 +244,11 @@ static void clear(struct draft *draft)
 void construct(struct draft *draft, id_vec classes, const struct budget *budget)
 {
     const struct arena_point scratch = arena_mark(&draft->scratch);
+    EACH (class, classes) {
+        const uint32_t nominated = draft_class(draft, *class)->sample->nominated_node;
+        while (nominated != NONE && draft->loose[*class] && draft_place(draft, *class, nominated))
+            continue;
+    }
     if (!place_batch(draft, classes, budget)) {
         /* The batch packs best, but heeds no rank. Serving the line in order may do better. */
         rescue(draft, classes, draft->work + budget->rationing);

@@ -4,6 +4,9 @@
 
 #include "planner/draft.h"
 
+/* Both of the next two, and for a member of a gang how many of them would fit. */
+const char *diagnose_unplaced(struct draft *draft, uint32_t class, struct arena *arena);
+
 /* kube-scheduler's message for the draft's nodes: "0/2 nodes are available: 2 Insufficient cpu." */
 const char *diagnose_nodes(struct draft *draft, uint32_t class, struct arena *arena);
 

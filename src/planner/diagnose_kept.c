@@ -34,9 +34,7 @@ static struct hold hold_of_homeless(struct draft *draft, uint32_t class, uint32_
                                           draft->problem->policy->replace
                                               ? "there is no pool to launch from"
                                               : "--no-replace launches none")};
-    const char *nodes = diagnose_nodes(draft, class, arena);
-    return (struct hold){HOLD_FITS_NOWHERE, pod, 0,
-                         arena_format(arena, "%s %s", nodes, diagnose_pools(draft, class, arena))};
+    return (struct hold){HOLD_FITS_NOWHERE, pod, 0, diagnose_unplaced(draft, class, arena)};
 }
 
 static money launched_price_since(const struct draft *draft, size_t mark)

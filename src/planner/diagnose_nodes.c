@@ -1,5 +1,8 @@
 #include "planner/diagnose.h"
 
+#include "planner/place.h"
+#include "planner/purchase.h"
+
 static int compare_strings(const void *left, const void *right)
 {
     return strcmp(*(const char *const *)left, *(const char *const *)right);
@@ -19,8 +22,8 @@ static reason_vec count_reasons(struct draft *draft, uint32_t class, uint32_t *n
         ++*nodes;
         explain_refusal(&draft->occupancy, class, node, &brief, &reasons);
         EACH (reason, reasons) {
-            uint32_t id;
-            if (intern_new(&seen, *reason, strlen(*reason), &id))
+            const uint32_t id = intern(&seen, *reason, strlen(*reason));
+            if (id >= counts.len)
                 PUSH(&draft->scratch, counts, 0);
             counts.at[id]++;
         }
@@ -53,4 +56,50 @@ const char *diagnose_nodes(struct draft *draft, uint32_t class, struct arena *ar
                                pods->blocked ? pods->blocked : text_chars(&list));
     arena_rewind(&draft->scratch, scratch);
     return message;
+}
+
+/* Places what it can of the class's gang. Returns a class of which a pod is left over, or NONE. */
+static uint32_t try_gang(struct draft *draft, uint32_t gang)
+{
+    uint32_t left = NONE;
+    for (uint32_t class = 0; class < draft->problem->classes.len; class ++) {
+        if (draft_class(draft, class)->gang != gang ||
+            draft_class(draft, class)->role != ROLE_PENDING)
+            continue;
+        while (draft->loose[class] > 0 && (place_class(draft, class, draft->loose[class]) ||
+                                           purchase_for_one(draft, class) != NONE))
+            continue;
+        left = draft->loose[class] > 0 ? class : left;
+    }
+    return left;
+}
+
+const char *diagnose_unplaced(struct draft *draft, uint32_t class, struct arena *arena)
+{
+    const struct cluster *cluster = draft->problem->cluster;
+    const struct pod_class *pods = draft_class(draft, class);
+    const size_t mark = draft_mark(draft);
+    struct text text = {.arena = arena};
+    if (class_awaits_gang(draft, class) && !pods->blocked) {
+        const struct gang *gang = &cluster->gangs.at[pods->gang];
+        class = try_gang(draft, pods->gang);
+        text_format(&text, "PodGroup %s needs %d pods to have nodes together, and ",
+                    key_format(arena, cluster, gang->key), gang->min_members);
+        if (gang_is_short(draft, pods->gang))
+            text_format(&text, "only %d would. For the next:", draft->gang_members[pods->gang]);
+        else
+            text_add(&text,
+                     STR("room for them came free only as the plan ended: plan again after it."));
+        class = gang_is_short(draft, pods->gang) ? class : NONE;
+    }
+    if (class != NONE) {
+        const char *nodes = diagnose_nodes(draft, class, arena),
+                   *pools = diagnose_pools(draft, class, arena);
+        text_format(&text, "%s%s%s%s", text.len ? " " : "", nodes, pools[0] ? " " : "", pools);
+    }
+    if (pods->awaits_victims)
+        text_format(&text, " It is nominated to %s, where its victims are still terminating.",
+                    name_of(cluster, pods->sample->nominated_node_name));
+    draft_undo(draft, mark);
+    return text_chars(&text);
 }

@@ -1,5 +1,6 @@
 #include "planner/draft.h"
 
+#include "constraints/wishes.h"
 #include "planner/fit.h"
 
 enum {
@@ -35,6 +36,9 @@ void draft_init(struct draft *draft, const struct context *context, enum strictn
     draft->placed = NEW_ARRAY(arena, int32_t, problem->classes.len);
     draft->class_marks = NEW_ARRAY(arena, uint32_t, problem->classes.len);
     draft->shelf_places = NEW_ARRAY(arena, uint32_t, problem->classes.len);
+    draft->gang_members = NEW_ARRAY(arena, int32_t, problem->cluster->gangs.len);
+    for (size_t gang = 0; gang < problem->cluster->gangs.len; gang++)
+        draft->gang_members[gang] = problem->cluster->gangs.at[gang].running;
     draft->tally_marks = NEW_ARRAY(arena, uint32_t, problem->tallies.len);
     for (size_t c = 0; c < problem->classes.len; c++) {
         const struct pod_class *class = &problem->classes.at[c];
@@ -60,7 +64,7 @@ static uint64_t layout_of(const struct draft *draft, uint32_t class, uint32_t si
     uint64_t hash = 0;
     EACH (id, draft_class(draft, class)->feeds) {
         const struct tally *tally = &draft->problem->tallies.at[*id];
-        if (!key_is_per_node(tally->key))
+        if (tally_spans_nodes(tally))
             hash += rng_next(&(struct rng){(uint64_t) class << 32 | tally->domains[site]});
     }
     return hash;
@@ -79,6 +83,8 @@ static void add_pods(struct draft *draft, uint32_t class, uint32_t node, int32_t
 {
     const struct pod_class *pods = draft_class(draft, class);
     const uint32_t site = draft_node(draft, node)->site;
+    const bool weighed = draft->weighs_wishes && (pods->wishes.len || pods->likes.len);
+    const int64_t penalty = weighed ? neighbour_penalty(&draft->occupancy, pods, node) : 0;
     const struct entry before = occupancy_add(&draft->occupancy, class, node, count);
     const struct entry after = {class, before.count + count, before.home};
     const int32_t evictions = entry_departures(after) - entry_departures(before);
@@ -92,6 +98,15 @@ static void add_pods(struct draft *draft, uint32_t class, uint32_t node, int32_t
     draft->score.evictions += evictions;
     draft->score.cost += evictions * pods->eviction_cost +
                          count * (money)(interruption_rate * (double)pods->eviction_cost);
+    if (weighed) {
+        const int64_t more = neighbour_penalty(&draft->occupancy, pods, node) - penalty +
+                             count * site_penalty(pods, site);
+        draft->score.unmet += more;
+        draft->score.cost += more * (draft->problem->policy->preference_cost / WISH_UNIT);
+        draft->work += WORK_CHANGE;
+    }
+    if (pods->gang != NONE)
+        draft->gang_members[pods->gang] += count;
     if (pods->role == ROLE_MOVABLE)
         draft->score.layout += (uint64_t)count * layout_of(draft, class, site);
     add_worth(draft, node, count * draft_value(draft, class));
@@ -159,11 +174,20 @@ bool draft_admits(const struct draft *draft, uint32_t class, uint32_t node)
 
 bool draft_place(struct draft *draft, uint32_t class, uint32_t node)
 {
+    const int64_t unmet = draft->score.unmet;
     draft->work += WORK_CHECK;
     if (!draft_admits(draft, class, node))
         return false;
     record(draft, (struct change){CHANGE_ADD, node, class, 1});
-    return true;
+    if (!draft->insists)
+        return true;
+    /* Preferences for sites may exclude each other, so the best that can be had is enough. */
+    const struct pod_class *pods = draft_class(draft, class);
+    const uint32_t site = draft_node(draft, node)->site;
+    if (bit_test(pods->liked, site) && draft->score.unmet - site_penalty(pods, site) <= unmet)
+        return true;
+    draft_undo(draft, draft_mark(draft) - 1);
+    return false;
 }
 
 void draft_lift(struct draft *draft, uint32_t class, uint32_t node, int32_t count)
@@ -237,6 +261,13 @@ void draft_hold_back(struct draft *draft, uint32_t class, int32_t count)
     draft->loose[class] -= count;
     EACH (tally, draft_class(draft, class)->feeds)
         draft->occupancy.counts[*tally].loose -= count;
+}
+
+void draft_release(struct draft *draft, uint32_t class)
+{
+    draft_hold_back(draft, class,
+                    draft->loose[class] + draft->placed[class] -
+                        (int32_t)draft_class(draft, class)->pods.len);
 }
 
 void draft_undo(struct draft *draft, size_t mark)

@@ -37,7 +37,8 @@ struct score {
     /* Lower is better, in this order, after the pods that are placed. */
     int32_t stale;   /* nodes that have expired or drifted */
     double fallback; /* spent on pools of lower weight, times how much lower */
-    money cost;      /* prices, fees, evictions, and the risk of interruption */
+    money cost;      /* prices, fees, evictions, unmet preferences, and the risk of interruption */
+    int64_t unmet;   /* the penalty for preferences, since the draft began to weigh them */
 
     /* Breaks ties: it grows as waste gathers on fewer nodes, where a smaller machine can shed it.
      */
@@ -74,8 +75,12 @@ struct draft {
     uint64_t work;            /* effort spent, in units of roughly ten nanoseconds */
     int32_t pod_cap;          /* that the search keeps launched nodes under */
     bool spares_accelerators; /* no pod may strand an existing node's idle accelerator */
-    uint32_t *class_marks;    /* by class; for one function at a time */
-    uint32_t *shelf_places;   /* by class; a shelf checks before it trusts one */
+    bool weighs_wishes;       /* may change only while the journal is empty */
+    bool insists;             /* no pod is placed where that adds to the penalty for preferences */
+    bool keeps_gangs;
+    int32_t *gang_members;  /* by gang: those with a node */
+    uint32_t *class_marks;  /* by class; for one function at a time */
+    uint32_t *shelf_places; /* by class; a shelf checks before it trusts one */
     uint32_t *tally_marks;
     uint32_t mark_stamp;
 };
@@ -137,6 +142,29 @@ void draft_close(struct draft *draft, uint32_t node);
 
 /* Keeps `count` loose pods out of the search; a negative count lets them back in. Not undone. */
 void draft_hold_back(struct draft *draft, uint32_t class, int32_t count);
+
+/* Lets all of a pending class's pods back in. */
+void draft_release(struct draft *draft, uint32_t class);
+
+static inline bool gang_is_short(const struct draft *draft, uint32_t gang)
+{
+    return draft->gang_members[gang] < draft->problem->cluster->gangs.at[gang].min_members;
+}
+
+/* Some of its pending pods have a node, but not enough. */
+static inline bool gang_is_broken(const struct draft *draft, uint32_t gang)
+{
+    return gang_is_short(draft, gang) &&
+           draft->gang_members[gang] > draft->problem->cluster->gangs.at[gang].running;
+}
+
+/* Whether the class's pods cannot be placed one by one. */
+static inline bool class_awaits_gang(const struct draft *draft, uint32_t class)
+{
+    const struct pod_class *pods = draft_class(draft, class);
+    return pods->role == ROLE_PENDING && pods->sample->gang != NONE &&
+           gang_is_short(draft, pods->sample->gang);
+}
 
 static inline size_t draft_mark(const struct draft *draft)
 {

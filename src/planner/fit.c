@@ -41,7 +41,7 @@ struct fit fit_of(const struct draft *draft, uint32_t class)
     };
 }
 
-static double idle_accelerators(const struct draft *draft, uint32_t node)
+double idle_accelerators(const struct draft *draft, uint32_t node)
 {
     double idle = 0;
     EACH (resource, draft->context->accelerators)
@@ -69,6 +69,24 @@ double fit_strands(const struct fit *fit, uint32_t node)
            stranded(draft->context, idle, cpu, memory);
 }
 
+double load_strain(const struct draft *draft, uint32_t node, const struct pod_class *extra)
+{
+    const struct problem *problem = draft->problem;
+    const uint32_t site = draft_node(draft, node)->site;
+    const amount_list allocatable = site < problem->sites.existing
+                                        ? problem->cluster->nodes.at[site].allocatable
+                                        : site_offer(&problem->sites, site)->type->allocatable;
+    double squares = 0;
+    for (size_t r = RESOURCE_CPU; r <= RESOURCE_MEMORY; r++) {
+        const double all = (double)MAX(amount_of(allocatable, problem->resources.at[r]), 1);
+        const double share = 1 - (double)(occupancy_room(&draft->occupancy, node, r) -
+                                          (extra ? class_need(extra, r) : 0)) /
+                                     all;
+        squares += share * share;
+    }
+    return squares * (double)amount_of(allocatable, SYM_CPU) / 1000;
+}
+
 double fit_cost(const struct fit *fit, uint32_t node)
 {
     const struct draft *draft = fit->draft;
@@ -86,6 +104,10 @@ double fit_cost(const struct fit *fit, uint32_t node)
     double cost = left / (left + 4 * size + 1e-30);
     if (fit->class->is_sought)
         cost = 1 - cost;
+    if (draft->problem->policy->strategy == STRATEGY_SPREAD) {
+        const double strain = load_strain(draft, node, fit->class) - load_strain(draft, node, NULL);
+        cost = strain / (strain + 1);
+    }
     if (idle > 0)
         cost += 10 * fit_strands(fit, node) + (fit->accelerators > 0 ? 0 : 1000);
     return cost;

@@ -21,6 +21,12 @@ double fit_cost(const struct fit *fit, uint32_t node);
 /* How many accelerators the pod would leave without the CPU or memory that they usually need. */
 double fit_strands(const struct fit *fit, uint32_t node);
 
+double idle_accelerators(const struct draft *draft, uint32_t node);
+
+/* The node's size times the square of the share of it that is requested, with a pod of `extra`
+ * unless that is NULL. The sum over nodes is least when all are equally loaded. */
+double load_strain(const struct draft *draft, uint32_t node, const struct pod_class *extra);
+
 double accelerators_needed(const struct context *context, const struct pod_class *class);
 
 /* Finds the problem's accelerators, and what pods ask for beside each. */

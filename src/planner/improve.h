@@ -13,8 +13,14 @@ void cut_launch_cost(struct search *search, uint64_t work);
 /* Moves running pods wherever that saves more than it costs. */
 void consolidate(struct search *search, uint64_t work);
 
+/* Meets the pods' preferences wherever that is free, or costs less than --preference-cost. */
+void honour_wishes(struct search *search);
+
 /* Among fleets that cost the same to 0.1%, seeks the one whose busiest new node holds the fewest
  * pods. */
 void even_out(struct search *search);
+
+/* Spreads each workload's replicas over nodes and zones, as far as that is free. */
+void scatter_replicas(struct search *search);
 
 #endif

@@ -4,6 +4,9 @@
 
 static bool guards_hold(struct draft *draft, uint32_t class)
 {
+    const uint32_t gang = draft_class(draft, class)->gang;
+    if (gang != NONE && draft->keeps_gangs && gang_is_broken(draft, gang))
+        return false;
     EACH (tally, draft_class(draft, class)->feeds) {
         if (draft->tally_marks[*tally] == draft->mark_stamp)
             continue;
@@ -70,8 +73,9 @@ int placement_gain(struct draft *draft, size_t mark)
 
 int score_compare(struct score a, struct score b)
 {
-    return fabs(a.fallback - b.fallback) > 0.5 ? COMPARE(a.fallback, b.fallback)
-                                               : COMPARE(a.cost, b.cost);
+    if (fabs(a.fallback - b.fallback) > 0.5)
+        return COMPARE(a.fallback, b.fallback);
+    return a.cost != b.cost ? COMPARE(a.cost, b.cost) : COMPARE(a.unmet, b.unmet);
 }
 
 static bool lift_unsettled_on(struct draft *draft, uint32_t node)

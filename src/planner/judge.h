@@ -4,7 +4,8 @@
 
 #include "planner/draft.h"
 
-/* Whether the changes since `mark` leave every order-dependent rule that they touch settled. */
+/* Whether the changes since `mark` leave every order-dependent rule that they touch settled, and
+ * break no gang. */
 bool changes_settled(struct draft *draft, size_t mark);
 
 /* Positive if, at the first rank where the changes since `mark` make a difference, more pending

@@ -82,9 +82,12 @@ static void sign_offers(struct builder *builder)
     const struct problem *problem = builder->problem;
     struct interner seen = {.arena = &builder->scratch};
     builder->signatures = NEW_ARRAY(&builder->scratch, uint64_t, problem->sites.count);
-    EACH (class, problem->classes)
-        if (class_is_placeable(class) || (class->role == ROLE_DAEMON && class->feeds.len))
+    EACH (class, problem->classes) {
+        if (class_has_checks(class) || (class->role == ROLE_DAEMON && class->feeds.len))
             sign_set(builder, &seen, class->sites);
+        EACH (like, class->likes)
+            sign_set(builder, &seen, like->sites);
+    }
     EACH (tally, problem->tallies) {
         sign_set(builder, &seen, tally->scope);
         sign_column(builder, &seen, tally->domains);
@@ -220,7 +223,7 @@ static void match_classes(struct builder *builder)
         const struct pod_class *class = &problem->classes.at[c];
         market->first_fit[c] = NONE;
         /* A pending DaemonSet pod never causes a launch. */
-        if (!class_is_placeable(class) || class->is_agent)
+        if (!class_has_checks(class) || class->is_agent)
             continue;
         if (!TABLE_GET(known, class->sites))
             TABLE_PUT(&builder->scratch, known, class->sites,

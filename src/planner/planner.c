@@ -1,9 +1,12 @@
 #include "planner/planner.h"
 
 #include "planner/account.h"
+#include "planner/casting.h"
 #include "planner/construct.h"
 #include "planner/fit.h"
+#include "planner/gangs.h"
 #include "planner/improve.h"
+#include "planner/preempt.h"
 #include "planner/sequence.h"
 #include "planner/transcribe.h"
 
@@ -37,27 +40,36 @@ static void find_end_state(struct search *search)
     search->pending = hopeful_classes(search->draft);
     progress_report(problem->policy->progress, "placing pods", -1);
     construct(search->draft, search->pending, &search->budget);
+    settle_gangs(search->draft, search->pending, &search->budget);
+    search->draft->weighs_wishes = problem->has_wishes && problem->policy->preference_cost > 0;
     find_more_room(search);
     cut_launch_cost(search, search->budget.improvement / (consolidates ? 4 : 1));
     if (consolidates)
         consolidate(search, search->budget.consolidation);
+    if (problem->has_wishes)
+        honour_wishes(search);
     even_out(search);
+    scatter_replicas(search);
 }
 
 /* Leaves the state that the deeds lead to in `*target`. A replay that had to improvise is the next
  * one's target, which drops any launch that it left unused. */
 static deed_vec find_order(struct draft **target, struct draft **spare, const struct groups *groups,
-                           struct arena *arena)
+                           const bool *withheld, struct arena *arena)
 {
     enum {
         MOST_REPLAYS = 3
     };
     deed_vec deeds = {0};
-    bool as_planned = false;
-    for (int replays = 0; replays < MOST_REPLAYS && !as_planned; replays++) {
+    bool as_planned = false, broke_gang = false;
+    for (int replays = 0; broke_gang || (replays < MOST_REPLAYS && !as_planned); replays++) {
         struct draft *replay = *spare;
         replay_init(replay, *target);
         as_planned = sequence(*target, groups, replay, arena, &deeds);
+        const size_t planned = deeds.len;
+        place_leftovers(replay, withheld, arena, &deeds);
+        as_planned &= deeds.len == planned;
+        broke_gang = lift_broken_gangs(replay);
         draft_free(*target);
         *spare = *target;
         *target = replay;
@@ -78,14 +90,22 @@ void make_plan(const struct cluster *cluster, const struct policy *policy, struc
         .draft = target,
         .budget = budget_for(&problem),
         .groups = {.arena = &problem.arena, .single = problem.movable_pods <= FEW_MOVABLE_PODS}};
+    bool *withheld = NEW_ARRAY(&problem.arena, bool, problem.classes.len);
     find_end_state(&search);
+    make_way_for_preemptors(target, withheld);
 
     progress_report(policy->progress, "ordering the steps", -1);
-    const deed_vec deeds = find_order(&target, &replay, &search.groups, &problem.arena);
+    const deed_vec deeds = find_order(&target, &replay, &search.groups, withheld, &problem.arena);
     replay_init(replay, target);
     draft_free(target);
-    transcribe(replay, split_into_actions(replay, deeds, &problem.arena), arena, plan);
-    account_for_the_rest(replay, arena, plan);
+    batch_vec batches = split_into_actions(replay, deeds, &problem.arena);
+    const struct batch last = {.deeds = preempt_and_finish(replay, &problem.arena),
+                               .dependent = batches.len > 0};
+    if (last.deeds.len)
+        PUSH(&problem.arena, batches, last);
+    cast_pods(replay, batches);
+    transcribe(replay, batches, arena, plan);
+    account_for_the_rest(replay, batches, arena, plan);
     draft_free(replay);
     problem_free(&problem);
 }

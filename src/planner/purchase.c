@@ -108,6 +108,16 @@ static bool is_available(const struct buyer *buyer, const struct machine *machin
            !occupancy_exceeded_limit(&buyer->draft->occupancy, machine->sites.at[0]);
 }
 
+static bool is_liked(const struct draft *draft, const struct machine *machine, uint32_t class)
+{
+    if (!draft->insists)
+        return true;
+    EACH (site, machine->sites)
+        if (bit_test(draft_class(draft, class)->liked, *site))
+            return true;
+    return false;
+}
+
 static bool has_better_tier(const struct buyer *buyer, uint32_t class, uint32_t tier)
 {
     EACH (id, buyer->market->suitable[class]) {
@@ -262,7 +272,8 @@ static bool buy_for_seed(struct buyer *buyer, int32_t most_nodes)
         const uint32_t tier = buyer->market->machines.at[suitable.at[i]].tier;
         for (buyer->candidates.len = 0;
              i < suitable.len && buyer->market->machines.at[suitable.at[i]].tier == tier; i++)
-            if (is_available(buyer, &buyer->market->machines.at[suitable.at[i]], seed))
+            if (is_available(buyer, &buyer->market->machines.at[suitable.at[i]], seed) &&
+                is_liked(draft, &buyer->market->machines.at[suitable.at[i]], seed))
                 PUSH(&draft->scratch, buyer->candidates, suitable.at[i]);
         if (!buyer->candidates.len)
             continue;

@@ -100,14 +100,6 @@ static struct style random_style(struct rng *rng)
     return style;
 }
 
-static bool has_idle_accelerators(const struct draft *draft, uint32_t node)
-{
-    EACH (resource, draft->context->accelerators)
-        if (occupancy_room(&draft->occupancy, node, *resource) > 0)
-            return true;
-    return false;
-}
-
 /* Packs each open node as full as it goes, then buys nodes in the same way. */
 static void pack_node_by_node(struct repacker *repacker)
 {
@@ -230,23 +222,39 @@ static bool prefers_pod_by_pod(struct repacker *repacker)
     if (repacker->move->loosened.len)
         return true;
     EACH (node, repacker->open)
-        if (!node_is_launched(&draft->occupancy, *node) && has_idle_accelerators(draft, *node))
+        if (!node_is_launched(&draft->occupancy, *node) && idle_accelerators(draft, *node) > 0)
             return true;
     EACH (class, repacker->classes)
         pods += draft->loose[*class];
     return rng_chance(&draft->rng, pods <= FEW_PODS ? 0.4 : 0.03);
 }
 
+static void add_launches(struct repacker *repacker, size_t mark)
+{
+    struct draft *draft = repacker->draft;
+    for (size_t i = mark; i < draft->journal.len; i++)
+        if (draft->journal.at[i].kind == CHANGE_CLAIM)
+            ids_add(&draft->scratch, &repacker->open, draft->journal.at[i].node);
+}
+
 void repack(struct draft *draft, const struct repack *move)
 {
     const struct arena_point scratch = arena_mark(&draft->scratch);
+    const size_t mark = draft_mark(draft);
     struct repacker repacker = {.draft = draft, .move = move};
     draft->occupancy.strictness = rng_chance(&draft->rng, 0.9) ? CHECK_AHEAD : CHECK_SETTLED;
     empty_nodes(&repacker);
     rng_shuffle(&draft->rng, repacker.open.at, repacker.open.len);
-    if (prefers_pod_by_pod(&repacker))
-        pack_pod_by_pod(&repacker);
-    else
-        pack_node_by_node(&repacker);
+    const bool insists =
+        draft->weighs_wishes && rng_chance(&draft->rng, move->insists ? 0.85 : 0.4);
+    for (int round = insists ? 0 : 1; round < 2; round++) {
+        draft->insists = round == 0;
+        if (prefers_pod_by_pod(&repacker))
+            pack_pod_by_pod(&repacker);
+        else
+            pack_node_by_node(&repacker);
+        if (draft->insists)
+            add_launches(&repacker, mark);
+    }
     arena_rewind(&draft->scratch, scratch);
 }

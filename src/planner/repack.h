@@ -24,6 +24,7 @@ struct repack {
     id_vec holders;            /* nodes among which those pods now are */
     struct node_set receivers; /* keep their pods, and may take more */
     bool reach_all;            /* every open node is a receiver */
+    bool insists;              /* usually meet preferences first, and make do only afterwards */
     bool may_shift;            /* running pods may change zone, which ties the move to others */
     bool may_disregard_weight; /* the caller will judge that */
     sym zone;                  /* to launch in if possible, or NONE */

@@ -108,7 +108,7 @@ static bool refit_to(const struct refit *refit, uint32_t site)
     entries[len] = (struct entry){.class = refit->extra, .count = refit->extra != NONE};
     draft_close(draft, refit->node);
     if (draft_open(draft, refit->node, site) && put_back(draft, refit->node, entries, len + 1) &&
-        (refit->extra != NONE || draft->score.cost < before))
+        (refit->below == INT64_MAX || draft->score.cost < before))
         return true;
     draft_undo(draft, mark);
     return false;
@@ -152,4 +152,14 @@ money node_growth_cost(struct draft *draft, uint32_t node, uint32_t class)
                         : MAX(site_cost(draft->problem, site) -
                                   site_cost(draft->problem, draft_node(draft, node)->site),
                               0);
+}
+
+bool node_relaunch(struct draft *draft, uint32_t node, uint32_t site)
+{
+    const struct arena_point scratch = arena_mark(&draft->scratch);
+    const struct refit refit = {.draft = draft, .node = node, .extra = NONE, .below = INT64_MAX};
+    const bool done =
+        site_could_hold(&draft->occupancy, node, NULL, site) && refit_to(&refit, site);
+    arena_rewind(&draft->scratch, scratch);
+    return done;
 }

@@ -14,6 +14,7 @@ struct sequencer {
 void replay_init(struct draft *replay, const struct draft *like)
 {
     draft_init(replay, like->context, CHECK_EXACT);
+    replay->weighs_wishes = like->weighs_wishes && like->problem->policy->preference_cost > 0;
     while (replay->occupancy.nodes.len < like->occupancy.nodes.len)
         draft_add_berth(replay);
 }
@@ -59,20 +60,19 @@ static bool carry_out_groups(struct sequencer *sequencer, const struct groups *g
     return carry_out_together(sequencer, nodes);
 }
 
-/* Afterwards a pod is loose only if the exact checks refuse it everywhere, which is what its
- * explanation will say. */
-static void place_leftovers(struct sequencer *sequencer)
+void place_leftovers(struct draft *replay, const bool *withheld, struct arena *arena,
+                     deed_vec *deeds)
 {
-    struct draft *replay = sequencer->replay;
     const size_t mark = draft_mark(replay);
     ranked_vec line = {0};
-    for (uint32_t class = 0; class < replay->problem->classes.len; class ++)
-        if (replay->loose[class])
-            PUSH(sequencer->arena, line,
-                 (struct ranked){
-                     replay->problem
-                         ->rank_of[draft_class(replay, class)->pods.at[replay->placed[class]]],
-                     class});
+    for (uint32_t class = 0; class < replay->problem->classes.len; class ++) {
+        const struct pod_class *pods = draft_class(replay, class);
+        if (replay->loose[class] && pods->role == ROLE_PENDING &&
+            !class_awaits_gang(replay, class) && !(withheld && withheld[class]))
+            PUSH(arena, line,
+                 (struct ranked){replay->problem->rank_of[pods->pods.at[replay->placed[class]]],
+                                 class});
+    }
     SORT(line, ranked_compare);
     for (bool progress = true; progress;) {
         progress = false;
@@ -82,13 +82,7 @@ static void place_leftovers(struct sequencer *sequencer)
                     purchase_for_one(replay, waiting->id) != NONE))
                 progress = true;
     }
-    for (size_t i = mark; i < replay->journal.len; i++) {
-        const struct change *change = &replay->journal.at[i];
-        if (change->kind != CHANGE_CLAIM)
-            PUSH(sequencer->arena, *sequencer->deeds,
-                 (struct deed){change->kind == CHANGE_OPEN ? DEED_LAUNCH : DEED_BIND, change->node,
-                               change->subject, NONE});
-    }
+    deeds_from_journal(replay, mark, arena, deeds);
 }
 
 bool sequence(const struct draft *target, const struct groups *groups, struct draft *replay,
@@ -102,7 +96,5 @@ bool sequence(const struct draft *target, const struct groups *groups, struct dr
     works_carry_out(&sequencer.rest, replay, deeds);
     const bool all_groups = carry_out_groups(&sequencer, groups);
     works_carry_out(&sequencer.rest, replay, deeds);
-    const size_t planned = deeds->len;
-    place_leftovers(&sequencer);
-    return all_groups && !sequencer.rest.binds.len && deeds->len == planned;
+    return all_groups && !sequencer.rest.binds.len;
 }

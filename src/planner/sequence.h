@@ -10,9 +10,14 @@
 void replay_init(struct draft *replay, const struct draft *like);
 
 /* Carries `target` out on `replay`, and lists the deeds in `arena`. A group with no legal order is
- * given up. Pending pods that cannot reach their place, or had none, go wherever else they can.
- * Returns whether all went as `target` has it. */
+ * given up. Returns whether all went as `target` has it. */
 bool sequence(const struct draft *target, const struct groups *groups, struct draft *replay,
               struct arena *arena, deed_vec *deeds);
+
+/* Pending pods that could not reach their place, or had none, go wherever else they can. Afterwards
+ * a pod is loose only if the exact checks refuse it everywhere, which is what its explanation will
+ * say. `withheld`, by class, may be NULL. */
+void place_leftovers(struct draft *replay, const bool *withheld, struct arena *arena,
+                     deed_vec *deeds);
 
 #endif

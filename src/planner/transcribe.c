@@ -11,10 +11,9 @@ struct scribe {
     struct plan *plan;
     uint32_t *last_number; /* by pool */
     uint32_t *plan_node;   /* by the draft's node */
-    uint32_t *bound;       /* by class */
-    bool *moved;           /* by pod */
-    bool *stuck;           /* by existing node: kube-scheduler would not empty it */
-    bool *cordoned;        /* by existing node */
+
+    bool *stuck;    /* by existing node: kube-scheduler would not empty it */
+    bool *cordoned; /* by existing node */
 };
 
 /* A name that nothing in the input mentions, so that no selector can match it by chance. */
@@ -69,15 +68,23 @@ static void cordon_if_doomed(struct scribe *scribe, uint32_t node)
 
 static void add_move(struct scribe *scribe, const struct deed *deed, struct action *action)
 {
-    const uint32_t *pod = scribe->problem->protection.nodes[deed->from].pods.at;
-    while (scribe->problem->class_of[*pod] != deed->subject || scribe->moved[*pod])
-        pod++;
-    scribe->moved[*pod] = true;
+
     cordon_if_doomed(scribe, deed->from);
-    add_step(scribe, STEP_MOVE, deed->node, *pod);
+    add_step(scribe, STEP_MOVE, deed->node, deed->pod);
     action->evictions++;
     /* Only a scheduler that follows the plan moves a pod off a node that stays. */
     action->needs_scheduler |= draft_node(scribe->replay, deed->from)->open;
+}
+
+/* The preemptor's own bind follows its victims. */
+static void add_preemption(struct scribe *scribe, const struct deed *deed, struct action *action)
+{
+    const struct deed *bind = deed;
+    while (bind->op == DEED_PREEMPT)
+        bind++;
+    add_step(scribe, STEP_PREEMPT, deed->node, deed->pod);
+    LAST(scribe->plan->steps).preemptor = bind->pod;
+    action->evictions++;
 }
 
 static void add_removal(struct scribe *scribe, uint32_t node, struct action *action)
@@ -103,10 +110,10 @@ static void add_action(struct scribe *scribe, const struct batch *batch)
             add_move(scribe, deed, &action);
         } else if (deed->op == DEED_REMOVE) {
             add_removal(scribe, deed->node, &action);
+        } else if (deed->op == DEED_PREEMPT) {
+            add_preemption(scribe, deed, &action);
         } else {
-            add_step(
-                scribe, STEP_BIND, deed->node,
-                scribe->problem->classes.at[deed->subject].pods.at[scribe->bound[deed->subject]++]);
+            add_step(scribe, STEP_BIND, deed->node, deed->pod);
             action.binds++;
         }
     }
@@ -168,11 +175,14 @@ void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, st
     scribe.stuck = NEW_ARRAY(&replay->scratch, bool, problem->cluster->nodes.len);
     scribe.last_number = NEW_ARRAY(&replay->scratch, uint32_t, problem->cluster->pools.len);
     scribe.plan_node = NEW_ARRAY(&replay->scratch, uint32_t, replay->occupancy.nodes.len);
-    scribe.bound = NEW_ARRAY(&replay->scratch, uint32_t, problem->classes.len);
-    scribe.moved = NEW_ARRAY(&replay->scratch, bool, problem->cluster->pods.len);
+
     scribe.cordoned = NEW_ARRAY(&replay->scratch, bool, problem->cluster->nodes.len);
     *plan = (struct plan){0};
-    if (replay->score.evictions)
+    bool moves = false;
+    EACH (batch, batches)
+        EACH (deed, batch->deeds)
+            moves |= deed->op == DEED_MOVE;
+    if (moves)
         rehearse_unaided(replay, batches, scribe.stuck);
     add_existing_nodes(&scribe);
     EACH (batch, batches)

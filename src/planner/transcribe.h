@@ -5,7 +5,7 @@
 #include "model/plan.h"
 #include "planner/actions.h"
 
-/* `replay` has had the batches carried out. */
+/* `replay` has had the batches carried out, and their pods are named. */
 void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, struct plan *plan);
 
 #endif

@@ -166,7 +166,7 @@ void valuation_init(struct valuation *valuation, struct arena *arena, const stru
     valuation->of_class = NEW_ARRAY(arena, double, problem->classes.len);
     valuation->unit_prices = NEW_ARRAY(arena, const double *, problem->classes.len);
     for (uint32_t c = 0; c < problem->classes.len; c++) {
-        if (!class_is_placeable(&problem->classes.at[c]))
+        if (!class_has_checks(&problem->classes.at[c]))
             continue;
         const struct group_key key = key_of(&appraiser, c);
         if (!TABLE_GET(groups, key))

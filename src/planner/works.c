@@ -1,5 +1,17 @@
 #include "planner/works.h"
 
+void deeds_from_journal(const struct draft *draft, size_t mark, struct arena *arena,
+                        deed_vec *deeds)
+{
+    for (size_t i = mark; i < draft->journal.len; i++) {
+        const struct change *change = &draft->journal.at[i];
+        if (change->kind != CHANGE_CLAIM)
+            PUSH(arena, *deeds,
+                 deed_of(change->kind == CHANGE_OPEN ? DEED_LAUNCH : DEED_BIND, change->node,
+                         change->subject));
+    }
+}
+
 bool deed_perform(struct draft *draft, const struct deed *deed)
 {
     const size_t mark = draft_mark(draft);
@@ -41,9 +53,9 @@ void works_add(struct works *works, const struct draft *target, uint32_t node)
     if (launched && !(berth->open && berth->entries.len))
         return;
     if (launched)
-        PUSH(works->arena, works->launches, (struct deed){DEED_LAUNCH, node, berth->site, NONE});
+        PUSH(works->arena, works->launches, deed_of(DEED_LAUNCH, node, berth->site));
     if (!berth->open)
-        PUSH(works->arena, works->removals, (struct deed){DEED_REMOVE, node, NONE, NONE});
+        PUSH(works->arena, works->removals, deed_of(DEED_REMOVE, node, NONE));
     EACH (entry, berth->entries) {
         const struct pod_class *class = draft_class(target, entry->class);
         struct shipment shipment = {0, entry->class, node, target->context->zones[berth->site],
@@ -119,8 +131,7 @@ static bool bind_round(const struct foreman *foreman)
         const bool is_late = bind->turn > LATE / 2;
         if (is_late && progress && others_left)
             break;
-        for (; bind->count &&
-               attempt(foreman, (struct deed){DEED_BIND, bind->node, bind->class, NONE});
+        for (; bind->count && attempt(foreman, deed_of(DEED_BIND, bind->node, bind->class));
              bind->count--)
             progress = true;
         others_left |= bind->count && !is_late;
@@ -182,7 +193,8 @@ static bool move_round(const struct foreman *foreman, enum reach reach)
         foreman->draft->work += 2 + arrivals.len / 4;
         EACH (to, arrivals) {
             while (from->count && to->count && within_reach(foreman, from, to, reach) &&
-                   attempt(foreman, (struct deed){DEED_MOVE, to->node, from->class, from->node})) {
+                   attempt(foreman,
+                           (struct deed){DEED_MOVE, to->node, from->class, from->node, NONE})) {
                 from->count--;
                 to->count--;
                 progress = true;

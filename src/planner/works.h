@@ -10,16 +10,27 @@ struct deed {
         DEED_LAUNCH,
         DEED_BIND,
         DEED_MOVE,
-        DEED_REMOVE
+        DEED_REMOVE,
+        DEED_PREEMPT
     } op;
     uint32_t node;    /* launched, removed, or receiving the pod */
-    uint32_t subject; /* the site launched, or the pod's class */
+    uint32_t subject; /* the site launched, or the class of the pod that gets the node */
     uint32_t from;    /* of a move */
+    uint32_t pod;     /* NONE until it is named; of a preemption, the victim */
 };
+
+static inline struct deed deed_of(enum deed_op op, uint32_t node, uint32_t subject)
+{
+    return (struct deed){op, node, subject, NONE, NONE};
+}
 
 typedef VEC(struct deed) deed_vec;
 
-/* Carries the deed out if the draft's checks allow it. */
+/* Lists the launches and binds that the journal holds since `mark`, which must be all it holds. */
+void deeds_from_journal(const struct draft *draft, size_t mark, struct arena *arena,
+                        deed_vec *deeds);
+
+/* Carries any deed but a preemption out, if the draft's checks allow it. */
 bool deed_perform(struct draft *draft, const struct deed *deed);
 
 /* Pods of one class that are due to leave, or to reach, one node. */

@@ -18,9 +18,9 @@ static struct price_census count_prices(const struct cluster *cluster, const str
         const enum price_source source = existing ? existing->price_source : PRICE_FROM_LIST;
         census.by_source[source]++;
         census.estimated += source == PRICE_FROM_LIST && node->estimated;
-        census.spot +=
-            source == PRICE_FROM_LIST &&
-            (existing ? existing->capacity_type : node->offering->capacity_type) == SYM_SPOT;
+        census.spot += source == PRICE_FROM_LIST &&
+                       (node->offering ? node->offering->capacity_type
+                                       : cluster->nodes.at[i].capacity_type) == SYM_SPOT;
         census.poolless += existing && source != PRICE_UNKNOWN && existing->pool == NONE &&
                            !existing->is_control_plane;
     }

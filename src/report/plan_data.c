@@ -91,6 +91,11 @@ static void write_step(struct view *view, const struct step *step)
         write_pod(view, "pod", step->pod);
         write_string(view->writer, "node", node->name);
         break;
+    case STEP_PREEMPT:
+        write_pod(view, "pod", step->pod);
+        write_pod(view, "for", step->preemptor);
+        write_string(view->writer, "node", node->name);
+        break;
     case STEP_MOVE:
         write_pod(view, "pod", step->pod);
         write_string(view->writer, "from",
@@ -176,6 +181,18 @@ static void write_unplaced(struct view *view)
     write_end(view->writer);
 }
 
+static void write_unmet(struct view *view)
+{
+    write_list(view->writer, "unmetPreferences");
+    EACH (unmet, view->plan->unmet) {
+        write_row(view->writer, NULL);
+        write_pod(view, "pod", unmet->pod);
+        write_string(view->writer, "preference", unmet->preference);
+        write_end(view->writer);
+    }
+    write_end(view->writer);
+}
+
 static void write_remarks(struct view *view)
 {
     struct writer *writer = view->writer;
@@ -207,6 +224,7 @@ void write_plan(struct writer *writer, const struct cluster *cluster, const stru
     write_end(writer);
     write_actions(&view);
     write_unplaced(&view);
+    write_unmet(&view);
     write_kept(&view);
     write_shares(writer, "blockers", rank_blockers(&view.arena, cluster, plan));
     write_shares(writer, "removalsByGroup", rank_removals(&view.arena, cluster, plan));

@@ -96,6 +96,7 @@ void print_plan(struct page *page, const struct cluster *cluster, const struct p
     if (wide)
         print_kept(&view);
     print_unplaced(&view);
+    print_unmet(&view);
     print_notes(&view);
 }
 

@@ -31,6 +31,10 @@ static const char *describe(const struct text_view *view, const struct step *ste
                             node->staleness == STALE_NOT ? removal_reason(node) : node->why_stale);
     const struct pod *pod = &view->cluster->pods.at[step->pod];
     const char *name = key_format(view->arena, view->cluster, pod->key);
+    if (step->op == STEP_PREEMPT)
+        return arena_format(
+            view->arena, "%s on %s, for %s", name, node->name,
+            key_format(view->arena, view->cluster, view->cluster->pods.at[step->preemptor].key));
     if (step->op == STEP_MOVE)
         return arena_format(view->arena, "%s from %s to %s", name,
                             view->plan->nodes.at[pod->node].name, node->name);

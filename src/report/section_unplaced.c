@@ -6,7 +6,7 @@ enum {
     LONGEST_MESSAGE = 400,
 };
 
-struct unplaced_group {
+struct pod_group {
     const char *title;
     const char *message;
     uint64_t pods;
@@ -15,7 +15,7 @@ struct unplaced_group {
 
 static int compare_groups(const void *left, const void *right)
 {
-    const struct unplaced_group *a = left, *b = right;
+    const struct pod_group *a = left, *b = right;
     return a->pods != b->pods ? COMPARE(b->pods, a->pods) : COMPARE(a->order, b->order);
 }
 
@@ -36,31 +36,65 @@ static const char *shortened(const struct text_view *view, const char *message)
     return space ? arena_format(view->arena, "%.*s ...", (int)(space - message), message) : message;
 }
 
+/* Pods by workload and message. */
+struct grouping {
+    struct interner seen;
+    VEC(struct pod_group) groups;
+};
+
+static void group_pod(const struct text_view *view, struct grouping *grouping, uint32_t pod,
+                      const char *message)
+{
+    const char *title = workload_title(view, &view->cluster->pods.at[pod]);
+    const struct str key = str_of(arena_format(view->arena, "%s\n%s", title, message));
+    const uint32_t id = intern(&grouping->seen, key.at, key.len);
+    if (id >= grouping->groups.len)
+        PUSH(view->arena, grouping->groups, (struct pod_group){title, message, 0, id});
+    grouping->groups.at[id].pods++;
+}
+
+/* Sorts the groups, largest first, and returns how many to show. */
+static size_t begin_groups(const struct text_view *view, struct grouping *grouping, size_t most)
+{
+    SORT(grouping->groups, compare_groups);
+    if (grouping->groups.len)
+        page_blank(view->page);
+    return view->wide ? grouping->groups.len : MIN(grouping->groups.len, most);
+}
+
 void print_unplaced(const struct text_view *view)
 {
-    struct arena *arena = view->arena;
-    struct interner seen = {.arena = arena};
-    VEC(struct unplaced_group) groups = {0};
+    struct grouping grouping = {.seen.arena = view->arena};
     uint64_t hidden = view->plan->unplaced.len;
-    EACH (unplaced, view->plan->unplaced) {
-        const char *title = workload_title(view, &view->cluster->pods.at[unplaced->pod]);
-        const struct str key = str_of(arena_format(arena, "%s\n%s", title, unplaced->message));
-        uint32_t id;
-        if (intern_new(&seen, key.at, key.len, &id))
-            PUSH(arena, groups, (struct unplaced_group){title, unplaced->message, 0, id});
-        groups.at[id].pods++;
-    }
-    SORT(groups, compare_groups);
-    const size_t shown = MIN(groups.len, view->wide ? groups.len : MOST_GROUPS);
-    if (shown)
-        page_blank(view->page);
-    for (size_t i = 0; i < shown; i++) {
+    EACH (unplaced, view->plan->unplaced)
+        group_pod(view, &grouping, unplaced->pod, unplaced->message);
+    for (size_t i = 0, shown = begin_groups(view, &grouping, MOST_GROUPS); i < shown; i++) {
+        const struct pod_group *group = &grouping.groups.at[i];
         page_line(view->page, TONE_BAD, "Unplaced: %s of %s",
-                  format_many(arena, groups.at[i].pods, "pod"), groups.at[i].title);
-        page_wrap(view->page, TONE_PLAIN, 2, shortened(view, groups.at[i].message));
-        hidden -= groups.at[i].pods;
+                  format_many(view->arena, group->pods, "pod"), group->title);
+        page_wrap(view->page, TONE_PLAIN, 2, shortened(view, group->message));
+        hidden -= group->pods;
     }
     if (hidden)
         page_line(view->page, TONE_BAD, "Unplaced: %s more, which -o wide lists",
-                  format_count(arena, hidden));
+                  format_count(view->arena, hidden));
+}
+
+void print_unmet(const struct text_view *view)
+{
+    struct grouping grouping = {.seen.arena = view->arena};
+    uint64_t hidden = view->plan->unmet.len;
+    EACH (unmet, view->plan->unmet)
+        group_pod(view, &grouping, unmet->pod, unmet->preference);
+    for (size_t i = 0, shown = begin_groups(view, &grouping, MOST_GROUPS - 1); i < shown; i++) {
+        const struct pod_group *group = &grouping.groups.at[i];
+        page_wrap(view->page, TONE_PLAIN, 0,
+                  arena_format(view->arena, "Unmet for %s of %s: %s",
+                               format_many(view->arena, group->pods, "pod"), group->title,
+                               group->message));
+        hidden -= group->pods;
+    }
+    if (hidden)
+        page_line(view->page, TONE_PLAIN, "Unmet: %s more, which -o wide lists",
+                  format_count(view->arena, hidden));
 }

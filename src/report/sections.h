@@ -22,6 +22,7 @@ static inline size_t rows_shown(const struct text_view *view, size_t count, size
 
 void print_launches(const struct text_view *view);
 void print_unplaced(const struct text_view *view);
+void print_unmet(const struct text_view *view);
 void print_removals(const struct text_view *view);
 void print_saving(const struct text_view *view);
 void print_blockers(const struct text_view *view);

@@ -40,8 +40,8 @@ static void print_node_refusals(const struct text_view *view)
     struct interner reasons = {.arena = view->arena};
     VEC(id_vec) nodes = {0};
     EACH (refusal, view->plan->node_refusals) {
-        uint32_t id;
-        if (intern_new(&reasons, refusal->reason, strlen(refusal->reason), &id))
+        const uint32_t id = intern(&reasons, refusal->reason, strlen(refusal->reason));
+        if (id >= nodes.len)
             PUSH(view->arena, nodes, (id_vec){0});
         PUSH(view->arena, nodes.at[id], refusal->subject);
     }
@@ -96,9 +96,17 @@ static void print_step_story(const struct text_view *view, const struct step *ow
     const uint32_t from = view->cluster->pods.at[own->pod].node;
     print_action_heading(view, own->action);
     EACH (step, view->plan->steps)
-        if (step == own || (step->op == STEP_LAUNCH && step->node == own->node) ||
+        if (step == own ||
+            (step->op == STEP_PREEMPT && (step->pod == own->pod || step->preemptor == own->pod)) ||
+            (step->op == STEP_LAUNCH && step->node == own->node) ||
             (step->op == STEP_REMOVE && step->node == from))
             print_step(view, step);
+    EACH (unmet, view->plan->unmet)
+        if (unmet->pod == own->pod)
+            page_wrap(view->page, TONE_PLAIN, 2,
+                      arena_format(view->arena,
+                                   "Unmet: %s. A higher --preference-cost would pay for it.",
+                                   unmet->preference));
     if (own->op != STEP_MOVE)
         return;
     page_blank(view->page);
@@ -131,6 +139,8 @@ static const char *fate_of(const struct text_view *view, const struct pod *pod,
 {
     if (pod->ignored)
         return "takes no room: it has finished, was scaled away, or its node is not in the input";
+    if (step && step->op == STEP_PREEMPT)
+        return "is preempted";
     if (step)
         return arena_format(view->arena, "%s %s",
                             step->op == STEP_MOVE ? "moves to" : "is placed on",

@@ -8,6 +8,7 @@ CAPACITY = "karpenter.sh/capacity-type"
 GPU = "nvidia.com/gpu"
 KEEP = "karpenter.sh/do-not-disrupt"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
+PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
 ZONES = ("a", "b", "c")
 LONG_AGO = "2026-01-01T00:00:00Z"
 
@@ -133,3 +134,13 @@ def on_nodes(*requirements):
 def spread(app, key=ZONE, skew=1, when="DoNotSchedule", **more):
     constraint = {"maxSkew": skew, "topologyKey": key, "whenUnsatisfiable": when}
     return constraint | {"labelSelector": selecting(app), **more}
+
+
+def prefer_nodes(*weighted):
+    terms = [{"weight": w, "preference": {"matchExpressions": [rule]}} for w, rule in weighted]
+    return {"nodeAffinity": {PREFERRED: terms}}
+
+
+def prefer_pods(kind, app, key=HOST):
+    term = {"labelSelector": selecting(app), "topologyKey": key}
+    return {kind: {PREFERRED: [{"weight": 100, "podAffinityTerm": term}]}}

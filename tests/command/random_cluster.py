@@ -56,7 +56,23 @@ def random_rules(rng, app, apps):
     return rules | {"priority": rng.choice((0, 0, 0, 100)), "preemptionPolicy": "Never"}
 
 
-def random_cluster(seed, running=0.5, protected=0.0):
+def add_extras(rng, rules, app, apps):
+    """Preferences, and leave to preempt."""
+    key = rng.choice((k.HOST, k.ZONE))
+    wishes = [
+        k.prefer_nodes((50, k.need(k.ZONE, "In", "b"))),
+        k.prefer_pods("podAntiAffinity", app, key),
+        k.prefer_pods("podAffinity", rng.choice(apps), key),
+    ]
+    soft = [k.spread(app, key, when="ScheduleAnyway")]
+    rules = (
+        rng.choice(({"affinity": rng.choice(wishes)}, {"topologySpreadConstraints": soft}, {}))
+        | rules
+    )
+    return rules | {"preemptionPolicy": "PreemptLowerPriority", "priority": rng.randint(0, 3)}
+
+
+def random_cluster(seed, running=0.5, protected=0.0, extras=False):
     """`running` is the chance that a pod already has a node, if one can take it."""
     rng = random.Random(seed)
     types, pools = random_types(rng), random_pools(rng)
@@ -74,13 +90,16 @@ def random_cluster(seed, running=0.5, protected=0.0):
     apps = [f"app{i}" for i in range(rng.randint(1, 6))]
     for app in apps:
         size = rng.choice((0.25, 0.5, 1, 1.5, 3)), rng.choice((0.5, 1, 2, 6))
-        for pod in k.pods(app, rng.randint(1, 5), *size, **random_rules(rng, app, apps)):
+        count, rules = rng.randint(1, 5), random_rules(rng, app, apps)
+        for pod in k.pods(
+            app, count, *size, **(add_extras(rng, rules, app, apps) if extras else rules)
+        ):
             homes = [name for name, node in state.nodes.items() if not state.refusal(pod, node)]
             state.pods[pod["metadata"]["name"]] = pod
             if protected and rng.random() < protected:
                 pod["metadata"]["annotations"][k.KEEP] = "true"
             if homes and rng.random() < running:
                 state.put(pod, rng.choice(homes))
-    if rng.random() < 0.15:
+    if rng.random() < (0.5 if extras else 0.15):
         return [item for item in state.result() if item["kind"] != "NodePool"]
     return state.result()

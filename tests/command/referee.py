@@ -246,6 +246,12 @@ class Referee:
         assert "nodeName" not in self.pod_of(step)["spec"], "bound twice"
         self.put(self.pod_of(step), step["node"])
 
+    def preempt(self, step):
+        victim, pod = self.pod_of(step), self.pod_of(step, "for")
+        assert victim["spec"].get("priority", 0) < pod["spec"].get("priority", 0), "not lower"
+        assert pod["spec"].get("preemptionPolicy") != "Never" and pod in self.pending(), "may not"
+        assert victim["spec"].pop("nodeName") == step["node"], "not there"
+
     def cordon(self, step):
         self.nodes[step["node"]]["spec"]["unschedulable"] = True
 

@@ -58,6 +58,11 @@ class Input(unittest.TestCase):
                 broken,
                 "Pod default/web-0: spec.containers[0].resources.requests.cpu",
             ),
+            (
+                ["plan", "-f", "-"],
+                "kind: Nodepool",
+                "line 1: Nodepool: kind: there is no such kind",
+            ),
             (["plan", "-f", "no/such.yaml"], "", "no/such.yaml: No such file"),
             (["plan", "pods.yaml"], "", "needs its own -f"),
             (["plan", "-f"], "", "needs a value"),

@@ -48,6 +48,14 @@ class Properties(unittest.TestCase):
                     self.assertIsNotNone(plan.after.refusal(pod, node))
                 self.assertLessEqual(set(plan.launched("node")), set(plan.where.values()))
 
+    def test_plans_with_preferences_and_preemption_are_legal(self):
+        switches = ([], ["--preference-cost=0.05"], ["--strategy=spread"], ["--max-evictions=1"])
+        for seed in seeds(60):
+            with self.subTest(seed=seed):
+                plan = Plan(random_cluster(seed, extras=True), "--effort=fast", *switches[seed % 4])
+                self.assertEqual(plan.summary["evictions"], len(plan.steps("move", "preempt")))
+                self.assertLessEqual(plan.summary["evictions"], 1 if seed % 4 == 3 else 99)
+
     def test_the_portable_path_gives_the_same_plan(self):
         for seed in seeds(8):
             with self.subTest(seed=seed):

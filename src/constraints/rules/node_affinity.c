@@ -13,6 +13,7 @@ static void prepare_pins(struct problem *problem, struct pod_class *class)
 {
     const node_terms terms = class->sample->spec->node_affinity;
     VEC(selector) pins = {0};
+    bool any_possible = false;
     EACH (term, terms) {
         requirement_vec names = {0};
         EACH (requirement, *term)
@@ -20,8 +21,14 @@ static void prepare_pins(struct problem *problem, struct pod_class *class)
                 PUSH(&problem->arena, names, *requirement);
         if (!names.len)
             return;
+        bool agree = true;
+        EACH (name, names)
+            agree &= name->values.at == names.at[0].values.at;
+        any_possible |= agree;
         PUSH(&problem->arena, pins, (selector){names.at, names.len});
     }
+    if (pins.len && !any_possible)
+        class_block(problem, class, "pod affinity terms conflict");
     const bitword *pinned = sites_matching(&problem->sites, (node_terms){pins.at, pins.len});
     class_restrict(problem, class, &rule_node_name, pinned);
 }

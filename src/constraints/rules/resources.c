@@ -20,14 +20,9 @@ static void explain(const void *data, const struct question *question, struct ar
                     reason_vec *reasons)
 {
     (void)data;
-    const struct problem *problem = question->occupancy->problem;
-    EACH (need, question->class->needs) {
-        const char *name = name_of(problem->cluster, problem->resources.at[need->index]);
+    EACH (need, question->class->needs)
         if (need->value > occupancy_room(question->occupancy, question->node, need->index))
-            PUSH(arena, *reasons,
-                 need->index == RESOURCE_PODS ? "Too many pods"
-                                              : arena_format(arena, "Insufficient %s", name));
-    }
+            PUSH(arena, *reasons, shortage_reason(question->occupancy->problem, need, arena));
 }
 
 const struct rule rule_resources = {.prepare = prepare, .refusal = refusal, .explain = explain};

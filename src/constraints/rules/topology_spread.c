@@ -114,7 +114,7 @@ static const struct spread_check *make_check(struct problem *problem, const stru
 
 static void declare(struct problem *problem, struct pod_class *class)
 {
-    if (!class_is_placeable(class))
+    if (!class_has_checks(class))
         return;
     EACH (spread, class->sample->spec->spreads) {
         const struct spread_check *check = make_check(problem, class, spread);

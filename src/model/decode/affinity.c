@@ -56,8 +56,7 @@ static const struct value *get_affinity(struct decoder *d, const struct value *a
 {
     const struct value *map = get_map(d, affinity, key);
     decode_expect_only(d, map, REQUIRED " " PREFERRED);
-    if (get_list(d, map, PREFERRED).len)
-        decode_warn(d, value_get(map, PREFERRED), "is a preference, which plans do not follow");
+
     return map;
 }
 
@@ -69,6 +68,41 @@ static affinity_term_list get_required_terms(struct decoder *d, const struct val
     EACH (entry, entries)
         PUSH(d->scratch, terms, as_affinity_term(d, entry, pod));
     return (affinity_term_list)SHARED(d->cluster, terms);
+}
+
+static int32_t get_weight(struct decoder *d, const struct value *entry)
+{
+    decode_require(d, entry, "weight");
+    return get_int(d, entry, "weight", (struct int_range){1, 100, 1});
+}
+
+static affinity_term_list get_preferred_terms(struct decoder *d, const struct value *map,
+                                              const struct pod *pod)
+{
+    const value_list entries = get_maps(d, map, PREFERRED);
+    VEC(struct affinity_term) terms = {0};
+    EACH (entry, entries) {
+        decode_expect_only(d, entry, "weight podAffinityTerm");
+        decode_require(d, entry, "podAffinityTerm");
+        struct affinity_term term = as_affinity_term(d, get_map(d, entry, "podAffinityTerm"), pod);
+        term.weight = (uint32_t)get_weight(d, entry);
+        PUSH(d->scratch, terms, term);
+    }
+    return (affinity_term_list)SHARED(d->cluster, terms);
+}
+
+static void decode_node_affinity(struct decoder *d, const struct value *map, struct pod_spec *spec)
+{
+    const value_list entries = get_maps(d, map, PREFERRED);
+    VEC(struct node_preference) preferences = {0};
+    spec->node_affinity = get_node_terms(d, map, REQUIRED);
+    EACH (entry, entries) {
+        decode_expect_only(d, entry, "weight preference");
+        decode_require(d, entry, "preference");
+        const selector nodes = as_node_term(d, get_map(d, entry, "preference"));
+        PUSH(d->scratch, preferences, (struct node_preference){nodes, get_weight(d, entry)});
+    }
+    spec->preferred_nodes = (__typeof__(spec->preferred_nodes))SHARED(d->cluster, preferences);
 }
 
 static struct spread as_spread(struct decoder *d, const struct value *entry, const struct pod *pod)
@@ -94,14 +128,15 @@ static void decode_spreads(struct decoder *d, const struct value *from, const st
                            struct pod_spec *spec)
 {
     const value_list entries = get_maps(d, from, "topologySpreadConstraints");
-    VEC(struct spread) hard = {0};
+    VEC(struct spread) hard = {0}, soft = {0};
     EACH (entry, entries) {
         const struct spread spread = as_spread(d, entry, pod);
         if (get_choice(d, entry, "whenUnsatisfiable", "ScheduleAnyway DoNotSchedule", true))
             PUSH(d->scratch, hard, spread);
         else
-            decode_warn(d, entry, "is a preference, which plans do not follow");
+            PUSH(d->scratch, soft, spread);
     }
+    spec->soft_spreads = (spread_list)SHARED(d->cluster, soft);
     spec->spreads = (spread_list)SHARED(d->cluster, hard);
 }
 
@@ -113,9 +148,12 @@ void decode_affinity(struct decoder *d, const struct value *from, const struct p
     spec->node_selector = get_label_matches(d, from, "nodeSelector");
     /* A running DaemonSet pod is pinned to its node by name, and would be a class of its own. */
     if (pod->node_name == SYM_EMPTY || !pod_is_node_agent(pod))
-        spec->node_affinity =
-            get_node_terms(d, get_affinity(d, affinity, "nodeAffinity"), REQUIRED);
-    spec->affinity = get_required_terms(d, get_affinity(d, affinity, "podAffinity"), pod);
-    spec->anti_affinity = get_required_terms(d, get_affinity(d, affinity, "podAntiAffinity"), pod);
+        decode_node_affinity(d, get_affinity(d, affinity, "nodeAffinity"), spec);
+    const struct value *near = get_affinity(d, affinity, "podAffinity"),
+                       *apart = get_affinity(d, affinity, "podAntiAffinity");
+    spec->affinity = get_required_terms(d, near, pod);
+    spec->anti_affinity = get_required_terms(d, apart, pod);
+    spec->preferred_affinity = get_preferred_terms(d, near, pod);
+    spec->preferred_anti_affinity = get_preferred_terms(d, apart, pod);
     decode_spreads(d, from, pod, spec);
 }

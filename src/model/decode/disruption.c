@@ -76,6 +76,7 @@ void decode_pod_disruption(struct decoder *d, struct pod *pod)
     int64_t deletion_cost = 0;
     disruption->protected_until = protected_until(d);
     disruption->last_event = last_event(d, pod);
+    disruption->started = get_time(d, d->status, "startTime", FOREVER);
     if (str_to_int(get_annotation(d, "controller.kubernetes.io/pod-deletion-cost"), &deletion_cost))
         disruption->deletion_cost = (int32_t)MAX(MIN(deletion_cost, INT32_MAX), INT32_MIN);
     disruption->marks = local_storage_marks(d);

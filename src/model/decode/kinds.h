@@ -9,6 +9,7 @@ void decode_namespace(struct decoder *d);
 void decode_priority_class(struct decoder *d);
 void decode_daemon_set(struct decoder *d);
 void decode_workload(struct decoder *d);
+void decode_pod_group(struct decoder *d);
 void decode_node(struct decoder *d);
 void decode_instance_type(struct decoder *d);
 void decode_node_pool(struct decoder *d);

@@ -80,8 +80,14 @@ static toleration_list with_default_tolerations(struct decoder *d, toleration_li
 
 static void warn_of_unchecked(struct decoder *d, const struct value *from, const struct pod *pod)
 {
+    const struct str kueue = STR("kueue.x-k8s.io/pod-group-name");
     const struct value *runtime_class = value_get(from, "runtimeClassName");
     decode_expect_only(d, from, spec_fields);
+    if (label_value(pod->labels, interner_find(&d->cluster->symbols, kueue.at, kueue.len)) !=
+            NONE ||
+        get_annotation(d, "scheduling.k8s.io/group-name").len)
+        cluster_warn(d->cluster, decoder_subject(d),
+                     "is in a Kueue or Volcano group, whose pods are planned one by one");
     if (pod->created == NOT_CREATED && runtime_class && !value_get(from, "overhead"))
         decode_warn(d, runtime_class,
                     "may add overhead, a node selector or tolerations, which are not counted");
@@ -96,6 +102,15 @@ static label_list with_job_name(struct decoder *d, label_list given)
     label_set(d->scratch, &labels, sym_of(symbols, STR("batch.kubernetes.io/job-name")),
               d->key.name);
     return (label_list)SHARED(d->cluster, labels);
+}
+
+static sym gang_name_in(label_list labels)
+{
+    const sym name = label_value(labels, SYM_POD_GROUP),
+              old_name = label_value(labels, SYM_OLD_POD_GROUP);
+    if (name != NONE)
+        return name;
+    return old_name == NONE ? SYM_EMPTY : old_name;
 }
 
 /* Completes a pod whose key, owner and creation time are set. */
@@ -117,7 +132,11 @@ static void decode_body(struct decoder *d, const struct value *holder, const str
     decode_pod_storage(d, from, status, pod, &spec);
 
     pod->disruption = (struct pod_disruption){.protected_until = LONG_AGO, .last_event = LONG_AGO};
-    pod->node = pod->workload = NONE;
+    pod->never_preempts =
+        get_choice(d, from, "preemptionPolicy", "PreemptLowerPriority Never", false);
+    pod->nominated_node_name = get_sym(d, status, "nominatedNodeName");
+    pod->gang_name = gang_name_in(pod->labels);
+    pod->node = pod->workload = pod->nominated_node = pod->gang = NONE;
 
     spec.requests = decode_pod_requests(d, from, pod->node_name == SYM_EMPTY ? NULL : status);
     spec.tolerations = get_tolerations(d, from, "tolerations");
@@ -179,6 +198,8 @@ void decode_priority_class(struct decoder *d)
 {
     const struct value *root = d->document->root;
     struct priority_class class = {.is_default = get_bool(d, root, "globalDefault")};
+    class.never_preempts =
+        get_choice(d, root, "preemptionPolicy", "PreemptLowerPriority Never", false);
     class.value = get_int(d, root, "value", (struct int_range){INT32_MIN, INT32_MAX, 0});
     TABLE_PUT(&d->cluster->arena, d->cluster->priority_classes, d->key.name, class);
 }

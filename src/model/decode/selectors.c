@@ -150,11 +150,12 @@ selector as_node_term(struct decoder *d, const struct value *term)
         requirement.key = SYM_NODE_NAME;
         PUSH(d->scratch, requirements, requirement);
     }
-    if (valid)
-        return (selector)SHARED(d->cluster, requirements);
-    if (term)
+    if (!valid && term)
         decode_warn(d, term, "is empty or malformed, so it matches no node");
-    return selector_of_nothing(d->cluster);
+    /* The rest is kept, as a name that the term pins still shapes kube-scheduler's message. */
+    if (!valid)
+        PUSH(d->scratch, requirements, (struct requirement){.op = OP_NEVER});
+    return (selector)SHARED(d->cluster, requirements);
 }
 
 node_terms get_node_terms(struct decoder *d, const struct value *parent, const char *key)

@@ -49,3 +49,12 @@ void decode_workload(struct decoder *d)
     const struct workload_key key = {workload.kind, d->key};
     TABLE_PUT(&d->cluster->arena, d->cluster->workloads, key, workload);
 }
+
+void decode_pod_group(struct decoder *d)
+{
+    const struct gang gang = {
+        .key = d->key,
+        .min_members = get_int(d, d->spec, "minMember", (struct int_range){0, INT32_MAX, 1})};
+    decode_expect_only(d, d->spec, "minMember minResources scheduleTimeoutSeconds");
+    TABLE_PUT(&d->cluster->arena, d->cluster->gangs, d->key, gang);
+}

@@ -1,0 +1,113 @@
+#include "planner/preempt.h"
+
+#include "planner/place.h"
+#include "planner/purchase.h"
+#include "planner/sequence.h"
+#include "planner/victims.h"
+
+static bool may_preempt(const struct draft *draft, uint32_t class)
+{
+    const struct pod_class *pods = draft_class(draft, class);
+    return draft->problem->policy->preempt && !pods->sample->never_preempts &&
+           !pods->awaits_victims && !pods->blocked &&
+           pods->sample->priority > draft->problem->lowest_running_priority &&
+           !class_awaits_gang(draft, class);
+}
+
+static ranked_vec list_preemptors(struct draft *draft, struct arena *arena)
+{
+    ranked_vec line = {0};
+    for (uint32_t class = 0; class < draft->problem->classes.len; class ++) {
+        const struct pod_class *pods = draft_class(draft, class);
+        if (pods->role == ROLE_PENDING && (size_t)draft->placed[class] < pods->pods.len &&
+            may_preempt(draft, class))
+            PUSH(arena, line,
+                 (struct ranked){draft->problem->rank_of[pods->pods.at[draft->placed[class]]],
+                                 class});
+    }
+    SORT(line, ranked_compare);
+    return line;
+}
+
+void make_way_for_preemptors(struct draft *draft, bool *withheld)
+{
+    struct arena arena = {0};
+    const ranked_vec line = list_preemptors(draft, &arena);
+    struct victim_picker picker = victim_picker_new(draft, &arena, true);
+    struct preemption done;
+    deed_vec cancelled = {0};
+    draft->occupancy.strictness = CHECK_SETTLED;
+    EACH (next, line) {
+        draft_release(draft, next->id);
+        while (draft->loose[next->id] && preempt_for(&picker, next->id, &done)) {
+            EACH (class, done.cancelled)
+                PUSH(&arena, cancelled, deed_of(DEED_BIND, done.node, *class));
+            arena_reset(&draft->scratch);
+        }
+    }
+    draft_undo(draft, 0);
+    EACH (bind, cancelled) {
+        draft_lift(draft, bind->subject, bind->node, 1);
+        withheld[bind->subject] = true;
+    }
+    draft_commit(draft);
+    arena_free(&arena);
+}
+
+/* The victim's replacement is a new pod, so even its old node must admit it afresh. */
+static void rehouse(struct draft *replay, uint32_t victim, struct arena *arena, deed_vec *deeds)
+{
+    const uint32_t class = replay->problem->class_of[victim];
+    const size_t mark = draft_mark(replay), nodes = replay->occupancy.nodes.len;
+    if (!class_has_checks(draft_class(replay, class)) ||
+        draft_class(replay, class)->sample->gang != NONE)
+        return;
+    const bitword *roomy = nodes_with_room(replay, class);
+    uint32_t node = bitset_next(roomy, 0, nodes);
+    while (node < nodes &&
+           !(admits(&replay->occupancy, class, node) && draft_place(replay, class, node)))
+        node = bitset_next(roomy, node + 1, nodes);
+    if (node == nodes && purchase_for_one(replay, class) == NONE)
+        return;
+    deeds_from_journal(replay, mark, arena, deeds);
+    deeds->at[deeds->len - 1].pod = victim;
+}
+
+static void serve(struct victim_picker *picker, uint32_t class, deed_vec *deeds, id_vec *victims)
+{
+    struct draft *replay = picker->draft;
+    struct preemption done;
+    while (replay->loose[class]) {
+        const size_t mark = draft_mark(replay);
+        if (place_class(replay, class, 1)) {
+            deeds_from_journal(replay, mark, picker->arena, deeds);
+            continue;
+        }
+        if (!preempt_for(picker, class, &done))
+            return;
+        EACH (victim, done.victims) {
+            struct deed deed = deed_of(DEED_PREEMPT, done.node, class);
+            deed.pod = *victim;
+            PUSH(picker->arena, *deeds, deed);
+            PUSH(picker->arena, *victims, *victim);
+        }
+        PUSH(picker->arena, *deeds, deed_of(DEED_BIND, done.node, class));
+        arena_reset(&replay->scratch);
+    }
+}
+
+deed_vec preempt_and_finish(struct draft *replay, struct arena *arena)
+{
+    const ranked_vec line = list_preemptors(replay, arena);
+    struct victim_picker picker = victim_picker_new(replay, arena, false);
+    deed_vec deeds = {0};
+    id_vec victims = {0};
+    EACH (next, line)
+        serve(&picker, next->id, &deeds, &victims);
+    EACH (victim, victims) {
+        rehouse(replay, *victim, arena, &deeds);
+        arena_reset(&replay->scratch);
+    }
+    place_leftovers(replay, NULL, arena, &deeds);
+    return deeds;
+}

@@ -1,0 +1,183 @@
+"""Volumes across a whole plan. The verdict for one pod is compared with kube-scheduler's in
+tests/cluster."""
+
+import json
+import unittest
+from collections import Counter
+
+import objects as k
+from harness import Plan, output_for
+
+BASE = [*k.linear_types(), k.pool()]
+DRIVER = "disk.example.com"
+
+
+def storage_class(provisioner=DRIVER, mode="WaitForFirstConsumer", zones=(), **more):
+    allowed = [{"matchLabelExpressions": [{"key": k.ZONE, "values": list(zones)}]}] if zones else []
+    fields = {"provisioner": provisioner, "volumeBindingMode": mode, "allowedTopologies": allowed}
+    return k.make("storage.k8s.io/v1", "StorageClass", "fast", **fields, **more)
+
+
+def claim_spec(size="1Gi", access="ReadWriteOnce", **more):
+    return {
+        "accessModes": [access],
+        "resources": {"requests": {"storage": size}},
+        "storageClassName": "fast",
+        **more,
+    }
+
+
+def claim(name, **spec):
+    bound = {"pv.kubernetes.io/bind-completed": "yes"} if "volumeName" in spec else {}
+    return k.make("v1", "PersistentVolumeClaim", name, None, bound, spec=claim_spec(**spec))
+
+
+def volume(name, key, value, size="1Gi", **more):
+    affinity = {"required": k.on_nodes(k.need(key, "In", value))["nodeAffinity"][k.REQUIRED]}
+    spec = {
+        "capacity": {"storage": size},
+        "accessModes": ["ReadWriteOnce"],
+        "storageClassName": "fast",
+    }
+    return k.make("v1", "PersistentVolume", name, spec=spec | {"nodeAffinity": affinity, **more})
+
+
+def user(name, *claims, cpu=0.1, **more):
+    volumes = [{"name": c, "persistentVolumeClaim": {"claimName": c}} for c in claims]
+    return k.pod(name, cpu, volumes=volumes, **more)
+
+
+def users(count, **spec):
+    return [
+        item for i in range(count) for item in (claim(f"c{i}", **spec), user(f"p-{i}", f"c{i}"))
+    ]
+
+
+def stateful_set(replicas, **spec):
+    templates = [{"metadata": {"name": "data"}, "spec": claim_spec() | spec}]
+    return k.controller(
+        "StatefulSet", "db", 0.1, spec={"replicas": replicas, "volumeClaimTemplates": templates}
+    )
+
+
+def csi_node(name, count):
+    drivers = [{"name": DRIVER, "allocatable": {"count": count}}]
+    return k.make("storage.k8s.io/v1", "CSINode", name, spec={"drivers": drivers})
+
+
+class OpenClaims(unittest.TestCase):
+    LOCAL = storage_class("kubernetes.io/no-provisioner")
+
+    def test_one_volume_serves_one_claim(self):
+        disks = [volume("v1", k.HOST, "n1"), volume("v2", k.HOST, "n2"), volume("v3", k.HOST, "n2")]
+        plan = Plan([k.node("n1", 8), k.node("n2", 8), self.LOCAL, *disks, *users(4)])
+        self.assertEqual(Counter(plan.where.values()), {"n1": 1, "n2": 2})
+        self.assertIn("2 node(s) didn't find available persistent volumes", plan.unplaced["p-3"])
+
+    def test_a_small_claim_leaves_the_large_volume_to_the_one_that_needs_it(self):
+        disks = [volume("large", k.HOST, "n1", "9Gi"), volume("small", k.HOST, "n2")]
+        pods = [claim("a"), user("a-0", "a", cpu=1), claim("b", size="5Gi"), user("b-0", "b")]
+        self.assertEqual(
+            Plan([k.node("n1", 1), k.node("n2", 8), self.LOCAL, *disks, *pods]).where,
+            {"a-0": "n2", "b-0": "n1"},
+        )
+
+    def test_nodes_are_launched_where_the_volumes_are(self):
+        disks = [volume("v1", k.ZONE, "b"), volume("v2", k.ZONE, "c")]
+        plan = Plan([*BASE, self.LOCAL, *disks, *users(3)])
+        self.assertEqual((plan.launched("zone"), len(plan.unplaced)), (["b", "c"], 1))
+
+    def test_or_where_they_can_be_made(self):
+        self.assertEqual(Plan([*BASE, storage_class(zones="c"), *users(3)]).launched("zone"), ["c"])
+
+    def test_pods_that_share_an_open_claim_share_a_node(self):
+        plan = Plan(
+            [*BASE, storage_class(), claim("c"), user("p-0", "c", cpu=2), user("p-1", "c", cpu=2)]
+        )
+        self.assertEqual(plan.launched(), ["m"])
+
+    def test_a_claim_for_one_pod_goes_to_one(self):
+        items = [
+            k.node("n", 8),
+            volume("v", k.ZONE, "a"),
+            claim("c", volumeName="v", access="ReadWriteOncePod"),
+        ]
+        self.assertEqual(
+            list(Plan([*items, user("p-0", "c"), user("p-1", "c", priority=1)]).where), ["p-1"]
+        )
+
+
+class Templates(unittest.TestCase):
+    def test_a_replica_goes_back_to_its_own_disk_and_a_new_one_gets_the_default_class(self):
+        default = storage_class(
+            zones="b", annotations={"storageclass.kubernetes.io/is-default-class": "true"}
+        )
+        old = [volume("v", k.ZONE, "c"), claim("data-db-0", volumeName="v")]
+        plan = Plan([*BASE, default, *old, stateful_set(2, storageClassName=None)], refereed=False)
+        zones = {step["node"]: step["zone"] for step in plan.steps("launch")}
+        self.assertEqual(
+            {pod: zones[node] for pod, node in plan.where.items()}, {"db-0": "c", "db-1": "b"}
+        )
+
+    def test_manifests_are_priced_without_their_storage_class_and_say_so(self):
+        plan = Plan([*BASE, stateful_set(3)], refereed=False)
+        self.assertEqual(len(plan.where), 3)
+        self.assertIn("its StorageClass is not in the input", plan.data["warnings"][0])
+
+    def test_an_ephemeral_claim_is_made_for_each_new_replica(self):
+        scratch = [{"name": "tmp", "ephemeral": {"volumeClaimTemplate": {"spec": claim_spec()}}}]
+        items = [k.node("n", 8), csi_node("n", 2), storage_class()]
+        plan = Plan(
+            [*items, k.controller("Deployment", "web", 0.1, spec={"replicas": 3}, volumes=scratch)],
+            refereed=False,
+        )
+        self.assertIn("exceed max volume count", plan.unplaced["web-3"])
+
+    def test_a_missing_claim_blocks_and_buys_nothing(self):
+        plan = Plan([*BASE, user("p-0", "gone")])
+        self.assertEqual(plan.launched(), [])
+        self.assertIn('persistentvolumeclaim "gone" not found', plan.unplaced["p-0"])
+
+
+class AttachLimits(unittest.TestCase):
+    def test_new_nodes_have_the_limit_of_their_kind(self):
+        full = k.node_of("n", BASE[0], unschedulable=True)
+        plan = Plan([*BASE, full, csi_node("n", 2), storage_class(), *users(5)], "--no-consolidate")
+        self.assertEqual(plan.launched(), ["s"] * 3)
+
+    def test_a_type_with_a_higher_limit_is_worth_its_price(self):
+        types = [k.instance_type("few", 2, 8, 0.1), k.instance_type("many", 2, 8, 0.15)]
+        for kind, limit in zip(types, (1, 4), strict=True):
+            kind["spec"]["allocatable"][f"attachable-volumes-csi-{DRIVER}"] = str(limit)
+        self.assertEqual(Plan([*types, k.pool(), storage_class(), *users(4)]).launched(), ["many"])
+
+
+class Devices(unittest.TestCase):
+    POD = k.pod("p-0", 1, resourceClaims=[{"name": "gpu", "resourceClaimName": "c"}])
+
+    def device_claim(self, **status):
+        return k.make("resource.k8s.io/v1", "ResourceClaim", "c", status=status)
+
+    def test_an_allocated_claim_holds_its_pod_to_its_nodes(self):
+        where = k.on_nodes(k.need(k.HOST, "In", "n2"))["nodeAffinity"][k.REQUIRED]
+        items = [
+            k.node("n1", 1),
+            k.node("n2", 8),
+            self.device_claim(allocation={"nodeSelector": where}),
+            self.POD,
+        ]
+        self.assertEqual(Plan(items).where, {"p-0": "n2"})
+        survey = json.loads(output_for(items, "explain", "pod/p-0", "--as-is", "-o", "json"))
+        self.assertEqual(
+            [n["reasons"] for n in survey["nodes"]],
+            [["resourceclaim not available on the node"], []],
+        )
+
+    def test_an_unallocated_one_is_not_guessed_at(self):
+        plan = Plan([*BASE, k.node("n", 8), self.device_claim(), self.POD])
+        self.assertIn("unsupported", plan.unplaced["p-0"])
+        self.assertEqual(plan.launched(), [])
+
+
+if __name__ == "__main__":
+    unittest.main()
