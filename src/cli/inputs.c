@@ -57,8 +57,17 @@ static int compare_entries(const struct dirent **a, const struct dirent **b)
 
 static bool read_path(struct reader *reader, const char *path, bool was_named);
 
+static bool is_chart(struct reader *reader, const char *path)
+{
+    return access(arena_format(&reader->arena, "%s/Chart.yaml", path), F_OK) == 0;
+}
+
 static bool read_folder(struct reader *reader, const char *path)
 {
+    if (is_chart(reader, path)) {
+        error_set(reader->err, "this is a Helm chart: pipe the output of helm template to -f -");
+        return error_prefix(reader->err, "%s", path);
+    }
     struct dirent **entries;
     const int count = scandir(path, &entries, is_visible, compare_entries);
     bool ok = true;

@@ -1,5 +1,7 @@
 #include "doc/collector.h"
 
+#include "doc/hints.h"
+
 /* "Pod" for "PodList"; empty for "List" and for what is no list. */
 static struct str item_kind(struct str list_kind)
 {
@@ -12,14 +14,19 @@ static bool refuse(const struct value *value, struct error *err)
 {
     const struct str words = value_str(value);
     const struct str name = value_str(value_get(value_get(value, "metadata"), "name"));
-    if (str_starts_with(words, "NAME ") || str_starts_with(words, "NAMESPACE "))
-        error_set(err, "this is a table from kubectl get: add -o json");
+    const char *hint = hint_for_start(words);
+    if (hint)
+        error_set(err, "%s", hint);
     else if (value->type == VALUE_STRING)
         error_set(err, "expected a Kubernetes object, found the text \"%.*s\"", STR_BRIEF(words));
     else if (value->type != VALUE_OBJECT)
         error_set(err, "expected a Kubernetes object, found %s", value_type_name(value->type));
     else if (name.len)
         error_set(err, "object \"%.*s\" has no kind", STR_BRIEF(name));
+    else if (value->len)
+        error_set(err,
+                  "the map that starts with \"%.*s\" has no kind, so it is not a Kubernetes object",
+                  STR_BRIEF(member_key(&value->members[0])));
     else
         error_set(err, "an object has no kind, so it is not a Kubernetes object");
     return value->line ? error_prefix(err, "line %u", value->line) : false;
@@ -82,9 +89,8 @@ bool collector_add_item(struct collector *collector, const struct value *item, s
 
 bool collector_end_list(struct collector *collector, const struct value *head, struct error *err)
 {
-    /* kubectl prints the kind after the items, so YAML that is cut short is valid but has none. */
-    if (head && !value_get(head, "kind") && value_get(head, "apiVersion"))
-        return error_set(err, "the list ends without its kind: is the file truncated?");
+    if (list_awaits_kind(head))
+        return error_set(err, LIST_TRUNCATED);
     if (collector_begin_list(collector, head)) {
         EACH (item, collector->waiting)
             if (!deliver(collector,

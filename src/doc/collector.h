@@ -14,6 +14,14 @@ struct collector {
     VEC(struct value) waiting; /* items without a kind, of a list that has not yet named its own */
 };
 
+/* kubectl prints a list's kind after its items, so YAML that is cut short is valid but has none. */
+static inline bool list_awaits_kind(const struct value *head)
+{
+    return value_get(head, "apiVersion") && !value_get(head, "kind");
+}
+
+#define LIST_TRUNCATED "the list ends without its kind: is the file truncated?"
+
 /* `head` holds the fields that came before "items". False if they show that this is no list. */
 bool collector_begin_list(struct collector *collector, const struct value *head);
 

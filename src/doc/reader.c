@@ -1,5 +1,9 @@
 #include "doc/reader.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "doc/hints.h"
 #include "doc/json_stream.h"
 #include "doc/yaml_stream.h"
 
@@ -34,6 +38,39 @@ static void skip_byte_order_mark(struct source *source)
         source->at += 3;
 }
 
+/* The start of the line at `ahead`, up to `most` bytes. It lives until the window moves. */
+static struct str peek_line(struct source *source, size_t ahead, size_t most)
+{
+    size_t len = 0;
+    for (int c; len < most && (c = source_peek(source, ahead + len)) > 0 && c != '\r' && c != '\n';)
+        len++;
+    return (struct str){source->bytes + source->at + ahead, len};
+}
+
+/* kubectl cluster-info dump prints each container's log between its lists. A log may hold anything,
+ * objects included, and need not end with a line feed. */
+#define LOG_START "==== START logs for "
+
+static bool skip_log(struct source *source, struct error *err)
+{
+    char end[1024];
+    const struct str line = peek_line(source, strlen(LOG_START), sizeof end / 2);
+    snprintf(end, sizeof end, "==== END logs for %.*s", STR_ARG(line));
+    return source_skip_past(source, str_of(end)) ||
+           error_set(err, "line %" PRIu64 ": a container's log has no end: is the file truncated?",
+                     source_line(source));
+}
+
+static bool read_yaml(struct source *source, size_t start, struct collector *collector,
+                      struct error *err)
+{
+    const char *hint = hint_for_start(peek_line(source, start, strlen("NAMESPACE ")));
+    if (!hint)
+        return yaml_stream_read(source, collector, err);
+    source->at += start;
+    return error_set(err, "line %" PRIu64 ": %s", source_line(source), hint);
+}
+
 /* JSON documents may be followed by YAML ones, as when files are concatenated. */
 static bool read_all(struct source *source, struct collector *collector, struct error *err)
 {
@@ -44,12 +81,13 @@ static bool read_all(struct source *source, struct collector *collector, struct 
         const size_t start = past_blanks(source, 0);
         if (source_peek(source, start) < 0)
             break;
-        if (!is_json_at(source, start)) {
-            ok = yaml_stream_read(source, collector, err);
+        const bool is_json = is_json_at(source, start);
+        if (!is_json && !str_is(peek_line(source, start, strlen(LOG_START)), LOG_START)) {
+            ok = read_yaml(source, start, collector, err);
             break;
         }
         source->at += start;
-        ok = json_stream_read(source, parser, collector, err);
+        ok = is_json ? json_stream_read(source, parser, collector, err) : skip_log(source, err);
     }
     json_parser_free(parser);
     return ok;

@@ -137,5 +137,37 @@ int source_peek(struct source *source, size_t ahead)
 
 uint64_t source_line(const struct source *source)
 {
-    return 1 + source->lines_dropped + count_lines(source->bytes, source->at);
+    return source_line_before(source, 0);
+}
+
+uint64_t source_line_before(const struct source *source, size_t back)
+{
+    return back > source->at
+               ? 0
+               : 1 + source->lines_dropped + count_lines(source->bytes, source->at - back);
+}
+
+struct str source_line_text(const struct source *source, uint64_t line)
+{
+    struct str rest = {source->bytes, source->len};
+    for (uint64_t at = 1 + source->lines_dropped; at <= line && rest.len; at++) {
+        const struct str text = str_cut(&rest, '\n');
+        if (at == line)
+            return text;
+    }
+    return STR("");
+}
+
+bool source_skip_past(struct source *source, struct str marker)
+{
+    do {
+        const size_t unread = source->len - source->at;
+        const char *found = memmem(source->bytes + source->at, unread, marker.at, marker.len);
+        if (found) {
+            source->at = (size_t)(found - source->bytes) + marker.len;
+            return true;
+        }
+        source->at = source->len - MIN(unread, marker.len);
+    } while (source_refill(source));
+    return false;
 }

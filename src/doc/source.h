@@ -32,4 +32,13 @@ int source_peek(struct source *source, size_t ahead);
 /* The line that `at` is on, from 1. */
 uint64_t source_line(const struct source *source);
 
+/* The line that the byte `back` before `at` is on, or 0 if that has left the window. */
+uint64_t source_line_before(const struct source *source, size_t back);
+
+/* As much of a line as the window holds. */
+struct str source_line_text(const struct source *source, uint64_t line);
+
+/* Moves past the next `marker`. False if the text ends first. */
+bool source_skip_past(struct source *source, struct str marker);
+
 #endif

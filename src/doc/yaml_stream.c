@@ -3,6 +3,7 @@
 #include <yaml.h>
 
 #include "base/interner.h"
+#include "doc/hints.h"
 #include "doc/yaml_scalar.h"
 
 /* How much a tree holds, with its aliases expanded. */
@@ -22,12 +23,16 @@ typedef VEC(struct member) member_vec;
 struct yaml_stream {
     yaml_parser_t parser;
     yaml_event_t event;
+    struct source *source;
     struct collector *collector;
     struct error *err;
     uint32_t first_line;
+    size_t fed;          /* bytes that libyaml has taken */
+    size_t event_fed;    /* and had taken when it began on the current event */
     bool is_list;        /* the document's items have gone to the collector */
     size_t bytes;        /* of the object being built */
     size_t alias_values; /* likewise */
+    size_t alias_bytes;  /* likewise */
     size_t anchored;     /* bytes that this document's anchors hold */
     struct arena tree;
     struct arena anchor_arena; /* an anchor outlives its item */
@@ -35,15 +40,25 @@ struct yaml_stream {
     VEC(struct anchor) anchors;
 };
 
+#define TOO_LARGE "one object is larger than the limit of 64 MiB"
+
+/* libyaml holds a whole scalar before it gives an event, so the limit is also kept here. */
+static bool is_overfed(const struct yaml_stream *stream)
+{
+    return stream->fed - stream->event_fed > DOC_MAX_ITEM_BYTES;
+}
+
 static int read_source(void *context, unsigned char *into, size_t room, size_t *got)
 {
-    struct source *source = context;
+    struct yaml_stream *stream = context;
+    struct source *source = stream->source;
     if (source->at == source->len)
         source_refill(source);
     *got = MIN(room, source->len - source->at);
     memcpy(into, source->bytes + source->at, *got);
     source->at += *got;
-    return !source->failed;
+    stream->fed += *got;
+    return !source->failed && !is_overfed(stream);
 }
 
 static uint32_t line_of(const struct yaml_stream *stream, yaml_mark_t mark)
@@ -56,19 +71,39 @@ static bool fail(const struct yaml_stream *stream, const char *why)
     return error_set(stream->err, "line %u: %s", line_of(stream, stream->event.start_mark), why);
 }
 
-static bool advance(struct yaml_stream *stream)
+static bool fail_to_decode(const struct yaml_stream *stream)
 {
     const yaml_parser_t *parser = &stream->parser;
+    if (is_overfed(stream))
+        return error_set(stream->err, "line %u: " TOO_LARGE, line_of(stream, parser->mark));
+    const uint64_t line = source_line_before(stream->source, stream->fed - parser->problem_offset);
+    return error_set(stream->err, "line %u: not JSON or YAML text in UTF-8 or UTF-16: %s",
+                     line ? (uint32_t)line : line_of(stream, parser->mark), parser->problem);
+}
+
+static bool fail_to_parse(const struct yaml_stream *stream)
+{
+    const yaml_parser_t *parser = &stream->parser;
+    const uint32_t line = line_of(stream, parser->problem_mark);
+    const char *hint = hint_for_line(source_line_text(stream->source, line));
+    /* A stray line is noticed only on the next one. */
+    if (!hint && parser->context && parser->error == YAML_SCANNER_ERROR)
+        hint =
+            hint_for_line(source_line_text(stream->source, line_of(stream, parser->context_mark)));
+    return error_set(stream->err, "line %u: invalid YAML: %s%s%s%s%s", line,
+                     parser->problem ? parser->problem : "out of memory",
+                     parser->context ? " " : "", parser->context ? parser->context : "",
+                     hint ? "; " : "", hint ? hint : "");
+}
+
+static bool advance(struct yaml_stream *stream)
+{
     yaml_event_delete(&stream->event);
+    stream->event_fed = stream->fed;
     if (yaml_parser_parse(&stream->parser, &stream->event))
         return true;
-    const char *problem = parser->problem ? parser->problem : "out of memory";
-    if (parser->error == YAML_READER_ERROR)
-        return error_set(stream->err, "byte %zu: not JSON or YAML text: %s", parser->problem_offset,
-                         problem);
-    return error_set(stream->err, "line %u: invalid YAML: %s%s%s",
-                     line_of(stream, parser->problem_mark), problem, parser->context ? " " : "",
-                     parser->context ? parser->context : "");
+    return stream->parser.error == YAML_READER_ERROR ? fail_to_decode(stream)
+                                                     : fail_to_parse(stream);
 }
 
 static void measure(const struct value *value, size_t depth, struct extent *extent)
@@ -87,8 +122,7 @@ static void measure(const struct value *value, size_t depth, struct extent *exte
 static bool charge(struct yaml_stream *stream, size_t bytes)
 {
     stream->bytes += bytes;
-    return stream->bytes <= DOC_MAX_ITEM_BYTES ||
-           fail(stream, "one object is larger than the limit of 64 MiB");
+    return stream->bytes <= DOC_MAX_ITEM_BYTES || fail(stream, TOO_LARGE);
 }
 
 static bool define_anchor(struct yaml_stream *stream, const char *name, const struct value *value)
@@ -117,6 +151,9 @@ static bool build_alias(struct yaml_stream *stream, size_t depth, struct value *
     stream->alias_values += anchor->extent.values;
     if (stream->alias_values > YAML_MAX_ALIAS_VALUES)
         return fail(stream, "aliases expand to more than the limit of 1,000,000 values");
+    stream->alias_bytes += anchor->extent.bytes;
+    if (stream->alias_bytes > DOC_MAX_ITEM_BYTES)
+        return fail(stream, "aliases expand to more than the limit of 64 MiB");
     if (depth + anchor->extent.depth > DOC_MAX_DEPTH)
         return fail(stream, "it is nested more than 100 deep");
     *value = anchor->value;
@@ -160,13 +197,30 @@ static bool stream_items(struct yaml_stream *stream)
     stream->is_list = true;
     while (advance(stream)) {
         struct value item;
-        stream->bytes = stream->alias_values = 0;
+        stream->bytes = 0;
+        /* Items that wait for the list's kind are all held at once, so they share one budget. */
+        if (!stream->collector->waiting.len)
+            stream->alias_values = stream->alias_bytes = 0;
         if (stream->event.type == YAML_SEQUENCE_END_EVENT)
             return true;
         if (!build(stream, 1, &item) || !collector_add_item(stream->collector, &item, stream->err))
             return false;
         arena_rewind(&stream->tree, mark);
     }
+    return false;
+}
+
+/* A cut spoils the last item, and it is the cut that the user must hear of. */
+static bool stream_list(struct yaml_stream *stream, const struct value *head)
+{
+    const yaml_parser_t *parser = &stream->parser;
+    const bool is_block = stream->event.data.sequence_start.style == YAML_BLOCK_SEQUENCE_STYLE;
+    if (stream_items(stream))
+        return true;
+    /* At its end, libyaml has only a NUL of its own unread, or else part of a character. */
+    const bool at_end = parser->eof && (parser->unread <= 1 || parser->error == YAML_READER_ERROR);
+    if (is_block && at_end && list_awaits_kind(head))
+        error_set(stream->err, "line %u: " LIST_TRUNCATED, (uint32_t)source_line(stream->source));
     return false;
 }
 
@@ -217,15 +271,35 @@ static bool build_member(struct yaml_stream *stream, size_t depth, member_vec *o
     struct value value;
     if (!build_key(stream, depth + 1, &key) || !advance(stream))
         return false;
+    /* Items with an anchor are kept whole, since an alias may ask for them. */
     if (depth == 0 && str_is(key, "items") && stream->event.type == YAML_SEQUENCE_START_EVENT &&
-        collector_begin_list(stream->collector, &head))
-        return stream_items(stream);
+        !stream->event.data.sequence_start.anchor && collector_begin_list(stream->collector, &head))
+        return stream_list(stream, &head);
     if (!build(stream, depth + 1, &value))
         return false;
     if (plain_key && str_is(key, "<<"))
         return merge(stream, &value, merged);
     PUSH(&stream->tree, *own, (struct member){key.at, key.len, value});
     return true;
+}
+
+/* Files that are joined without "---" make one map, in which the last object hides the others.
+ * Lists hide nothing, since their items are taken as they come. */
+static bool check_one_object(const struct yaml_stream *stream, const member_vec *members)
+{
+    size_t kinds = 0, lists = 0, metadatas = 0;
+    uint32_t line = 0;
+    EACH (member, *members) {
+        metadatas += str_is(member_key(member), "metadata");
+        if (!str_is(member_key(member), "kind"))
+            continue;
+        lists += str_is(value_str(&member->value), "List");
+        if (++kinds == 2)
+            line = member->value.line;
+    }
+    return kinds < 2 || metadatas < 2 || (stream->is_list && lists == kinds) ||
+           error_set(stream->err, "line %u: a second object in one document: put --- between them",
+                     line);
 }
 
 static bool build_mapping(struct yaml_stream *stream, size_t depth, struct value *value)
@@ -240,7 +314,7 @@ static bool build_mapping(struct yaml_stream *stream, size_t depth, struct value
         for (size_t i = 0; merged.len && i < own.len; i++)
             PUSH(&stream->tree, merged, own.at[i]);
         *value = map_of(merged.len ? &merged : &own);
-        return true;
+        return depth > 0 || check_one_object(stream, &own);
     }
     return false;
 }
@@ -286,7 +360,7 @@ static bool read_document(struct yaml_stream *stream)
     arena_reset(&stream->anchor_arena);
     stream->anchor_names = (struct interner){.arena = &stream->anchor_arena};
     stream->anchors.len = stream->anchors.cap = 0;
-    stream->bytes = stream->alias_values = stream->anchored = 0;
+    stream->bytes = stream->alias_values = stream->alias_bytes = stream->anchored = 0;
     stream->is_list = false;
     if (!advance(stream))
         return false;
@@ -295,17 +369,21 @@ static bool read_document(struct yaml_stream *stream)
                collector_end_list(stream->collector, NULL, stream->err);
     if (!build(stream, 0, &root))
         return false;
+    if (stream->is_list && list_awaits_kind(&root))
+        return fail(stream, LIST_TRUNCATED);
     return stream->is_list ? collector_end_list(stream->collector, &root, stream->err)
                            : collector_add_document(stream->collector, &root, stream->err);
 }
 
 bool yaml_stream_read(struct source *source, struct collector *collector, struct error *err)
 {
-    struct yaml_stream stream = {
-        .collector = collector, .err = err, .first_line = (uint32_t)source_line(source)};
+    struct yaml_stream stream = {.source = source,
+                                 .collector = collector,
+                                 .err = err,
+                                 .first_line = (uint32_t)source_line(source)};
     if (!yaml_parser_initialize(&stream.parser))
         return error_set(err, "out of memory");
-    yaml_parser_set_input(&stream.parser, read_source, source);
+    yaml_parser_set_input(&stream.parser, read_source, &stream);
     bool ok = true;
     while (ok && stream.event.type != YAML_STREAM_END_EVENT)
         ok = advance(&stream) &&

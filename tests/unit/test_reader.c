@@ -101,6 +101,8 @@ static void test_yaml_documents(struct bench *bench)
          "kind: List\nitems:\n- {kind: Pod, metadata: &m {name: a}}\n- {kind: Job, x: [1, 2, 3]}\n"
          "- {kind: Node, metadata: *m}",
          "Pod a, Job, Node a"},
+        {"the items may have an anchor", "kind: List\nitems: &all [{kind: Pod}]\nagain: *all",
+         "Pod"},
     };
     expect_objects(bench, rows, ARRAY_LEN(rows));
 }
