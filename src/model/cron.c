@@ -20,6 +20,9 @@ static bool parse_value(struct str text, struct field field, int64_t *value)
     return str_to_int(text, value) && *value >= field.least && *value <= field.most;
 }
 
+/* Marks a field that has a star with no step, or a step of 1, as Karpenter's cron library does. */
+#define UNRESTRICTED (UINT64_C(1) << 63)
+
 static bool is_star(struct str text)
 {
     return str_among(text, "* ?");
@@ -42,6 +45,8 @@ static bool parse_range(struct str text, struct field field, uint64_t *bits)
         return false;
     for (int64_t value = first; value <= last; value += MIN(step, 64))
         *bits |= UINT64_C(1) << value;
+    if (is_star(start) && step == 1)
+        *bits |= UNRESTRICTED;
     return true;
 }
 
@@ -80,11 +85,11 @@ bool cron_parse(struct str text, struct cron *cron)
         if (str_among(text, shorthands[i][0]))
             text = str_of(shorthands[i][1]);
     for (size_t i = 0; i < ARRAY_LEN(fields); i++) {
-        const struct str word = take_word(&text);
-        if (!parse_field(word, fields[i], bits[i]))
+        if (!parse_field(take_word(&text), fields[i], bits[i]))
             return false;
-        if (is_star(word) && (bits[i] == &cron->days || bits[i] == &cron->weekdays))
+        if (*bits[i] & UNRESTRICTED && (bits[i] == &cron->days || bits[i] == &cron->weekdays))
             cron->either_day = false;
+        *bits[i] &= ~UNRESTRICTED;
     }
     return !take_word(&text).len;
 }
