@@ -3,6 +3,7 @@ project(stowage VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STOWAGE_WERROR "Treat warnings as errors" OFF)
 option(STOWAGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STOWAGE_FUZZ "Build the libFuzzer targets; needs clang and STOWAGE_SANITIZE" OFF)
 option(STOWAGE_LTO "Optimise across files when linking" ON)
 option(STOWAGE_TESTS "Build the tests" OFF)
 
@@ -34,6 +35,10 @@ elseif(STOWAGE_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   # Only the program pays for it: the tests link the ordinary code that the objects also hold.
   add_compile_options(-flto -ffat-lto-objects)
   add_link_options($<IF:$<STREQUAL:$<TARGET_PROPERTY:NAME>,stowage>,-flto=auto,-fno-lto>)
+endif()
+if(STOWAGE_FUZZ)
+  # clang's pointer check also objects to adding 0 to the NULL of an empty list. gcc's does not.
+  add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow -gline-tables-only)
 endif()
 
 # The price list becomes the initialiser of a C array.
@@ -68,4 +73,7 @@ target_compile_definitions(stowage PRIVATE STOWAGE_VERSION="${PROJECT_VERSION}")
 if(STOWAGE_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(STOWAGE_FUZZ)
+  add_subdirectory(tests/fuzz)
 endif()

@@ -22,6 +22,14 @@ test: setup
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize CMAKE_FLAGS="-DSTOWAGE_SANITIZE=ON $(CMAKE_FLAGS)"
 
+.PHONY: fuzz
+fuzz: setup
+	@scripts/install-packages fuzz
+	@CC=clang CXX=clang++ cmake -S . -B build-fuzz -DCMAKE_RULE_MESSAGES=OFF --log-level=WARNING \
+		-DSTOWAGE_FUZZ=ON -DSTOWAGE_SANITIZE=ON $(CMAKE_FLAGS)
+	@cmake --build build-fuzz -j $(JOBS) --target fuzzers -- --no-print-directory
+	@scripts/fuzz build-fuzz $(FUZZ_TARGETS)
+
 lint: setup
 	@scripts/install-packages test lint
 	@scripts/lint

@@ -4,7 +4,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-#ifdef __SANITIZE_ADDRESS__
+/* gcc and clang each have their own way to tell of AddressSanitizer. */
+#ifdef __has_feature
+#if __has_feature(address_sanitizer)
+#define CLANG_SANITIZES_ADDRESS
+#endif
+#endif
+
+#if defined(__SANITIZE_ADDRESS__) || defined(CLANG_SANITIZES_ADDRESS)
 #include <sanitizer/asan_interface.h>
 #define POISON(bytes, size) ASAN_POISON_MEMORY_REGION(bytes, size)
 #define UNPOISON(bytes, size) ASAN_UNPOISON_MEMORY_REGION(bytes, size)

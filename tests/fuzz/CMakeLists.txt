@@ -1,0 +1,12 @@
+file(GLOB targets CONFIGURE_DEPENDS fuzz_*.c)
+foreach(source ${targets})
+  get_filename_component(name ${source} NAME_WE)
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE stowage_planner stowage_report)
+  target_link_options(${name} PRIVATE -fsanitize=fuzzer)
+  list(APPEND fuzzers ${name})
+endforeach()
+add_custom_target(fuzzers DEPENDS ${fuzzers})
+
+list(FILTER commands EXCLUDE REGEX "/main\\.c$")
+target_sources(fuzz_flags PRIVATE ${commands})
