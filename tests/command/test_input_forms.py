@@ -350,10 +350,10 @@ class Extremes(unittest.TestCase):
         return json.loads(done.stdout)
 
     def test_sums_of_the_largest_requests(self):
-        # 2,048 times 1Pi is the limit on the sum. Each pod fills a node.
+        # 2,047 times 1Pi is just within the limit on the sum. Each pod fills a node.
         nodes = [k.node(f"n{i}", 1, 2**20) for i in range(2)]
-        web = k.controller("Deployment", "web", 0.1, 2**20, spec={"replicas": 2048})
-        self.assertEqual(len(self.plan([*nodes, web])["unplaced"]), 2046)
+        web = k.controller("Deployment", "web", 0.1, 2**20, spec={"replicas": 2047})
+        self.assertEqual(len(self.plan([*nodes, web])["unplaced"]), 2045)
 
     def test_sums_of_the_largest_nodes(self):
         nodes = [k.node(f"n{i}", 2**40, 2**33, pods=2**62) for i in range(9000)]
