@@ -97,13 +97,29 @@ static bool check_flags(struct planning *planning, struct error *err)
                      "no input: name a file or folder with -f, or pipe kubectl's output to -f -");
 }
 
+/* So that no sum of prices can overflow, even with a node for each pod. */
+static bool check_money(const struct planning *planning, struct error *err)
+{
+    const struct cluster *cluster = &planning->cluster;
+    money dearest = 0;
+    EACH (type, cluster->types)
+        EACH (offering, type->offerings)
+            dearest = MAX(dearest, offering->price);
+    EACH (node, cluster->nodes)
+        dearest = MAX(dearest, node->price);
+    const double most = money_units(dearest + planning->policy.node_fee) *
+                        (double)(cluster->pods.len + cluster->nodes.len);
+    return most <= 2e9 || error_set(err, "the highest price and --node-fee, for each pod and node, "
+                                         "come to more than the limit of 2,000,000,000 an hour");
+}
+
 bool planning_read(struct planning *planning, struct error *err)
 {
     planning->policy.progress = meter_start(&planning->meter);
     const bool ok =
         check_flags(planning, err) &&
         read_inputs(&planning->cluster, planning->paths, planning->policy.progress, err) &&
-        cluster_resolve(&planning->cluster, &planning->resolve, err);
+        cluster_resolve(&planning->cluster, &planning->resolve, err) && check_money(planning, err);
     meter_clear(&planning->meter);
     return ok;
 }

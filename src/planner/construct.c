@@ -63,7 +63,8 @@ bool place_batch(struct draft *draft, id_vec classes, const struct budget *budge
                                          .breadth = budget->breadth,
                                          .machine_noise = 0.002,
                                          .cost_limit = INT64_MAX,
-                                         .zone = NONE};
+                                         .zone = NONE,
+                                         .progress = draft->problem->policy->progress};
     const struct arena_point scratch = arena_mark(&draft->scratch);
     id_vec loose = still_loose(draft, classes);
     for (size_t pass = 0; pass < ARRAY_LEN(passes) && loose.len; pass++) {

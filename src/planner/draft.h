@@ -17,6 +17,7 @@ struct context {
     id_vec accelerators;         /* resources */
     double accelerators_per_cpu; /* in the pods that ask for any */
     double accelerators_per_byte;
+    double bytes_per_cpu; /* in all pods that can be placed */
 };
 
 struct change {

@@ -10,19 +10,23 @@ double accelerators_needed(const struct context *context, const struct pod_class
     return count;
 }
 
-void accelerators_survey(struct context *context, struct arena *arena)
+void demand_survey(struct context *context, struct arena *arena)
 {
     const struct problem *problem = context->problem;
-    double count = 0, cpu = 0, memory = 0;
+    double count = 0, cpu = 0, memory = 0, all_cpu = 1, all_memory = 1;
     for (uint32_t r = 0; r < problem->resources.len; r++)
         if (resource_is_accelerator(sym_str(&problem->cluster->symbols, problem->resources.at[r])))
             PUSH(arena, context->accelerators, r);
     EACH (class, problem->classes) {
         const double pods = accelerators_needed(context, class) > 0 ? (double)class->pods.len : 0;
+        const double placeable = class_is_placeable(class) ? (double)class->pods.len : 0;
+        all_cpu += placeable * (double)class_need(class, RESOURCE_CPU);
+        all_memory += placeable * (double)class_need(class, RESOURCE_MEMORY);
         count += pods * accelerators_needed(context, class);
         cpu += pods * (double)class_need(class, RESOURCE_CPU);
         memory += pods * (double)class_need(class, RESOURCE_MEMORY);
     }
+    context->bytes_per_cpu = all_memory / all_cpu;
     /* Without any pod to go by, a modest one is assumed. */
     context->accelerators_per_cpu = count > 0 ? count / MAX(cpu, 1) : 1 / 4e3;
     context->accelerators_per_byte = count > 0 ? count / MAX(memory, 1) : 1 / 16e9;
@@ -69,6 +73,15 @@ double fit_strands(const struct fit *fit, uint32_t node)
            stranded(draft->context, idle, cpu, memory);
 }
 
+/* From -1 to 1: how much further the pod takes the node's free room from the shape of the average
+ * pod. `cpu` and `memory` are what it would leave. */
+static double added_lopsidedness(const struct fit *fit, double cpu, double memory)
+{
+    const double rate = fit->draft->context->bytes_per_cpu, after = cpu * rate - memory;
+    return (fabs(after) - fabs(after + fit->cpu * rate - fit->memory)) /
+           (fit->cpu * rate + fit->memory + 1);
+}
+
 double load_strain(const struct draft *draft, uint32_t node, const struct pod_class *extra)
 {
     const struct problem *problem = draft->problem;
@@ -104,6 +117,8 @@ double fit_cost(const struct fit *fit, uint32_t node)
     double cost = left / (left + 4 * size + 1e-30);
     if (fit->class->is_sought)
         cost = 1 - cost;
+    else
+        cost += added_lopsidedness(fit, cpu, memory);
     if (draft->problem->policy->strategy == STRATEGY_SPREAD) {
         const double strain = load_strain(draft, node, fit->class) - load_strain(draft, node, NULL);
         cost = strain / (strain + 1);

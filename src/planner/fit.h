@@ -29,7 +29,7 @@ double load_strain(const struct draft *draft, uint32_t node, const struct pod_cl
 
 double accelerators_needed(const struct context *context, const struct pod_class *class);
 
-/* Finds the problem's accelerators, and what pods ask for beside each. */
-void accelerators_survey(struct context *context, struct arena *arena);
+/* Finds the problem's accelerators, and the proportions in which pods ask for resources. */
+void demand_survey(struct context *context, struct arena *arena);
 
 #endif

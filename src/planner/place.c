@@ -11,6 +11,8 @@ static bitword *nodes_fitting(struct draft *draft, uint32_t class)
     const size_t count = occupancy->nodes.len, existing = draft->problem->sites.existing;
     bitword *nodes =
         arena_copy(&draft->scratch, occupancy->open, bitset_words(count) * sizeof *nodes);
+    if (!count)
+        return nodes;
     bitset_and(nodes, pods->sites, existing / 64 * 64);
     EACH (need, pods->needs)
         draft->context->scanner.keep_fitting(nodes, bitset_words(count),

@@ -22,7 +22,7 @@ static void context_init(struct context *context, struct problem *problem)
     context->zones = sites_column(&problem->sites, SYM_ZONE);
     market_init(&context->market, &problem->arena, problem);
     valuation_init(&context->valuation, &problem->arena, problem, &context->market);
-    accelerators_survey(context, &problem->arena);
+    demand_survey(context, &problem->arena);
 }
 
 static bool can_consolidate(const struct problem *problem)

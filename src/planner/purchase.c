@@ -297,7 +297,7 @@ static bool work_through_queue(struct buyer *buyer)
         const int32_t most_nodes = shelf_rank(buyer->shelf);
         const uint32_t index = choose_seed(buyer);
         if (buyer->queue.len > WINDOW)
-            progress_report(buyer->draft->problem->policy->progress, "choosing nodes",
+            progress_report(buyer->terms->progress, "choosing nodes",
                             (double)buyer->next / (double)buyer->queue.len);
         buyer->outlook.seed = buyer->shelf->classes[index];
         if (buy_for_seed(buyer, most_nodes)) {

@@ -11,8 +11,9 @@ struct purchase_terms {
     double machine_noise; /* how far the guesses at machines are scattered, as a fraction */
     money cost_limit;     /* stops once the draft costs more */
     sym zone;             /* to try first, or NONE */
+    struct progress progress;
     bool count_riders; /* size a node for all that fits, even pods that a pool of more weight would
-                              take */
+                                  take */
 };
 
 /* `classes` may repeat. What cannot be launched for stays loose. */
