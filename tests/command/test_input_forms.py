@@ -332,6 +332,11 @@ class Limits(Refusals):
         self.expect_refusal(workloads(600_000, 600_000), "1,?000,?000")
         self.expect_refusal(workloads(1), "0 to 1000000", "-f-", "--scale=deploy/w0=1000001")
 
+    def test_the_sum_of_prices(self):
+        web = k.controller("Deployment", "web", 1, spec={"replicas": 100_001})
+        text = as_list([k.instance_type("dear", 1, 4, 10_000), k.pool(), web])
+        self.expect_refusal(text, "limit of 2,000,000,000", "-f-", "--node-fee=10000")
+
     def test_requests(self):
         self.expect_refusal(as_list([k.pod("p-0", 1, 2**20 + 1)]), "limit of 1Pi")
         pod = k.pod("p-0", 1, 2**20)
