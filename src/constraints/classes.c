@@ -11,6 +11,7 @@ struct class_key {
     int32_t priority;
     uint16_t role;
     uint16_t shuns_spot_launches;
+    int64_t home_weight; /* of its node's pool */
     uint32_t nominated_node;
     sym gang_name;
     uint8_t terminating;
@@ -90,6 +91,12 @@ static void add_class(struct problem *problem, const struct pod *sample, enum ro
                             .eviction_cost = eviction_cost(sample, problem->policy)});
 }
 
+static int32_t home_weight(const struct cluster *cluster, const struct pod *pod)
+{
+    const uint32_t pool = pod->node == NONE ? NONE : cluster->nodes.at[pod->node].pool;
+    return pool == NONE ? -1 : cluster->pools.at[pool].weight;
+}
+
 static enum role role_of(const struct problem *problem, uint32_t pod)
 {
     if (pod_is_pending(&problem->cluster->pods.at[pod]))
@@ -110,6 +117,7 @@ static uint32_t find_class(struct sorter *sorter, uint32_t index)
         .eviction_cost = eviction_cost(pod, problem->policy),
         .role = (uint16_t)role_of(problem, index),
         .shuns_spot_launches = shuns_spot_launches(problem->cluster, pod),
+        .home_weight = home_weight(problem->cluster, pod),
         .nominated_node = pod->nominated_node,
         .gang_name = pod->gang_name,
         .never_preempts = pod->never_preempts,

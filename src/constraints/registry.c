@@ -21,7 +21,8 @@
     X(existing_anti_affinity)                                                                      \
     X(device_claims)                                                                               \
     X(sound_target)                                                                                \
-    X(replacement)                                                                                 \
+    X(no_replace)                                                                                  \
+    X(spot_to_spot)                                                                                \
     X(interruption_rate)                                                                           \
     X(node_share)                                                                                  \
     X(min_values)                                                                                  \

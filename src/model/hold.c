@@ -5,7 +5,8 @@
 
 /* In these, {pod}, {workload}, {owner}, {budget}, {pool}, {until} and {detail} are filled in. */
 static const struct hold_words phrases[] = {
-    [HOLD_NO_CONSOLIDATION] = {"ConsolidationOff", NULL, "consolidation is off",
+    [HOLD_NO_CONSOLIDATION] = {"ConsolidationOff", NULL,
+                               "consolidation is off, by --no-consolidate or --strategy spread",
                                "Plan without --no-consolidate and --strategy spread."},
     [HOLD_CONTROL_PLANE] = {"ControlPlane", NULL, "it is a control-plane node",
                             "Nothing: control-plane nodes are never touched."},
@@ -85,9 +86,20 @@ static const struct hold_words phrases[] = {
     [HOLD_FITS_NOWHERE] = {"Constraint", "the constraints of {workload}",
                            "pod {pod} fits nowhere else: {detail}",
                            "Loosen the pod's constraints, or add a pool that suits it."},
+    [HOLD_AFFINITY] =
+        {"Constraint", "the pod affinity of {workload}",
+         "required pod affinity ties pod {pod} to others, and they cannot move one at a time",
+         "Make the affinity preferred."},
+    [HOLD_POOL_LIMIT] = {"PoolLimit", "the limit of pool {pool}",
+                         "its replacement must start before it goes, and would take pool {pool} "
+                         "over its limit of {detail}",
+                         "Raise the pool's limits."},
     [HOLD_EVICTION_LIMIT] = {"EvictionLimit", "--max-evictions",
                              "{detail}, which is more than --max-evictions leaves",
                              "Raise --max-evictions."},
+    [HOLD_PREFERENCES] = {"Preferences", "--preference-cost",
+                          "{detail}, but leave preferences unmet that are worth more",
+                          "Lower --preference-cost."},
     [HOLD_NOT_WORTH_IT] = {"NotWorthEvictions", NULL, "{detail}, which is not worth the disruption",
                            "Lower --eviction-cost."},
     [HOLD_NO_SAFE_ORDER] =

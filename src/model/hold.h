@@ -38,7 +38,10 @@ enum hold_reason {
 
     /* Found by trying to empty the node. */
     HOLD_FITS_NOWHERE,
+    HOLD_AFFINITY,
+    HOLD_POOL_LIMIT,
     HOLD_EVICTION_LIMIT,
+    HOLD_PREFERENCES,
     HOLD_NOT_WORTH_IT,
     HOLD_NO_SAFE_ORDER,
     HOLD_NOTHING_CHEAPER,

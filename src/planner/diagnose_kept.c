@@ -17,6 +17,7 @@ static bool is_constrained(struct draft *draft, uint32_t class)
 {
     for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++)
         if (draft_node(draft, node)->open &&
+            (draft->problem->policy->replace || !node_is_launched(&draft->occupancy, node)) &&
             class_fits_node(&draft->occupancy, draft_class(draft, class), node))
             return true;
     return draft->problem->cluster->pools.len && draft->problem->policy->replace;
@@ -50,6 +51,25 @@ static money launched_price_since(const struct draft *draft, size_t mark)
     return price;
 }
 
+/* What forbids the way to an end state that would pay. The node itself is closed. */
+static struct hold hold_of_order(struct draft *draft, uint32_t node, const char *saving,
+                                 struct arena *arena)
+{
+    const struct amount *limit = occupancy_exceeded_limit(&draft->occupancy, node);
+    if (limit)
+        return (struct hold){HOLD_POOL_LIMIT, NONE, 0,
+                             arena_format(arena, "%s %s",
+                                          amount_format(arena, limit->resource, limit->value),
+                                          name_of(draft->problem->cluster, limit->resource))};
+    EACH (entry, draft_node(draft, node)->entries) {
+        const struct pod_class *class = draft_class(draft, entry->class);
+        if (entry->home && class->role == ROLE_MOVABLE && (class->seeks.len || class->is_sought))
+            return (struct hold){HOLD_AFFINITY, pod_of_class_on(draft->problem, entry->class, node),
+                                 0, NULL};
+    }
+    return (struct hold){HOLD_NO_SAFE_ORDER, NONE, 0, saving};
+}
+
 /* Every pod of the node has found another home since `mark`. */
 static struct hold hold_of_price(struct draft *draft, uint32_t node, size_t mark,
                                  struct score before, struct arena *arena)
@@ -64,11 +84,14 @@ static struct hold hold_of_price(struct draft *draft, uint32_t node, size_t mark
     const char *saving =
         arena_format(arena, "emptying it would save $%.4f an hour for %zu eviction%s",
                      money_units(price - elsewhere), evictions, plural(evictions));
+    if (pays && (uint64_t)draft->score.evictions > policy->max_evictions)
+        return (struct hold){HOLD_EVICTION_LIMIT, NONE, 0,
+                             arena_format(arena, "emptying it would take %zu eviction%s", evictions,
+                                          plural(evictions))};
     if (pays)
-        return (struct hold){(uint64_t)draft->score.evictions > policy->max_evictions
-                                 ? HOLD_EVICTION_LIMIT
-                                 : HOLD_NO_SAFE_ORDER,
-                             NONE, 0, saving};
+        return hold_of_order(draft, node, saving, arena);
+    if (elsewhere < price && draft->score.unmet > before.unmet)
+        return (struct hold){HOLD_PREFERENCES, NONE, 0, saving};
     if (elsewhere < price && draft->score.cost < before.cost)
         return (struct hold){HOLD_NOTHING_CHEAPER, NONE, 0,
                              "only a pool of lower weight is cheaper"};

@@ -1,6 +1,7 @@
 #include "planner/diagnose.h"
 
 #include "planner/place.h"
+#include "planner/preempt.h"
 #include "planner/purchase.h"
 
 static int compare_strings(const void *left, const void *right)
@@ -74,6 +75,16 @@ static uint32_t try_gang(struct draft *draft, uint32_t gang)
     return left;
 }
 
+static const char *why_not_preempt(const struct draft *draft, const struct pod_class *class)
+{
+    const char *bar = preemption_bar(draft->problem, class);
+    if (bar)
+        return bar;
+    return draft->problem->policy->max_evictions < draft->problem->cluster->pods.len
+               ? "no victims within --max-evictions would make room"
+               : "no victims would make room";
+}
+
 const char *diagnose_unplaced(struct draft *draft, uint32_t class, struct arena *arena)
 {
     const struct cluster *cluster = draft->problem->cluster;
@@ -97,6 +108,8 @@ const char *diagnose_unplaced(struct draft *draft, uint32_t class, struct arena 
                    *pools = diagnose_pools(draft, class, arena);
         text_format(&text, "%s%s%s%s", text.len ? " " : "", nodes, pools[0] ? " " : "", pools);
     }
+    if (outranks_any(draft->problem, pods))
+        text_format(&text, " Preemption: %s.", why_not_preempt(draft, pods));
     if (pods->awaits_victims)
         text_format(&text, " It is nominated to %s, where its victims are still terminating.",
                     name_of(cluster, pods->sample->nominated_node_name));

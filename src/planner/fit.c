@@ -118,7 +118,7 @@ double fit_cost(const struct fit *fit, uint32_t node)
     if (fit->class->is_sought)
         cost = 1 - cost;
     else
-        cost += added_lopsidedness(fit, cpu, memory);
+        cost += added_lopsidedness(fit, cpu, memory) / 2;
     if (draft->problem->policy->strategy == STRATEGY_SPREAD) {
         const double strain = load_strain(draft, node, fit->class) - load_strain(draft, node, NULL);
         cost = strain / (strain + 1);

@@ -8,7 +8,7 @@ static enum outcome try_for_room(struct search *search)
     struct repack move = repack_within(INT64_MAX);
     choose_for_class(search, search->waiting.at[rng_below(&draft->rng, search->waiting.len)],
                      &move);
-    for (uint32_t more = rng_below(&draft->rng, 4); more > 0; more--)
+    for (uint32_t more = rng_below(&draft->rng, 8); more > 0; more--)
         PUSH(&draft->scratch, move.waiting,
              search->waiting.at[rng_below(&draft->rng, search->waiting.len)]);
     return search_try(search, &move);
@@ -18,7 +18,7 @@ bool find_more_room(struct search *search)
 {
     struct draft *draft = search->draft;
     const uint64_t limit = draft->work + search->budget.rationing;
-    const uint32_t patience = search->budget.patience * (search->consolidating ? 3 : 1);
+    const uint32_t patience = search->budget.patience * 3;
     bool found = false;
     search_take_stock(search);
     for (uint32_t idle = 0; search->waiting.len && idle < patience && draft->work < limit; idle++) {
@@ -26,6 +26,8 @@ bool find_more_room(struct search *search)
         arena_reset(&draft->scratch);
         if (outcome != OUTCOME_UNDONE)
             search_take_stock(search);
+        if (outcome == OUTCOME_CHEAPER)
+            idle /= 2;
         if (outcome == OUTCOME_MORE_PLACED) {
             idle = 0;
             found = true;

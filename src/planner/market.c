@@ -218,6 +218,7 @@ static void match_classes(struct builder *builder)
     TABLE(struct suitability) known = {0};
     market->suitable = NEW_ARRAY(builder->arena, id_vec, problem->classes.len);
     market->first_fit = NEW_ARRAY(builder->arena, uint32_t, problem->classes.len);
+    market->own_tier = NEW_ARRAY(builder->arena, uint32_t, problem->classes.len);
     market->pickiness = NEW_ARRAY(builder->arena, float, problem->classes.len);
     for (size_t c = 0; c < problem->classes.len; c++) {
         const struct pod_class *class = &problem->classes.at[c];
@@ -229,6 +230,8 @@ static void match_classes(struct builder *builder)
             TABLE_PUT(&builder->scratch, known, class->sites,
                       find_suitable(builder, &lists, class->sites));
         const struct suitability *found = TABLE_GET(known, class->sites);
+        market->own_tier[c] =
+            class->role == ROLE_MOVABLE ? site_tier(market, problem, class->sample->node) : 0;
         market->suitable[c] = found->machines;
         market->pickiness[c] = found->pickiness;
         for (size_t i = 0; i < found->machines.len && market->first_fit[c] == NONE; i++)
@@ -243,6 +246,8 @@ void market_init(struct market *market, struct arena *arena, const struct proble
     *market = (struct market){0};
     for (uint32_t site = 0; site < problem->sites.count; site++)
         market->has_interruptions |= site_interruption_rate(&problem->sites, site) > 0;
+    EACH (pool, problem->cluster->pools)
+        market->has_limits |= pool->limits.len > 0;
     assign_tiers(&builder);
     sign_offers(&builder);
     keep_undominated(&builder, group_offers(&builder));

@@ -17,10 +17,12 @@ struct market {
     VEC(struct machine) machines; /* by tier, then by cost */
     id_vec *suitable;             /* by class: the machines with a site that it allows; shared */
     uint32_t *first_fit;          /* by class: its first suitable machine that has room, or NONE */
-    float *pickiness; /* by class: the share of all sites worth buying that it refuses */
+    uint32_t *own_tier; /* by class: up to this tier only price counts, as its pods are in it now */
+    float *pickiness;   /* by class: the share of all sites worth buying that it refuses */
     uint32_t *tier_of_pool;
     uint32_t last_tier;
     bool has_interruptions;
+    bool has_limits;
 };
 
 void market_init(struct market *market, struct arena *arena, const struct problem *problem);

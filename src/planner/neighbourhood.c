@@ -296,6 +296,8 @@ bool choose_consolidation(struct search *search, struct repack *move)
         move->holders = search->groups.members.at[group_of(&search->groups, node)];
     while (restores && search->groups.single && rng_chance(rng, 0.5))
         take(&chooser, &move->restored, draw(&chooser, KIND_CHANGED, 1));
+    if (restores && search->groups.single && rng_chance(rng, 0.3))
+        node_set_add(&move->loosened, node);
     if (restores && rng_chance(rng, 0.5))
         take(&chooser, &move->drained, draw(&chooser, KIND_REMOVABLE, 2));
     take_companions(&chooser);

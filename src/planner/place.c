@@ -120,6 +120,27 @@ int32_t place_class(struct draft *draft, uint32_t class, int32_t count)
     return placed;
 }
 
+bool place_among(struct draft *draft, uint32_t class, id_vec nodes, double noise, double homing)
+{
+    const struct fit fit = fit_of(draft, class);
+    uint32_t best = NONE;
+    double least = 0;
+    EACH (node, nodes) {
+        if (!draft_admits(draft, class, *node))
+            continue;
+        const bool goes_home =
+            draft_is_home(draft, class, *node) && rng_chance(&draft->rng, homing);
+        const double cost =
+            (goes_home ? -1e6 : fit_cost(&fit, *node)) + noise * rng_unit(&draft->rng);
+        if (best == NONE || cost < least) {
+            best = *node;
+            least = cost;
+        }
+    }
+    draft->work += 3 * nodes.len;
+    return best != NONE && draft_place(draft, class, best);
+}
+
 void place_class_quickly(struct draft *draft, uint32_t class)
 {
     const struct arena_point scratch = arena_mark(&draft->scratch);

@@ -13,6 +13,10 @@ void sort_hardest_first(struct draft *draft, id_vec classes);
 /* Places up to `count` pods, each where it fits best. Returns how many. */
 int32_t place_class(struct draft *draft, uint32_t class, int32_t count);
 
+/* Places one pod on the best of `nodes`, give or take `noise`. `homing` is the chance that a
+ * running pod goes back where it came from, if it can. */
+bool place_among(struct draft *draft, uint32_t class, id_vec nodes, double noise, double homing);
+
 /* Places all that it can of the class, each on the first node that takes it. */
 void place_class_quickly(struct draft *draft, uint32_t class);
 

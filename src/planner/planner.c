@@ -44,6 +44,8 @@ static void find_end_state(struct search *search)
     search->draft->weighs_wishes = problem->has_wishes && problem->policy->preference_cost > 0;
     find_more_room(search);
     cut_launch_cost(search, search->budget.improvement / (consolidates ? 4 : 1));
+    if (consolidates && search->draft->weighs_wishes)
+        honour_wishes(search);
     if (consolidates)
         consolidate(search, search->budget.consolidation);
     if (problem->has_wishes)

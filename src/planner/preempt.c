@@ -5,13 +5,19 @@
 #include "planner/sequence.h"
 #include "planner/victims.h"
 
+const char *preemption_bar(const struct problem *problem, const struct pod_class *class)
+{
+    if (class->sample->never_preempts)
+        return "not eligible due to preemptionPolicy=Never";
+    if (class->awaits_victims)
+        return "not eligible due to a terminating pod on the nominated node";
+    return problem->policy->preempt ? NULL : "off, by --no-preempt";
+}
+
 static bool may_preempt(const struct draft *draft, uint32_t class)
 {
     const struct pod_class *pods = draft_class(draft, class);
-    return draft->problem->policy->preempt && !pods->sample->never_preempts &&
-           !pods->awaits_victims && !pods->blocked &&
-           pods->sample->priority > draft->problem->lowest_running_priority &&
-           !class_awaits_gang(draft, class);
+    return outranks_any(draft->problem, pods) && !preemption_bar(draft->problem, pods);
 }
 
 static ranked_vec list_preemptors(struct draft *draft, struct arena *arena)
@@ -38,6 +44,8 @@ void make_way_for_preemptors(struct draft *draft, bool *withheld)
     deed_vec cancelled = {0};
     draft->occupancy.strictness = CHECK_SETTLED;
     EACH (next, line) {
+        if (class_awaits_gang(draft, next->id))
+            continue;
         draft_release(draft, next->id);
         while (draft->loose[next->id] && preempt_for(&picker, next->id, &done)) {
             EACH (class, done.cancelled)
@@ -79,11 +87,11 @@ static void serve(struct victim_picker *picker, uint32_t class, deed_vec *deeds,
     struct preemption done;
     while (replay->loose[class]) {
         const size_t mark = draft_mark(replay);
-        if (place_class(replay, class, 1)) {
+        if (place_class(replay, class, 1) || purchase_for_one(replay, class) != NONE) {
             deeds_from_journal(replay, mark, picker->arena, deeds);
             continue;
         }
-        if (!preempt_for(picker, class, &done))
+        if (!may_preempt(replay, class) || !preempt_for(picker, class, &done))
             return;
         EACH (victim, done.victims) {
             struct deed deed = deed_of(DEED_PREEMPT, done.node, class);
@@ -96,14 +104,37 @@ static void serve(struct victim_picker *picker, uint32_t class, deed_vec *deeds,
     }
 }
 
+/* A gang evicts no one unless all the members that it needs get a node. */
+static void serve_gang(struct victim_picker *picker, uint32_t gang, deed_vec *deeds,
+                       id_vec *victims)
+{
+    struct draft *replay = picker->draft;
+    const size_t mark = draft_mark(replay), deeds_before = deeds->len,
+                 victims_before = victims->len;
+    for (uint32_t class = 0; class < replay->problem->classes.len; class ++)
+        if (draft_class(replay, class)->gang == gang &&
+            draft_class(replay, class)->role == ROLE_PENDING)
+            serve(picker, class, deeds, victims);
+    if (!gang_is_short(replay, gang))
+        return;
+    draft_undo(replay, mark);
+    deeds->len = deeds_before;
+    while (victims->len > victims_before)
+        pardon(picker, victims->at[--victims->len]);
+}
+
 deed_vec preempt_and_finish(struct draft *replay, struct arena *arena)
 {
     const ranked_vec line = list_preemptors(replay, arena);
     struct victim_picker picker = victim_picker_new(replay, arena, false);
     deed_vec deeds = {0};
     id_vec victims = {0};
-    EACH (next, line)
-        serve(&picker, next->id, &deeds, &victims);
+    EACH (next, line) {
+        if (class_awaits_gang(replay, next->id))
+            serve_gang(&picker, draft_class(replay, next->id)->gang, &deeds, &victims);
+        else
+            serve(&picker, next->id, &deeds, &victims);
+    }
     EACH (victim, victims) {
         rehouse(replay, *victim, arena, &deeds);
         arena_reset(&replay->scratch);

@@ -4,6 +4,16 @@
 
 #include "planner/works.h"
 
+/* Whether the class is pending, and some running pod has a lower priority. */
+static inline bool outranks_any(const struct problem *problem, const struct pod_class *class)
+{
+    return class->role == ROLE_PENDING && !class->blocked &&
+           class->sample->priority > problem->lowest_running_priority;
+}
+
+/* Why the class's pods may not preempt, or NULL. */
+const char *preemption_bar(const struct problem *problem, const struct pod_class *class);
+
 /* In the search's draft: takes pending pods of lower priority off the nodes where a preemptor will
  * need their room, and marks their classes in `withheld`. */
 void make_way_for_preemptors(struct draft *draft, bool *withheld);

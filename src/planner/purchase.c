@@ -156,8 +156,8 @@ static void survey(struct buyer *buyer, uint32_t tier, int32_t most_nodes)
         const uint32_t class = shelf->classes[i];
         const struct pod_class *pods = draft_class(draft, class);
         const double count = MIN(draft->loose[class], pods->most_per_node);
-        shelf->rides[i] = tier > 0 && class != outlook->seed && !buyer->terms->count_riders &&
-                          has_better_tier(buyer, class, tier);
+        shelf->rides[i] = tier > buyer->market->own_tier[class] && class != outlook->seed &&
+                          !buyer->terms->count_riders && has_better_tier(buyer, class, tier);
         buyer->has_riders |= shelf->rides[i];
         buyer->zones_differ |=
             pods->zonal || pods->sites != draft_class(draft, outlook->seed)->sites;
@@ -269,9 +269,10 @@ static bool buy_for_seed(struct buyer *buyer, int32_t most_nodes)
     buyer->best.efficiency = -1;
     buyer->first_variant = rng_below(&draft->rng, 1U << 16);
     for (size_t i = 0; i < suitable.len && buyer->best.machine == NONE;) {
-        const uint32_t tier = buyer->market->machines.at[suitable.at[i]].tier;
+        const uint32_t tier =
+            MAX(buyer->market->machines.at[suitable.at[i]].tier, buyer->market->own_tier[seed]);
         for (buyer->candidates.len = 0;
-             i < suitable.len && buyer->market->machines.at[suitable.at[i]].tier == tier; i++)
+             i < suitable.len && buyer->market->machines.at[suitable.at[i]].tier <= tier; i++)
             if (is_available(buyer, &buyer->market->machines.at[suitable.at[i]], seed) &&
                 is_liked(draft, &buyer->market->machines.at[suitable.at[i]], seed))
                 PUSH(&draft->scratch, buyer->candidates, suitable.at[i]);

@@ -1,6 +1,7 @@
 #include "planner/repack.h"
 
 #include "planner/fit.h"
+#include "planner/gamble.h"
 #include "planner/place.h"
 #include "planner/purchase.h"
 #include "planner/resize.h"
@@ -9,8 +10,7 @@ struct repacker {
     struct draft *draft;
     const struct repack *move;
     id_vec classes;
-    id_vec open;   /* nodes that may take pods */
-    double homing; /* the chance that a pod goes back where it came from, if it can */
+    id_vec open; /* nodes that may take pods */
 };
 
 void node_set_add(struct node_set *set, uint32_t node)
@@ -127,29 +127,6 @@ static void pack_node_by_node(struct repacker *repacker)
     purchase(draft, repacker->classes, &terms);
 }
 
-static bool place_on_open(struct repacker *repacker, uint32_t class)
-{
-    struct draft *draft = repacker->draft;
-    const struct fit fit = fit_of(draft, class);
-    uint32_t best = NONE;
-    double least = 0;
-    EACH (node, repacker->open) {
-        if (!draft_admits(draft, class, *node))
-            continue;
-        const double cost =
-            (draft_is_home(draft, class, *node) && rng_chance(&draft->rng, repacker->homing)
-                 ? -1e6
-                 : fit_cost(&fit, *node)) +
-            0.3 * rng_unit(&draft->rng);
-        if (best == NONE || cost < least) {
-            best = *node;
-            least = cost;
-        }
-    }
-    draft->work += 3 * repacker->open.len;
-    return best != NONE && draft_place(draft, class, best);
-}
-
 /* Grows the node for which that is cheapest, or launches one if that is cheaper still. */
 static bool pay_for_room(struct repacker *repacker, uint32_t class)
 {
@@ -192,7 +169,7 @@ static void pack_pod_by_pod(struct repacker *repacker)
     struct draft *draft = repacker->draft;
     const double noise = rng_chance(&draft->rng, 0.3) ? 100 : 0.5;
     const bool residents_last = rng_chance(&draft->rng, 0.7);
-    repacker->homing = rng_chance(&draft->rng, 0.7) ? 1 : 0.7;
+    const double homing = rng_chance(&draft->rng, 0.7) ? 1 : 0.7;
     ranked_vec order = {0};
     EACH (class, repacker->classes) {
         const double urge = draft_value(draft, *class) * (1 + noise * rng_unit(&draft->rng));
@@ -205,7 +182,7 @@ static void pack_pod_by_pod(struct repacker *repacker)
     SORT(order, ranked_compare);
     EACH (next, order)
         while (draft->loose[next->id] > 0 && draft->score.cost <= repacker->move->cost_limit)
-            if (!place_on_open(repacker, next->id) &&
+            if (!place_among(draft, next->id, repacker->open, 0.3, homing) &&
                 !(repacker->move->reach_all && place_class(draft, next->id, 1)) &&
                 !pay_for_room(repacker, next->id))
                 break;
@@ -245,6 +222,8 @@ void repack(struct draft *draft, const struct repack *move)
     draft->occupancy.strictness = rng_chance(&draft->rng, 0.9) ? CHECK_AHEAD : CHECK_SETTLED;
     empty_nodes(&repacker);
     rng_shuffle(&draft->rng, repacker.open.at, repacker.open.len);
+    if (gamble_suits(draft, repacker.classes, move->waiting.len > 0))
+        gamble(draft, repacker.classes, &repacker.open);
     const bool insists =
         draft->weighs_wishes && rng_chance(&draft->rng, move->insists ? 0.85 : 0.4);
     for (int round = insists ? 0 : 1; round < 2; round++) {

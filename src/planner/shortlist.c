@@ -81,9 +81,13 @@ struct shortlist shortlist_choose(struct draft *draft, const struct outlook *out
         for (size_t e = 0; e < ESTIMATES; e++)
             podium_enter(&podiums[e], held[e] * factor, *id);
         draft->work += 2;
-        /* No dearer machine can hold more, unless rules keep pods off this one. */
-        if (holds_all && list.len == 0)
-            list_once(&list, *id);
+        /* The cheapest that has room for all is always worth a try. */
+        if (holds_all &&
+            (!list.len ||
+             machine->cost < draft->context->market.machines.at[list.machines[0]].cost)) {
+            list.machines[0] = *id;
+            list.len = 1;
+        }
     }
     for (size_t e = 0; e < ESTIMATES; e++)
         for (size_t i = 0; i < podiums[e].len; i++)

@@ -23,7 +23,7 @@ struct shortlist {
     size_t len;
 };
 
-/* `machines` all have room for the seed, and come cheapest first. `breadth` is at most 6. */
+/* `machines` all have room for the seed. `breadth` is at most 6. */
 struct shortlist shortlist_choose(struct draft *draft, const struct outlook *outlook,
                                   id_vec machines, size_t breadth, double noise);
 

@@ -209,3 +209,9 @@ bool preempt_for(struct victim_picker *picker, uint32_t class, struct preemption
     }
     return true;
 }
+
+void pardon(struct victim_picker *picker, uint32_t victim)
+{
+    picker->is_victim[victim] = false;
+    spend_budgets(picker, victim, -1);
+}

@@ -15,12 +15,16 @@ static void print_headline(const struct text_view *view)
 {
     const struct plan *plan = view->plan;
     struct text deeds = {.arena = view->arena};
+    uint32_t preempted = 0;
+    EACH (step, plan->steps)
+        preempted += step->op == STEP_PREEMPT;
     add_clause(&deeds, "launch", plan->nodes.len - plan->nodes_before, "node");
     add_clause(&deeds, "place", plan->placed, "pod");
-    add_clause(&deeds, "evict", plan->evictions, "pod");
+    add_clause(&deeds, "move", plan->evictions - preempted, "pod");
+    add_clause(&deeds, "preempt", preempted, "pod");
     add_clause(&deeds, "remove", plan->nodes.len - plan->nodes_after, "node");
     if (!deeds.len)
-        text_add(&deeds, plan->unplaced.len ? STR("nothing can be done") : STR("nothing to do"));
+        text_add(&deeds, STR("no change"));
     if (plan->unplaced.len)
         text_format(&deeds, "; %s fit%s nowhere",
                     format_many(view->arena, plan->unplaced.len, "pod"),

@@ -40,11 +40,11 @@ void print_saving(const struct text_view *view)
 {
     const struct plan *plan = view->plan;
     struct text text = {.arena = view->arena};
-    size_t actions = 0, stale = 0;
+    size_t actions = 0, stale = 0, overdue = 0;
     EACH (action, plan->actions)
         actions += action->evictions || action->removals;
     EACH (node, plan->nodes)
-        stale += node->removed && node->staleness != STALE_NOT;
+        *(node->removed ? &stale : &overdue) += node->staleness != STALE_NOT;
     if (plan->saving > 0) {
         text_format(&text, "Saves %s a month with %s, in %s.", monthly(view, plan->saving),
                     format_many(view->arena, plan->evictions, "eviction"),
@@ -62,10 +62,15 @@ void print_saving(const struct text_view *view)
         text_format(&text, "Replaces %s that expired or drifted.",
                     format_many(view->arena, stale, "node"));
     }
+    if (overdue) {
+        text_separate(&text, " ");
+        text_format(&text, "Leaves %s that expired or drifted: -o wide says why.",
+                    format_many(view->arena, overdue, "node"));
+    }
     if (!text.len)
         return;
     page_blank(view->page);
-    page_wrap(view->page, TONE_GOOD, 0, text.at);
+    page_wrap(view->page, overdue ? TONE_PLAIN : TONE_GOOD, 0, text.at);
 }
 
 void print_blockers(const struct text_view *view)
@@ -100,7 +105,10 @@ void print_kept(const struct text_view *view)
             page_line(view->page, TONE_HEADING, "Nodes that stay:");
         }
         first = false;
-        page_line(view->page, TONE_PLAIN, "  %s: %s", node->name,
+        page_line(view->page, TONE_PLAIN, "  %s%s: %s", node->name,
+                  node->staleness == STALE_NOT
+                      ? ""
+                      : arena_format(view->arena, " (although %s)", node->why_stale),
                   hold_describe(view->arena, view->cluster, &view->cluster->nodes.at[i],
                                 &node->holds.at[0])
                       .message);

@@ -97,9 +97,15 @@ class Moves(unittest.TestCase):
             Plan([M, cheap, *pools, k.node_of("n", M), k.pod("p-0", 4, on="n")]).data["steps"], []
         )
 
+    def test_a_heavier_pool_does_not_stop_a_node_from_shrinking_in_its_own(self):
+        heavy = k.pool("heavy", [k.need(k.TYPE, "In", "x")], weight=10)
+        self.assertEqual(
+            Plan([*BASE, heavy, k.node_of("n", L), k.pod("p-0", 1, on="n")]).launched(), ["s"]
+        )
+
     def test_a_replacement_never_takes_a_pool_over_its_limit(self):
         items = [*TYPES, k.node_of("n", L), k.pod("p-0", 1, on="n")]
-        self.assertEqual(Plan([*items, k.pool(limits={"cpu": 8})]).removed(), [])
+        self.assertEqual(Plan([*items, k.pool(limits={"cpu": 8})]).kept["n"]["reason"], "PoolLimit")
         self.assertEqual(Plan([*items, k.pool(limits={"cpu": 10})]).removed(), ["n"])
 
     def test_a_plain_pod_is_not_moved_to_where_it_strands_a_gpu(self):
@@ -361,6 +367,10 @@ class Explanations(unittest.TestCase):
         kept = Plan([*BASE, node, k.pod("p-0", 1, on="n", nodeSelector={"disk": "ssd"})]).kept["n"]
         self.assertEqual(kept["reason"], "Constraint")
         self.assertIn("disk In [ssd]", kept["message"])
+
+    def test_pods_that_need_each_other_on_one_node_cannot_leave_it(self):
+        pods = k.pods("p", 2, 1, on="n", affinity=k.beside("p"))
+        self.assertIn("pod affinity", Plan([*BASE, k.node_of("n", X), *pods]).kept["n"]["message"])
 
     def test_a_full_node_has_nothing_cheaper(self):
         self.assertIn(

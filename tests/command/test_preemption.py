@@ -150,6 +150,11 @@ class Gangs(unittest.TestCase):
             Plan([*TYPES, k.pool(limits={"cpu": 8}), *gang("g", 5, 5, 2)]).data["steps"], []
         )
 
+    def test_a_gang_preempts_only_if_all_of_it_then_fits(self):
+        items = [k.node("n1", 2), k.node("n2", 2), low("a-0", 2, "n1"), low("b-0", 2, "n2")]
+        self.assertEqual(victims(Plan([*items, *gang("g", 2, 2, 2, priority=1)])), ["a-0", "b-0"])
+        self.assertEqual(Plan([*items, *gang("g", 3, 3, 2, priority=1)]).data["steps"], [])
+
     def test_running_members_count(self):
         items = gang("g", 3, 3)
         items[1]["spec"]["nodeName"] = items[2]["spec"]["nodeName"] = "n"

@@ -134,6 +134,12 @@ class Pools(unittest.TestCase):
         self.assertEqual(list(plan.where), ["high-0"])
         self.assertIn("would exceed its limit of 8 cpu", plan.unplaced["low-0"])
 
+    def test_under_a_limit_a_dear_type_is_bought_if_it_holds_more(self):
+        # Six pods of 6 GiB fit within 8 cores only on the type with the most memory for each core.
+        types = [k.instance_type("lean", 2, 7, 0.05), k.instance_type("fat", 4, 18, 0.6)]
+        plan = Plan([*types, k.pool(limits={"cpu": 8}), *k.pods("p", 6, 0.5, 6)])
+        self.assertEqual(plan.launched(), ["fat", "fat"])
+
     def test_a_limit_on_nodes_calls_for_a_larger_one(self):
         self.assertEqual(
             Plan([*TYPES, k.pool(limits={"nodes": 1}), *k.pods("p", 5, 2)]).launched(), ["x"]

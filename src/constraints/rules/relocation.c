@@ -2,7 +2,7 @@
  * nor for a launch that the user has ruled out. */
 #include "constraints/rule.h"
 
-extern const struct rule rule_sound_target, rule_replacement;
+extern const struct rule rule_sound_target, rule_no_replace, rule_spot_to_spot;
 
 static bool is_sound(const struct problem *problem, uint32_t site)
 {
@@ -26,19 +26,27 @@ static void prepare_target(struct problem *problem, struct pod_class *class)
                        sites_where(problem, &rule_sound_target, is_sound));
 }
 
-static void prepare_replacement(struct problem *problem, struct pod_class *class)
+static void prepare_no_replace(struct problem *problem, struct pod_class *class)
 {
     if (class->role == ROLE_MOVABLE && !problem->policy->replace)
-        class_restrict(problem, class, &rule_replacement, problem->sites.nodes);
-    else if (class->role == ROLE_MOVABLE && shuns_spot_launches(problem->cluster, class->sample))
-        class_restrict(problem, class, &rule_replacement,
-                       sites_where(problem, &rule_replacement, is_no_spot_launch));
+        class_restrict(problem, class, &rule_no_replace, problem->sites.nodes);
+}
+
+static void prepare_spot_to_spot(struct problem *problem, struct pod_class *class)
+{
+    if (class->role == ROLE_MOVABLE && shuns_spot_launches(problem->cluster, class->sample))
+        class_restrict(problem, class, &rule_spot_to_spot,
+                       sites_where(problem, &rule_spot_to_spot, is_no_spot_launch));
 }
 
 const struct rule rule_sound_target = {
     .prepare = prepare_target,
     .site_refusal = "node(s) were unready, leaving, due for replacement or in the control plane"};
 
-const struct rule rule_replacement = {
-    .prepare = prepare_replacement,
-    .site_refusal = "node(s) were ruled out by --no-replace or the pool's spot-to-spot setting"};
+const struct rule rule_no_replace = {.prepare = prepare_no_replace,
+                                     .site_refusal =
+                                         "node(s) would be new, which --no-replace rules out"};
+
+const struct rule rule_spot_to_spot = {
+    .prepare = prepare_spot_to_spot,
+    .site_refusal = "node(s) would replace spot with spot, which the pod's pool turns off"};
