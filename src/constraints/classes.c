@@ -9,9 +9,9 @@ struct class_key {
     money eviction_cost;
     sym namespace;
     int32_t priority;
-    uint16_t role;
-    uint16_t shuns_spot_launches;
-    int64_t home_weight; /* of its node's pool */
+    uint32_t role;
+    uint32_t shuns_spot_launches;
+    int32_t home_weight; /* of its node's pool */
     uint32_t nominated_node;
     sym gang_name;
     uint8_t terminating;
@@ -115,7 +115,7 @@ static uint32_t find_class(struct sorter *sorter, uint32_t index)
         .namespace = pod->key.namespace,
         .priority = pod->priority,
         .eviction_cost = eviction_cost(pod, problem->policy),
-        .role = (uint16_t)role_of(problem, index),
+        .role = role_of(problem, index),
         .shuns_spot_launches = shuns_spot_launches(problem->cluster, pod),
         .home_weight = home_weight(problem->cluster, pod),
         .nominated_node = pod->nominated_node,

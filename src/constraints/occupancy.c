@@ -57,19 +57,24 @@ bool site_could_hold(const struct occupancy *occupancy, uint32_t node,
     return !extra || bit_test(extra->sites, site);
 }
 
+void occupancy_charge_pool(struct occupancy *occupancy, uint32_t site, int32_t sign)
+{
+    const struct sites *sites = &occupancy->problem->sites;
+    const amount_list limits = limits_at(occupancy->problem, site);
+    for (size_t i = 0; i < limits.len; i++)
+        occupancy->pool_used[site_pool(sites, site)][i] += (double)(sign * limit_share(sites, site, limits.at[i].resource));
+}
+
 /* Counts the node, and the pods that come and go with it, in (1) or out (-1). */
 static void count_node(struct occupancy *occupancy, uint32_t node, int32_t sign)
 {
     const struct problem *problem = occupancy->problem;
     struct berth *berth = &occupancy->nodes.at[node];
-    const amount_list limits = limits_at(problem, berth->site);
     berth->open = sign > 0;
     (berth->open ? bit_set : bit_clear)(occupancy->open, node);
     EACH (tally, problem->node_tallies)
         count_at(occupancy, *tally, node, sign);
-    for (size_t i = 0; i < limits.len; i++)
-        occupancy->pool_used[site_pool(&problem->sites, berth->site)][i] +=
-            (double)(sign * limit_share(&problem->sites, berth->site, limits.at[i].resource));
+    occupancy_charge_pool(occupancy, berth->site, sign);
     EACH (entry, berth->entries)
         feed(occupancy, entry->class, node, sign * entry->count, sign * entry_arrivals(*entry));
     if (node_is_launched(occupancy, node))

@@ -70,6 +70,9 @@ bool site_could_hold(const struct occupancy *occupancy, uint32_t node,
 /* The limit of its pool that opening `site` would exceed, or NULL. */
 const struct amount *occupancy_exceeded_limit(const struct occupancy *occupancy, uint32_t site);
 
+/* Counts a node of this site against its pool's limits (1), or stops counting it (-1). */
+void occupancy_charge_pool(struct occupancy *occupancy, uint32_t site, int32_t sign);
+
 /* What a node of this site counts against one of its pool's limits. */
 int64_t limit_share(const struct sites *sites, uint32_t site, sym resource);
 

@@ -148,6 +148,12 @@ static inline bool class_is_placeable(const struct pod_class *class)
     return class->role == ROLE_PENDING || class->role == ROLE_MOVABLE;
 }
 
+/* Whether its pods must find another node when theirs goes. A DaemonSet's do not. */
+static inline bool class_needs_new_home(const struct pod_class *class)
+{
+    return class_is_placeable(class) && !class->is_agent;
+}
+
 /* Whether the rules have been prepared for it. */
 static inline bool class_has_checks(const struct pod_class *class)
 {

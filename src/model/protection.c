@@ -53,8 +53,7 @@ static int64_t pool_allowance(const struct assessor *assessor, enum disruption_r
             (!budget->scheduled ||
              cron_fired_within(&budget->schedule, assessor->policy->now, budget->duration)))
             least = MIN(least, portion_of(budget->nodes, census->nodes));
-    /* The node is not in its own way. */
-    return least - (census->busy - assessor->node->disruption.unready);
+    return least - census->busy;
 }
 
 static void assess_by_pool(const struct assessor *assessor)

@@ -108,13 +108,25 @@ static void raise_daemon_requests(struct resolver *resolver)
     }
 }
 
+static bool has_startup_taint(const struct cluster *cluster, const struct node *node)
+{
+    if (node->pool != NONE)
+        EACH (startup, cluster->pools.at[node->pool].startup_taints)
+            EACH (taint, node->taints)
+                if (taint->key == startup->key && taint->effect == startup->effect)
+                    return true;
+    return false;
+}
+
 static void resolve_nodes(struct resolver *resolver, const struct resolve_options *options)
 {
     struct cluster *cluster = resolver->cluster;
     EACH (node, cluster->nodes) {
         node_classify(cluster, node);
         node_price(cluster, node, &options->unit_prices, options->spot_discount);
-        if (node->has_pool_label && node->pool == NONE)
+        if (has_startup_taint(cluster, node))
+cluster_warn(cluster, arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)), "still has a startup taint, so the plan may launch for pods that will soon fit there");
+if (node->has_pool_label && node->pool == NONE)
             cluster_warn(cluster,
                          arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)),
                          "its NodePool %.80s is not in the input, so that pool's budgets and "

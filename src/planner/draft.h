@@ -75,7 +75,7 @@ struct draft {
     struct arena scratch;
     uint64_t work;            /* effort spent, in units of roughly ten nanoseconds */
     int32_t pod_cap;          /* that the search keeps launched nodes under */
-    bool spares_accelerators; /* no pod may strand an existing node's idle accelerator */
+    bool spares_accelerators; /* no plain pod is moved to where it strands an idle accelerator */
     bool weighs_wishes;       /* may change only while the journal is empty */
     bool insists;             /* no pod is placed where that adds to the penalty for preferences */
     bool keeps_gangs;
@@ -123,7 +123,7 @@ void draft_lift(struct draft *draft, uint32_t class, uint32_t node, int32_t coun
 /* Lifts the pods that the plan has put on `node`, and adds their classes to `lifted`. */
 void draft_lift_arrivals(struct draft *draft, uint32_t node, id_vec *lifted);
 
-/* The same, and the running pods that may move too. */
+/* Lifts the pods, running or not, that would need another node if this one went. */
 void draft_lift_placeable(struct draft *draft, uint32_t node, id_vec *lifted);
 
 /* A closed berth that `draft_launch` will not hand out. */

@@ -77,7 +77,9 @@ void settle_gangs(struct draft *draft, id_vec classes, const struct budget *budg
     if (line.len)
         place_batch(draft, classes, budget);
     lift_broken_gangs(draft);
-    draft->keeps_gangs = true;
+    EACH (class, classes)
+draft_release(draft, *class);
+draft->keeps_gangs = true;
     draft_commit(draft);
     arena_rewind(&draft->scratch, scratch);
 }

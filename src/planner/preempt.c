@@ -1,5 +1,6 @@
 #include "planner/preempt.h"
 
+#include "planner/gangs.h"
 #include "planner/place.h"
 #include "planner/purchase.h"
 #include "planner/sequence.h"
@@ -20,6 +21,16 @@ static bool may_preempt(const struct draft *draft, uint32_t class)
     return outranks_any(draft->problem, pods) && !preemption_bar(draft->problem, pods);
 }
 
+/* Below 1, and the higher the more nodes suit the class. */
+static double ease_of(const struct problem *problem, const struct pod_class *class)
+{
+    double nodes = 0;
+    EACH_BIT (node, class->sites, problem->sites.existing)
+        nodes++;
+    return nodes / (nodes + 1);
+}
+
+/* By rank, and among equals the pickiest first. */
 static ranked_vec list_preemptors(struct draft *draft, struct arena *arena)
 {
     ranked_vec line = {0};
@@ -28,8 +39,7 @@ static ranked_vec list_preemptors(struct draft *draft, struct arena *arena)
         if (pods->role == ROLE_PENDING && (size_t)draft->placed[class] < pods->pods.len &&
             may_preempt(draft, class))
             PUSH(arena, line,
-                 (struct ranked){draft->problem->rank_of[pods->pods.at[draft->placed[class]]],
-                                 class});
+                 (struct ranked){draft->problem->rank_of[pods->pods.at[draft->placed[class]]] + ease_of(draft->problem, pods), class});
     }
     SORT(line, ranked_compare);
     return line;
@@ -58,6 +68,7 @@ void make_way_for_preemptors(struct draft *draft, bool *withheld)
         draft_lift(draft, bind->subject, bind->node, 1);
         withheld[bind->subject] = true;
     }
+lift_broken_gangs(draft);
     draft_commit(draft);
     arena_free(&arena);
 }

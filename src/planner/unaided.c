@@ -47,7 +47,7 @@ static bool drain(struct rehearsal *rehearsal, uint32_t node)
     const struct berth *berth = draft_node(draft, node);
     for (size_t i = berth->entries.len; i-- > 0;) {
         const struct entry entry = berth->entries.at[i];
-        for (int32_t left = class_is_placeable(draft_class(draft, entry.class)) ? entry.count : 0;
+        for (int32_t left = class_needs_new_home(draft_class(draft, entry.class)) ? entry.count : 0;
              left > 0; left--) {
             draft_lift(draft, entry.class, node, 1);
             if (!schedule(rehearsal, entry.class))

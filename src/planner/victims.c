@@ -2,7 +2,7 @@
 
 struct candidate {
     uint32_t pod;
-    bool violates; /* a disruption budget, or a wish not to be disrupted */
+    bool violates; /* a disruption budget, or the like */
     int32_t priority;
     int64_t started;
 };
@@ -66,6 +66,13 @@ static bool spend_budgets(const struct victim_picker *picker, uint32_t pod, int3
     return overdrawn;
 }
 
+/* kube-scheduler knows neither of these. They weigh as much as a budget, and forbid as little. */
+static bool is_best_spared(const struct problem *problem, uint32_t id)
+{
+    const struct pod *pod = &problem->cluster->pods.at[id];
+    return pod->gang != NONE || pod->disruption.protected_until > problem->policy->now;
+}
+
 /* Lifts every pod of lower priority that has not left the node, and lists them. */
 static candidate_vec lift_candidates(const struct victim_picker *picker, uint32_t node,
                                      int32_t priority)
@@ -87,9 +94,7 @@ static candidate_vec lift_candidates(const struct victim_picker *picker, uint32_
     }
     SORT(candidates, compare_candidates);
     EACH (candidate, candidates)
-        candidate->violates = spend_budgets(picker, candidate->pod, 1) ||
-                              problem->cluster->pods.at[candidate->pod].disruption.protected_until >
-                                  problem->policy->now;
+        candidate->violates = spend_budgets(picker, candidate->pod, 1) || is_best_spared(problem, candidate->pod);
     EACH (candidate, candidates)
         spend_budgets(picker, candidate->pod, -1);
     SORT(candidates, compare_candidates);
@@ -103,8 +108,7 @@ static id_vec lift_lower_arrivals(struct draft *draft, uint32_t node, int32_t pr
     for (size_t i = berth->entries.len; i-- > 0;) {
         const struct entry entry = berth->entries.at[i];
         const struct pod_class *class = draft_class(draft, entry.class);
-        if (class->role != ROLE_PENDING || class->sample->priority >= priority ||
-            class->sample->gang != NONE)
+        if (class->role != ROLE_PENDING || class->sample->priority >= priority)
             continue;
         draft_lift(draft, entry.class, node, entry.count);
         for (int32_t n = 0; n < entry.count; n++)

@@ -21,7 +21,7 @@ bool deed_perform(struct draft *draft, const struct deed *deed)
         return false;
     if (deed->op == DEED_REMOVE) {
         EACH (entry, draft_node(draft, deed->node)->entries)
-            if (entry->count && class_is_placeable(draft_class(draft, entry->class)))
+            if (entry->count && class_needs_new_home(draft_class(draft, entry->class)))
                 return false;
         draft_close(draft, deed->node);
         return true;
@@ -60,7 +60,9 @@ void works_add(struct works *works, const struct draft *target, uint32_t node)
         const struct pod_class *class = draft_class(target, entry->class);
         struct shipment shipment = {0, entry->class, node, target->context->zones[berth->site],
                                     entry_arrivals(*entry)};
-        if (shipment.count && class->role == ROLE_PENDING) {
+        if (shipment.count && !berth->open)
+continue;
+if (shipment.count && class->role == ROLE_PENDING) {
             shipment.turn =
                 (should_wait(target->problem, class) ? LATE : 0) - class->sample->priority;
             PUSH(works->arena, works->binds, shipment);

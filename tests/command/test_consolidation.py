@@ -103,6 +103,15 @@ class Moves(unittest.TestCase):
             Plan([*BASE, heavy, k.node_of("n", L), k.pod("p-0", 1, on="n")]).launched(), ["s"]
         )
 
+    def test_a_pending_daemon_pod_does_not_hold_its_node(self):
+        agent = k.pod("d-0", 0.1, owner="DaemonSet", nodeSelector={k.HOST: "n"})
+        plan = Plan([*BASE, k.node_of("n", L), agent], refereed=False)
+        self.assertEqual((plan.removed(), plan.where, plan.unplaced), (["n"], {}, {}))
+
+    def test_a_full_pool_is_relieved_from_another(self):
+        items = [*TYPES, k.pool(limits={"cpu": 8}), k.pool("other"), k.node_of("n", L)]
+        self.assertEqual(Plan([*items, k.pod("p-0", 1, on="n")]).launched("pool"), ["other"])
+
     def test_a_replacement_never_takes_a_pool_over_its_limit(self):
         items = [*TYPES, k.node_of("n", L), k.pod("p-0", 1, on="n")]
         self.assertEqual(Plan([*items, k.pool(limits={"cpu": 8})]).kept["n"]["reason"], "PoolLimit")

@@ -155,6 +155,16 @@ class Gangs(unittest.TestCase):
         self.assertEqual(victims(Plan([*items, *gang("g", 2, 2, 2, priority=1)])), ["a-0", "b-0"])
         self.assertEqual(Plan([*items, *gang("g", 3, 3, 2, priority=1)]).data["steps"], [])
 
+    def test_a_lesser_gang_does_not_keep_a_preemptor_out(self):
+        items = [k.node("n", 2), low("old-0", 1, "n"), *gang("g", 2, 2, 0.5, priority=5), URGENT]
+        self.assertEqual(Plan(items).where, {"urgent-0": "n"})
+
+    def test_running_pods_move_to_make_room_for_a_gang(self):
+        nodes = [k.node(f"n{i}", 4) for i in range(4)]
+        halves = [k.pod(f"p-{i}", 2, on=f"n{i}") for i in range(4)]
+        plan = Plan([*nodes, *halves, *gang("g", 2, 2, 4)])
+        self.assertEqual((plan.unplaced, plan.summary["evictions"]), ({}, 2))
+
     def test_running_members_count(self):
         items = gang("g", 3, 3)
         items[1]["spec"]["nodeName"] = items[2]["spec"]["nodeName"] = "n"

@@ -97,8 +97,7 @@ static struct pool decode_common(struct decoder *d, const struct value *node,
                                                "karpenter.sh/v1beta1 karpenter.sh/v1alpha5")};
     decode_require(d, d->document->root, "spec");
     pool.taints = get_taints(d, node, "taints");
-    /* Checked, but not kept: an agent lifts them before the node takes pods. */
-    get_taints(d, node, "startupTaints");
+    pool.startup_taints = get_taints(d, node, "startupTaints");
     decode_requirements(d, node, &pool);
     pool.weight = get_int(d, d->spec, "weight", (struct int_range){0, 100, 0});
     pool.spot_to_spot = !annotation_is(d, "stowage.dev/spot-to-spot", "false");
