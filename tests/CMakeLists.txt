@@ -20,3 +20,12 @@ foreach(source ${command_tests})
   add_test(NAME command/${name} COMMAND Python3::Interpreter -B ${source})
   set_tests_properties(command/${name} PROPERTIES ENVIRONMENT STOWAGE=$<TARGET_FILE:stowage>)
 endforeach()
+
+file(GLOB cluster_tests CONFIGURE_DEPENDS cluster/test_*.py)
+foreach(source ${cluster_tests})
+  get_filename_component(name ${source} NAME_WE)
+  add_test(NAME cluster/${name} COMMAND Python3::Interpreter -B ${source})
+  # The lock keeps two tests from installing the programs at once.
+  set_tests_properties(cluster/${name} PROPERTIES ENVIRONMENT STOWAGE=$<TARGET_FILE:stowage>
+                       SKIP_RETURN_CODE 77 RESOURCE_LOCK control_plane)
+endforeach()

@@ -1,0 +1,94 @@
+"""A small client of the Kubernetes API, for one thread."""
+
+import http.client
+import json
+import ssl
+from urllib.parse import urlencode
+
+API_VERSIONS = {
+    kind: version
+    for version, kinds in {
+        "v1": "Namespace Node PersistentVolume PersistentVolumeClaim Pod Service",
+        "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
+        "coordination.k8s.io/v1": "Lease",
+        "node.k8s.io/v1": "RuntimeClass",
+        "policy/v1": "PodDisruptionBudget",
+        "resource.k8s.io/v1": "ResourceClaim",
+        "scheduling.k8s.io/v1": "PriorityClass",
+        "storage.k8s.io/v1": "CSIDriver CSINode CSIStorageCapacity StorageClass VolumeAttachment",
+    }.items()
+    for kind in kinds.split()
+}
+
+
+class ApiError(Exception):
+    def __init__(self, status, message):
+        super().__init__(message)
+        self.status = status
+
+
+def collection_path(kind, namespace=None):
+    version = API_VERSIONS[kind]
+    root = "/api/v1" if version == "v1" else f"/apis/{version}"
+    scope = f"/namespaces/{namespace}" if namespace else ""
+    name = kind.lower()
+    plural = name[:-1] + "ies" if name.endswith("y") else name + ("es" if name[-1] == "s" else "s")
+    return f"{root}{scope}/{plural}"
+
+
+def object_path(item):
+    metadata = item["metadata"]
+    return f"{collection_path(item['kind'], metadata.get('namespace'))}/{metadata['name']}"
+
+
+class Api:
+    def __init__(self, port, authority, token):
+        context = ssl.create_default_context(cafile=authority)
+        self._connection = http.client.HTTPSConnection(
+            "127.0.0.1", port, context=context, timeout=120
+        )
+        self._token = token
+
+    def close(self):
+        self._connection.close()
+
+    def request(self, method, path, body=None, **query):
+        """The reply, decoded if it is JSON. A PATCH is a JSON merge patch."""
+        form = "merge-patch+json" if method == "PATCH" else "json"
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": f"application/{form}"}
+        data = None if body is None else json.dumps(body).encode()
+        try:
+            self._connection.request(method, f"{path}?{urlencode(query)}", data, headers)
+            reply = self._connection.getresponse()
+            text = reply.read().decode()
+        except (OSError, http.client.HTTPException):
+            self.close()  # so that the next request connects anew
+            raise
+        if reply.status >= 300:
+            raise ApiError(reply.status, f"{method} {path}: {reply.status} {text}")
+        return json.loads(text) if "json" in reply.getheader("Content-Type", "") else text
+
+    def create(self, item):
+        """Creates `item`, with its status if it has one, and returns what the server stored."""
+        path = collection_path(item["kind"], item["metadata"].get("namespace"))
+        body = {"apiVersion": API_VERSIONS[item["kind"]], **item}
+        stored = self.request("POST", path, body, fieldValidation="Strict")
+        if "status" in item:
+            stored = self.patch(item, {"status": item["status"]}, "/status")
+        return stored
+
+    def get(self, item):
+        return self.request("GET", object_path(item))
+
+    def patch(self, item, changes, subresource=""):
+        return self.request("PATCH", object_path(item) + subresource, changes)
+
+    def delete(self, item, grace=0):
+        return self.request("DELETE", object_path(item), gracePeriodSeconds=grace)
+
+    def delete_all(self, kind, namespace=None):
+        self.request("DELETE", collection_path(kind, namespace), {"gracePeriodSeconds": 0})
+
+    def list(self, kind, namespace=None, **query):
+        items = self.request("GET", collection_path(kind, namespace), **query)["items"]
+        return [{"apiVersion": API_VERSIONS[kind], "kind": kind, **item} for item in items]
