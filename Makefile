@@ -1,7 +1,8 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
+VERDICTS ?= 20000
 
-.PHONY: all demo test sanitize lint format setup clean
+.PHONY: all demo test conformance sanitize lint format setup clean
 
 all:
 	@cmake -S . -B $(BUILD) -DCMAKE_RULE_MESSAGES=OFF --log-level=WARNING $(CMAKE_FLAGS)
@@ -18,6 +19,13 @@ test: setup
 	@scripts/install-packages test
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DSTOWAGE_TESTS=ON $(CMAKE_FLAGS)"
 	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_FLAGS)
+	@grep '^Skipped the tests' $(BUILD)/Testing/Temporary/LastTest.log | sort -u
+
+conformance: setup
+	@scripts/install-packages test
+	@$(MAKE) --no-print-directory all
+	STOWAGE=$(BUILD)/stowage python3 -B tests/cluster/test_differential.py \
+		--verdicts $(VERDICTS) --keep $(BUILD)/disagreements
 
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize CMAKE_FLAGS="-DSTOWAGE_SANITIZE=ON $(CMAKE_FLAGS)"
