@@ -30,6 +30,7 @@ ALLOCATABLE = {
 # The first filter to refuse a node hides the others. So each cluster stresses a few themes, and
 # uses the rest sparingly.
 THEMES = ("resources", "taints", "selection", "ports", "affinity", "spread", "volumes", "devices")
+INTRICATE = ("affinity", "spread", "volumes")
 
 
 class Scenario:
@@ -37,8 +38,8 @@ class Scenario:
 
     def __init__(self, seed, nodes=8, running=20, pending=30):
         self.dice = dice = Dice(seed)
-        self.themes = {THEMES[seed % len(THEMES)], *dice.some(THEMES[4:7], 0, 1)}
-        self.themes.update(dice.some(THEMES, 0, 1))
+        rota = INTRICATE + THEMES
+        self.themes = {rota[seed % len(rota)], *dice.some(rota, 0, 1)}
         self.nodes = [f"n{index}" for index in range(nodes)]
         self.objects = [
             make("Namespace", name, labels=dice.labels({"team": NAMESPACE_LABELS["team"]}, 0.7))
@@ -48,7 +49,8 @@ class Scenario:
         self.objects.append(make("RuntimeClass", "sandbox", handler="sandbox", overhead=overhead))
         self.objects += map(self._node, self.nodes)
         self.storage = Storage(dice, self.nodes, self.objects)
-        for index in range(dice.randint(running // 4, running)):
+        least = running if "spread" in self.themes else running // 4
+        for index in range(dice.randint(least, running)):
             self._add_pod(f"r{index}", dice.choice(self.nodes))
         for index in range(pending):
             self._add_pod(f"p{index}", None)
@@ -58,7 +60,7 @@ class Scenario:
 
     def _node(self, name):
         dice = self.dice
-        labels = dice.labels(NODE_LABELS, 0.85) | dice.labels({HOST: [name]}, 0.95)
+        labels = dice.labels(NODE_LABELS, 0.9) | dice.labels({HOST: [name]}, 0.95)
         if dice.chance(0.1):
             labels.pop(REGION, None)
             if (zone := labels.pop(ZONE, None)) and dice.chance(0.5):
@@ -214,6 +216,8 @@ class Scenario:
         if dice.chance(0.04):
             return {}
         fields = {"labelSelector": dice.selector({k: POD_LABELS[k] for k in ("app", "tier")})}
+        if dice.chance(0.2):
+            fields["labelSelector"] = {"matchExpressions": [{"key": "app", "operator": "Exists"}]}
         if dice.chance(0.25):
             fields[dice.choice(key_fields)] = ["rev"]
         return fields

@@ -132,6 +132,8 @@ class Storage:
             if dice.chance(0.92):
                 claim = self._add_claim(pod, name, reserve=False)
                 claim["metadata"]["ownerReferences"] = [owner] if dice.chance(0.92) else []
+                if "nodeName" in pod["spec"]:
+                    known.append(name)
             return {"ephemeral": {"volumeClaimTemplate": {"spec": self._claim_spec()}}}
         if known and dice.chance(0.25):
             name = dice.choice(known)
