@@ -26,6 +26,7 @@ conformance: setup
 	@$(MAKE) --no-print-directory all
 	STOWAGE=$(BUILD)/stowage python3 -B tests/cluster/test_differential.py \
 		--verdicts $(VERDICTS) --keep $(BUILD)/disagreements
+	STOWAGE=$(BUILD)/stowage python3 -B tests/cluster/test_preemption.py --clusters 150
 
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize CMAKE_FLAGS="-DSTOWAGE_SANITIZE=ON $(CMAKE_FLAGS)"

@@ -53,7 +53,7 @@ class ControlPlane:
     def __exit__(self, *_):
         self._cleanup.close()
 
-    def start_scheduler(self, **configuration):
+    def start_scheduler(self, feature_gates="", **configuration):
         """`configuration` holds fields of a KubeSchedulerConfiguration."""
         path = self.folder / "scheduler.json"
         connection = {
@@ -68,7 +68,7 @@ class ControlPlane:
             "leaderElection": {"leaderElect": False},
         }
         path.write_text(json.dumps(basics | configuration))
-        self._start("kube-scheduler", config=path, secure_port=0)
+        self._start("kube-scheduler", config=path, feature_gates=feature_gates, secure_port=0)
 
     def start_controller_manager(self, controllers=CONTROLLERS):
         self._start(

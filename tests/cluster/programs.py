@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
+STOWAGE = os.environ.get("STOWAGE", str(ROOT / "build/stowage"))
 KUBERNETES = ("kube-scheduler", "kube-apiserver", "kube-controller-manager", "kubectl")
 CONDA_PACKAGES = ("kubernetes-server=1.34", "kubernetes-client=1.34")
 SKIPPED = 77  # SKIP_RETURN_CODE in tests/CMakeLists.txt

@@ -41,6 +41,9 @@ def staged(api, objects):
 
     for item in held:
         api.patch(item, {"metadata": {"finalizers": None}})
+    for item in objects:
+        if item["kind"] == "PriorityClass":  # singly, as the built-in ones cannot be deleted
+            api.delete(item)
     for kind, namespace in {(o["kind"], o["metadata"].get("namespace")) for o in objects}:
-        if kind != "Namespace":
+        if kind not in ("Namespace", "PriorityClass"):
             api.delete_all(kind, namespace)

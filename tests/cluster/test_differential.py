@@ -3,7 +3,6 @@
 import argparse
 import itertools
 import json
-import os
 import re
 import subprocess
 import sys
@@ -12,12 +11,10 @@ from pathlib import Path
 
 from control_plane import ControlPlane
 from oracle import Answer, Oracle
-from programs import ROOT, require_programs
+from programs import STOWAGE, require_programs
 from scenario import Scenario
 from stage import staged
 from vocabulary import REQUIRED
-
-STOWAGE = os.environ.get("STOWAGE", str(ROOT / "build/stowage"))
 
 
 def selects_unlabelled_namespaces(pod):
