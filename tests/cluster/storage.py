@@ -33,6 +33,12 @@ class Storage:
         pod["spec"]["volumes"] = [
             {"name": f"v{index}"} | self._source(pod, f"v{index}") for index in range(count)
         ]
+        if "nodeName" in pod["spec"]:  # later pods may name its ephemeral claims
+            self.claims[pod["metadata"]["namespace"]] += [
+                f"{pod['metadata']['name']}-{volume['name']}"
+                for volume in pod["spec"]["volumes"]
+                if "ephemeral" in volume
+            ]
 
     def _add_drivers(self):
         dice = self.dice
@@ -132,8 +138,6 @@ class Storage:
             if dice.chance(0.92):
                 claim = self._add_claim(pod, name, reserve=False)
                 claim["metadata"]["ownerReferences"] = [owner] if dice.chance(0.92) else []
-                if "nodeName" in pod["spec"]:
-                    known.append(name)
             return {"ephemeral": {"volumeClaimTemplate": {"spec": self._claim_spec()}}}
         if known and dice.chance(0.25):
             name = dice.choice(known)
