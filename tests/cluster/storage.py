@@ -137,7 +137,9 @@ class Storage:
             }
             if dice.chance(0.92):
                 claim = self._add_claim(pod, name, reserve=False)
-                claim["metadata"]["ownerReferences"] = [owner] if dice.chance(0.92) else []
+                # No pod gets placed with a claim that is not its own.
+                is_owned = dice.chance(0.92) or "nodeName" in pod["spec"]
+                claim["metadata"]["ownerReferences"] = [owner] if is_owned else []
             return {"ephemeral": {"volumeClaimTemplate": {"spec": self._claim_spec()}}}
         if known and dice.chance(0.25):
             name = dice.choice(known)
