@@ -53,6 +53,14 @@ static void test_volumes(struct bench *bench)
           OBJECT("CSIStorageCapacity", "name: left",
                  "storageClassName: full, nodeTopology: {}, capacity: 1Gi")},
          {"node(s) didn't find available persistent volumes to bind"}},
+        {"a claim that is named twice wants two volumes",
+         {PENDING("volumes: [" USES("v", "twice") USES("w", "twice") "]"),
+          OPEN_CLAIM("twice", "local", "1Gi"),
+          WAITING_CLASS("local", "kubernetes.io/no-provisioner"),
+          OBJECT("PersistentVolume", "name: disk",
+                 "spec: {storageClassName: local, capacity: {storage: 1Gi}}, "
+                 "status: {phase: Available}")},
+         {"node(s) didn't find available persistent volumes to bind"}},
     };
     expect_verdicts(bench, common, rows, ARRAY_LEN(rows));
 }
