@@ -70,7 +70,9 @@ static bool explain(struct page *out, struct planning *planning, const struct re
         return false;
     const uint32_t row = find_subject(&planning->cluster, &subject);
     if (row == NONE)
-        return error_set(err, "%.300s is not in the input%s", planning->line.operands.at[0], subject.is_node ? "; for a node that the plan launches, see stowage plan -o wide" : "");
+        return error_set(
+            err, "%.300s is not in the input%s", planning->line.operands.at[0],
+            subject.is_node ? "; for a node that the plan launches, see stowage plan -o wide" : "");
     if (request->as_is && (subject.is_node || !pod_is_pending(&planning->cluster.pods.at[row])))
         return error_set(err, "--as-is is for a pod that is pending");
     if (request->as_is) {

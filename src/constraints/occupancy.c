@@ -62,7 +62,8 @@ void occupancy_charge_pool(struct occupancy *occupancy, uint32_t site, int32_t s
     const struct sites *sites = &occupancy->problem->sites;
     const amount_list limits = limits_at(occupancy->problem, site);
     for (size_t i = 0; i < limits.len; i++)
-        occupancy->pool_used[site_pool(sites, site)][i] += (double)(sign * limit_share(sites, site, limits.at[i].resource));
+        occupancy->pool_used[site_pool(sites, site)][i] +=
+            (double)(sign * limit_share(sites, site, limits.at[i].resource));
 }
 
 /* Counts the node, and the pods that come and go with it, in (1) or out (-1). */

@@ -104,7 +104,7 @@ struct pool {
     label_list labels;
     taint_list taints;
     taint_list startup_taints; /* an agent lifts them before the node takes pods */
-selector requirements;
+    selector requirements;
     LIST(struct min_values) min_values;
     amount_list limits; /* on summed capacity; SYM_NODES counts nodes */
     int32_t weight;

@@ -125,8 +125,11 @@ static void resolve_nodes(struct resolver *resolver, const struct resolve_option
         node_classify(cluster, node);
         node_price(cluster, node, &options->unit_prices, options->spot_discount);
         if (has_startup_taint(cluster, node))
-cluster_warn(cluster, arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)), "still has a startup taint, so the plan may launch for pods that will soon fit there");
-if (node->has_pool_label && node->pool == NONE)
+            cluster_warn(cluster,
+                         arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)),
+                         "still has a startup taint, so the plan may launch for pods that will "
+                         "soon fit there");
+        if (node->has_pool_label && node->pool == NONE)
             cluster_warn(cluster,
                          arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)),
                          "its NodePool %.80s is not in the input, so that pool's budgets and "

@@ -14,8 +14,10 @@ struct accountant {
 /* A pending DaemonSet pod is pinned to one node, and is wanted only while that node is there. */
 static bool went_with_its_node(const struct draft *replay, const struct pod_class *class)
 {
-    const uint32_t existing = replay->problem->sites.existing, node = bitset_next(class->sites, 0, existing);
-    return class->is_agent && node < existing && !draft_node(replay, node)->open && bitset_next(class->sites, node + 1, existing) == existing;
+    const uint32_t existing = replay->problem->sites.existing,
+                   node = bitset_next(class->sites, 0, existing);
+    return class->is_agent && node < existing && !draft_node(replay, node)->open &&
+           bitset_next(class->sites, node + 1, existing) == existing;
 }
 
 static void add_unplaced(const struct accountant *accountant)
@@ -23,7 +25,8 @@ static void add_unplaced(const struct accountant *accountant)
     struct draft *replay = accountant->replay;
     for (uint32_t c = 0; c < accountant->problem->classes.len; c++) {
         const id_vec pods = draft_class(replay, c)->pods;
-        if (!replay->loose[c] || draft_class(replay, c)->role != ROLE_PENDING || went_with_its_node(replay, draft_class(replay, c)))
+        if (!replay->loose[c] || draft_class(replay, c)->role != ROLE_PENDING ||
+            went_with_its_node(replay, draft_class(replay, c)))
             continue;
         const char *message = diagnose_unplaced(replay, c, accountant->arena);
         for (size_t i = (size_t)replay->placed[c]; i < pods.len; i++)

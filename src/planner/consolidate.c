@@ -1,5 +1,6 @@
 #include "planner/improve.h"
 
+#include "base/knapsack.h"
 #include "planner/neighbourhood.h"
 
 static int32_t evictions_to_empty(const struct draft *draft, uint32_t node)
@@ -28,7 +29,7 @@ static money limit_for(const struct search *search, const struct repack *move)
 }
 
 /* Onto any node with room, at first without changing a pod's zone; then onto new nodes alone. */
-static bool try_to_drain(struct search *search, uint32_t node, bool thoroughly)
+static bool try_to_drain(struct search *search, uint32_t node, bool thoroughly, money least_saving)
 {
     struct draft *draft = search->draft;
     bool done = false;
@@ -39,6 +40,7 @@ static bool try_to_drain(struct search *search, uint32_t node, bool thoroughly)
         move.may_shift = attempt > 0;
         move.zone = attempt == 1 ? NONE : draft->context->zones[node];
         move.cost_limit = limit_for(search, &move);
+        move.least_saving = least_saving;
         done = search_try(search, &move) >= OUTCOME_CHEAPER;
         arena_reset(&draft->scratch);
     }
@@ -74,20 +76,52 @@ static bool sweep(struct search *search, enum sweep which, uint64_t work_limit)
                 draft->problem->policy->max_evictions ||
             !(in_time || which == SWEEP_CERTAIN))
             continue;
-        any |= try_to_drain(search, next->id, in_time);
+        any |= try_to_drain(search, next->id, in_time, 0);
     }
     arena_free(&arena);
     return any;
 }
 
+/* While the other nodes have room for a node's pods, emptying it saves its whole price. The best
+ * use of few evictions is then a knapsack. */
+static void spend_on_whole_savings(struct search *search, uint64_t work_limit)
+{
+    struct draft *draft = search->draft;
+    const struct problem *problem = draft->problem;
+    struct arena arena = {0};
+    VEC(struct knapsack_item) items = {0};
+    ranked_vec order = {0};
+    id_vec nodes = {0};
+    for (uint32_t node = 0; node < problem->sites.existing; node++) {
+        if (!draft_node(draft, node)->open || !node_is_removable(problem, node))
+            continue;
+        PUSH(&arena, items,
+             (struct knapsack_item){(uint32_t)evictions_to_empty(draft, node),
+                                    (double)site_cost(problem, node)});
+        PUSH(&arena, nodes, node);
+    }
+    const bool *taken =
+        knapsack_choose(&arena, items.at, items.len,
+                        problem->policy->max_evictions - (uint64_t)draft->score.evictions);
+    for (size_t i = 0; i < nodes.len; i++)
+        if (taken[i])
+            PUSH(&arena, order,
+                 (struct ranked){-items.at[i].value / (0.01 + items.at[i].weight), nodes.at[i]});
+    SORT(order, ranked_compare);
+    EACH (next, order)
+        if (draft->work < work_limit)
+            try_to_drain(search, next->id, true, site_cost(problem, next->id) / 5 * 4);
+    arena_free(&arena);
+}
+
 /* Each eviction is surcharged at first, so that the moves which save most for each are made first:
  * the nodes worth keeping fill up before any is replaced. The surcharge fades, except that under
  * --max-evictions it rises again whenever the allowance is being spent too fast. */
-static void adjust_surcharge(struct search *search, double done)
+static void adjust_surcharge(struct search *search, double spent_before, double done)
 {
     const struct draft *draft = search->draft;
     const double allowed = (double)draft->problem->policy->max_evictions;
-    const double due = 0.98 * allowed * MIN(0.1 + done / 0.6, 1);
+    const double due = 0.98 * MIN(spent_before + allowed * (0.1 + done / 0.6), allowed);
     const double surcharge = (double)search->surcharge;
     search->surcharge = (money)((double)draft->score.evictions < due
                                     ? surcharge * 0.985
@@ -100,7 +134,11 @@ static void adjust_surcharge(struct search *search, double done)
 static money first_surcharge(const struct search *search)
 {
     const struct draft *draft = search->draft;
-    return search->groups.single ? 0 : draft->score.cost / MAX(draft->problem->workload_pods, 1);
+    const bool is_spent =
+        (double)draft->score.evictions >= 0.9 * (double)draft->problem->policy->max_evictions;
+    return search->groups.single || is_spent
+               ? 0
+               : draft->score.cost / MAX(draft->problem->workload_pods, 1);
 }
 
 static bool try_at_random(struct search *search)
@@ -125,6 +163,7 @@ static void search_at_random(struct search *search, uint64_t work)
     const uint64_t start = draft->work,
                    patience = search->budget.patience * (5 + draft->problem->sites.existing / 8);
 
+    const double spent_before = draft->score.evictions;
     uint64_t checkpoint = start;
     search->surcharge = first_surcharge(search);
     for (uint64_t idle = 0; (idle < patience || search->surcharge) && draft->work - start < work;
@@ -141,7 +180,7 @@ static void search_at_random(struct search *search, uint64_t work)
         checkpoint = draft->work + work / CHECKPOINTS;
         search_take_stock(search);
         if (search->surcharge)
-            adjust_surcharge(search, done);
+            adjust_surcharge(search, spent_before, done);
         progress_report(draft->problem->policy->progress, "consolidating", done);
     }
     search->surcharge = 0;
@@ -155,6 +194,8 @@ void consolidate(struct search *search, uint64_t work)
     find_more_room(search);
     draft->spares_accelerators = true;
     sweep(search, SWEEP_CERTAIN, draft->work + work / 8);
+    if (evictions_are_capped(draft->problem))
+        spend_on_whole_savings(search, draft->work + work / 2);
     search_at_random(search, work);
     const uint64_t limit = draft->work + work / 4 + search->budget.rationing;
     while (sweep(search, SWEEP_ALL, limit))

@@ -94,7 +94,9 @@ const char *diagnose_unplaced(struct draft *draft, uint32_t class, struct arena 
     if (class_awaits_gang(draft, class) && !pods->blocked) {
         const struct gang *gang = &cluster->gangs.at[pods->gang];
         class = try_gang(draft, pods->gang);
-        text_format(&text, "PodGroup %s needs %d pod%s to have nodes together, and ", key_format(arena, cluster, gang->key), gang->min_members, plural((size_t)gang->min_members));
+        text_format(&text, "PodGroup %s needs %d pod%s to have nodes together, and ",
+                    key_format(arena, cluster, gang->key), gang->min_members,
+                    plural((size_t)gang->min_members));
         if (gang_is_short(draft, pods->gang))
             text_format(&text, "only %d would. For the next:", draft->gang_members[pods->gang]);
         else

@@ -166,8 +166,10 @@ bool draft_admits(const struct draft *draft, uint32_t class, uint32_t node)
     const struct occupancy *occupancy = &draft->occupancy;
     if (node_is_launched(occupancy, node))
         return draft_node(draft, node)->pods < draft->pod_cap &&
-               !draft_class(draft, class)->is_agent && admits(occupancy, class, node) && (draft_class(draft, class)->role != ROLE_MOVABLE || !strands_accelerator(draft, class, node));
-if (draft_is_home(draft, class, node))
+               !draft_class(draft, class)->is_agent && admits(occupancy, class, node) &&
+               (draft_class(draft, class)->role != ROLE_MOVABLE ||
+                !strands_accelerator(draft, class, node));
+    if (draft_is_home(draft, class, node))
         return admits_back(occupancy, class, node);
     return admits(occupancy, class, node) && !strands_accelerator(draft, class, node);
 }
@@ -200,7 +202,9 @@ static void lift_from(struct draft *draft, uint32_t node, bool residents_too, id
     const struct berth *berth = draft_node(draft, node);
     for (size_t i = berth->entries.len; i-- > 0;) {
         const struct entry entry = berth->entries.at[i];
-        const int32_t count = residents_too ? entry.count * class_needs_new_home(draft_class(draft, entry.class)) : entry_arrivals(entry);
+        const int32_t count =
+            residents_too ? entry.count * class_needs_new_home(draft_class(draft, entry.class))
+                          : entry_arrivals(entry);
         if (!count)
             continue;
         ids_add(&draft->scratch, lifted, entry.class);

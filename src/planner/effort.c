@@ -3,6 +3,11 @@
 /* One to two seconds of one core. */
 #define SECOND 1e8
 
+/* So few that a search for the very best use of scarce room can succeed. */
+enum {
+    FEW_PODS = 100
+};
+
 struct budget budget_for(const struct problem *problem)
 {
     static const struct {
@@ -15,9 +20,9 @@ struct budget budget_for(const struct problem *problem)
         pods += class_is_placeable(class) ? (double)class->pods.len : 0;
     return (struct budget){
         .breadth = levels[problem->policy->effort].breadth,
-        .rationing = (uint64_t)(factor * SECOND * (0.02 + pods / 300e3)),
+        .rationing = (uint64_t)(factor * SECOND * (pods <= FEW_PODS ? 0.15 : 0.02 + pods / 300e3)),
         .improvement = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 120e3)),
-        .consolidation = (uint64_t)(factor * SECOND * (0.6 + MIN(pods, 150e3) / 75e3)),
+        .consolidation = (uint64_t)(factor * SECOND * (0.5 + MIN(pods, 150e3) / 75e3)),
         .patience = (uint32_t)(factor * 3000),
     };
 }

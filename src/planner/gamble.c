@@ -15,7 +15,7 @@ bool gamble_suits(struct draft *draft, id_vec classes, bool is_scarce)
         return false;
     EACH (class, classes)
         pods += draft->loose[*class];
-    return pods > 0 && pods <= MOST_PODS && rng_chance(&draft->rng, is_scarce ? 0.6 : 0.15);
+    return pods > 0 && pods <= MOST_PODS && rng_chance(&draft->rng, is_scarce ? 0.6 : 0.3);
 }
 
 /* A random site for a random one of the pods, in the tier that the pod would get; or NONE. */
@@ -84,7 +84,7 @@ static ranked_vec form_line(struct draft *draft, id_vec classes)
 
 void gamble(struct draft *draft, id_vec classes, id_vec *open)
 {
-    const double noise = rng_chance(&draft->rng, 0.5) ? 0.2 : 2;
+    const double noise = rng_chance(&draft->rng, 0.5) ? 0.2 : 20;
     size_t kept = open->len;
     launch_fleet(draft, classes, open);
     const ranked_vec line = form_line(draft, classes);

@@ -78,8 +78,8 @@ void settle_gangs(struct draft *draft, id_vec classes, const struct budget *budg
         place_batch(draft, classes, budget);
     lift_broken_gangs(draft);
     EACH (class, classes)
-draft_release(draft, *class);
-draft->keeps_gangs = true;
+        draft_release(draft, *class);
+    draft->keeps_gangs = true;
     draft_commit(draft);
     arena_rewind(&draft->scratch, scratch);
 }

@@ -4,8 +4,8 @@
 
 #include "planner/effort.h"
 
-/* After a first draft: takes back every gang that fell short, tries each again by itself in order
- * of rank, and holds back those that still do. From then on no change may break a gang. */
+/* After a first draft: takes back every gang that fell short, and tries each again by itself in
+ * order of rank. From then on no change may break a gang. */
 void settle_gangs(struct draft *draft, id_vec classes, const struct budget *budget);
 
 /* Lifts the pending pods of every gang that has some of them placed, but too few. Returns whether

@@ -9,14 +9,14 @@ static enum outcome try_for_room(struct search *search)
     choose_for_class(search, search->waiting.at[rng_below(&draft->rng, search->waiting.len)],
                      &move);
     const uint32_t gang = draft_class(draft, move.waiting.at[0])->gang;
-for (size_t i = 0; gang != NONE && i < search->waiting.len; i++)
-if (draft_class(draft, search->waiting.at[i])->gang == gang)
-PUSH(&draft->scratch, move.waiting, search->waiting.at[i]);
-for (uint32_t more = rng_below(&draft->rng, 8); more > 0; more--) {
-const uint32_t class = search->waiting.at[rng_below(&draft->rng, search->waiting.len)];
-if (!class_awaits_gang(draft, class))
-PUSH(&draft->scratch, move.waiting, class);
-}
+    for (size_t i = 0; gang != NONE && i < search->waiting.len; i++)
+        if (draft_class(draft, search->waiting.at[i])->gang == gang)
+            PUSH(&draft->scratch, move.waiting, search->waiting.at[i]);
+    for (uint32_t more = rng_below(&draft->rng, 8); more > 0; more--) {
+        const uint32_t class = search->waiting.at[rng_below(&draft->rng, search->waiting.len)];
+        if (!class_awaits_gang(draft, class))
+            PUSH(&draft->scratch, move.waiting, class);
+    }
     return search_try(search, &move);
 }
 

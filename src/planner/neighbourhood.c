@@ -28,11 +28,6 @@ static bool evictions_are_dear(const struct search *search)
     return search->surcharge > 3 * search->draft->problem->policy->eviction_cost;
 }
 
-static bool evictions_are_capped(const struct problem *problem)
-{
-    return problem->policy->max_evictions < problem->movable_pods;
-}
-
 /* What emptying the node could save, less what its evictions cost. */
 static double promise(const struct chooser *chooser, uint32_t node)
 {

@@ -39,7 +39,9 @@ static ranked_vec list_preemptors(struct draft *draft, struct arena *arena)
         if (pods->role == ROLE_PENDING && (size_t)draft->placed[class] < pods->pods.len &&
             may_preempt(draft, class))
             PUSH(arena, line,
-                 (struct ranked){draft->problem->rank_of[pods->pods.at[draft->placed[class]]] + ease_of(draft->problem, pods), class});
+                 (struct ranked){draft->problem->rank_of[pods->pods.at[draft->placed[class]]] +
+                                     ease_of(draft->problem, pods),
+                                 class});
     }
     SORT(line, ranked_compare);
     return line;
@@ -68,7 +70,7 @@ void make_way_for_preemptors(struct draft *draft, bool *withheld)
         draft_lift(draft, bind->subject, bind->node, 1);
         withheld[bind->subject] = true;
     }
-lift_broken_gangs(draft);
+    lift_broken_gangs(draft);
     draft_commit(draft);
     arena_free(&arena);
 }

@@ -214,7 +214,8 @@ static void add_launches(struct repacker *repacker, size_t mark)
             ids_add(&draft->scratch, &repacker->open, draft->journal.at[i].node);
 }
 
-/* A node that has pods to lose still counts against its pool's limits while its replacement starts. */
+/* A node that has pods to lose still counts against its pool's limits while its replacement starts.
+ */
 static void charge_for_drained(struct draft *draft, const struct repack *move, int32_t sign)
 {
     EACH (node, move->drained)
@@ -230,8 +231,8 @@ void repack(struct draft *draft, const struct repack *move)
     draft->occupancy.strictness = rng_chance(&draft->rng, 0.9) ? CHECK_AHEAD : CHECK_SETTLED;
     empty_nodes(&repacker);
     const bool overlaps = move->drained.len == 1 || rng_chance(&draft->rng, 0.6);
-charge_for_drained(draft, move, overlaps);
-rng_shuffle(&draft->rng, repacker.open.at, repacker.open.len);
+    charge_for_drained(draft, move, overlaps);
+    rng_shuffle(&draft->rng, repacker.open.at, repacker.open.len);
     if (gamble_suits(draft, repacker.classes, move->waiting.len > 0))
         gamble(draft, repacker.classes, &repacker.open);
     const bool insists =
@@ -244,7 +245,7 @@ rng_shuffle(&draft->rng, repacker.open.at, repacker.open.len);
             pack_node_by_node(&repacker);
         if (draft->insists)
             add_launches(&repacker, mark);
-}
-charge_for_drained(draft, move, -overlaps);
+    }
+    charge_for_drained(draft, move, -overlaps);
     arena_rewind(&draft->scratch, scratch);
 }

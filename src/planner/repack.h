@@ -29,7 +29,8 @@ struct repack {
     bool may_disregard_weight; /* the caller will judge that */
     sym zone;                  /* to launch in if possible, or NONE */
     id_vec waiting;            /* classes with loose pods that should get a chance too */
-    money cost_limit;          /* give up once the draft costs more */
+    money least_saving;
+    money cost_limit; /* give up once the draft costs more */
 };
 
 static inline struct repack repack_within(money cost_limit)

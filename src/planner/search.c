@@ -120,6 +120,8 @@ static enum outcome judge(struct search *search, const struct repack *move, stru
         return gain > 0 ? OUTCOME_MORE_PLACED : OUTCOME_UNDONE;
     if (!search->groups.single && !move->may_shift && search->draft->score.layout != before.layout)
         return OUTCOME_UNDONE;
+    if (move->least_saving && before.cost - search->draft->score.cost < move->least_saving)
+        return OUTCOME_UNDONE;
     if (order != 0)
         return order < 0 ? OUTCOME_CHEAPER : OUTCOME_UNDONE;
 

@@ -17,6 +17,11 @@ struct search {
     money surcharge; /* on each eviction, while --max-evictions makes them scarce */
 };
 
+static inline bool evictions_are_capped(const struct problem *problem)
+{
+    return problem->policy->max_evictions < problem->movable_pods;
+}
+
 enum outcome {
     OUTCOME_UNDONE,
     OUTCOME_TIGHTER,

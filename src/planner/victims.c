@@ -94,7 +94,8 @@ static candidate_vec lift_candidates(const struct victim_picker *picker, uint32_
     }
     SORT(candidates, compare_candidates);
     EACH (candidate, candidates)
-        candidate->violates = spend_budgets(picker, candidate->pod, 1) || is_best_spared(problem, candidate->pod);
+        candidate->violates =
+            spend_budgets(picker, candidate->pod, 1) || is_best_spared(problem, candidate->pod);
     EACH (candidate, candidates)
         spend_budgets(picker, candidate->pod, -1);
     SORT(candidates, compare_candidates);

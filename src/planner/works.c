@@ -61,8 +61,8 @@ void works_add(struct works *works, const struct draft *target, uint32_t node)
         struct shipment shipment = {0, entry->class, node, target->context->zones[berth->site],
                                     entry_arrivals(*entry)};
         if (shipment.count && !berth->open)
-continue;
-if (shipment.count && class->role == ROLE_PENDING) {
+            continue;
+        if (shipment.count && class->role == ROLE_PENDING) {
             shipment.turn =
                 (should_wait(target->problem, class) ? LATE : 0) - class->sample->priority;
             PUSH(works->arena, works->binds, shipment);
