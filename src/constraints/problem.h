@@ -69,6 +69,7 @@ struct pod_class {
 
     /* Hints from the rules to the search. */
     int32_t most_per_node; /* on a new one */
+    uint32_t check_work;   /* extra effort that its checks take */
     bool zonal;            /* a rule ties it to domains wider than a node */
     id_vec seeks;          /* tallies of the pods that it needs beside it */
     bool is_sought;        /* other pods need it beside them */

@@ -175,23 +175,25 @@ static bool find_lot(struct matcher *matcher, struct want *want)
     return false;
 }
 
-/* The pods that share a claim want one volume between them. Where they may be on several nodes,
- * only the volume's reach is checked. */
 static void add_wants(struct matcher *matcher, const struct demand *demand, uint32_t site,
                       int32_t count)
 {
     if (bit_test(demand->provisionable, site) && bit_test(demand->roomy, site))
         return;
     if (demand->claim->shared != NONE)
-        count = claim_spans_nodes(demand->claim) ? 0 : MIN(count, 1);
+        count = MIN(count, 1);
     for (; count > 0; count--)
         PUSH(&matcher->arena, matcher->wants, (struct want){demand, site, NONE});
 }
 
+/* The pods that share a claim want one volume between them. Where they may be on several nodes,
+ * only the first is checked for more than the volume's reach. */
 static void add_standing_wants(struct matcher *matcher, const struct occupancy *occupancy,
                                uint32_t node)
 {
     EACH (demand, matcher->stock->demands) {
+        if ((*demand)->claim->shared != NONE && claim_spans_nodes((*demand)->claim))
+            continue;
         if (matcher->stock->is_local) {
             add_wants(matcher, *demand, occupancy->nodes.at[node].site,
                       occupancy_count(occupancy, (*demand)->tally, node));

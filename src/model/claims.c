@@ -218,9 +218,16 @@ static void add_claims(struct binder *binder, struct draft_needs *needs, bool bo
     EACH (use, needs->pod->claims) {
         const struct object_key key = claim_key(binder, needs->pod, use);
         const uint32_t row = TABLE_ROW(cluster->claims, key);
-        if (row == NONE || ids_contain(needs->seen.at, needs->seen.len, row) ||
-            counts_as_bound(&cluster->claims.at[row], needs->pod) != bound)
+        if (row == NONE || counts_as_bound(&cluster->claims.at[row], needs->pod) != bound)
             continue;
+        if (ids_contain(needs->seen.at, needs->seen.len, row)) {
+            /* kube-scheduler seeks a volume for each mention of a claim, but attaches only one. */
+            const size_t attachments = needs->attachments.len;
+            if (!bound)
+                add_unbound(binder, key, needs);
+            needs->attachments.len = attachments;
+            continue;
+        }
         const struct claim *claim = &cluster->claims.at[row];
         PUSH(&binder->scratch, needs->seen, row);
         if (claim->wants.access & ACCESS_ONE_POD && claim->users > 1)

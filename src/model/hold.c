@@ -107,7 +107,8 @@ static const struct hold_words phrases[] = {
          "{detail}, but the search found no legal order of steps for it within its effort",
          "Plan again after this plan, or with --effort best."},
     [HOLD_NOTHING_CHEAPER] = {"NothingCheaper", NULL, "nothing cheaper fits: {detail}",
-                              "Lower its pods' requests, or allow cheaper instance types."},
+                              "Lower its pods' requests, or allow cheaper instance types. Room "
+                              "that an idle GPU needs is not used for other pods."},
 };
 
 struct scene {

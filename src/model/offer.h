@@ -2,7 +2,7 @@
 #ifndef MODEL_OFFER_H
 #define MODEL_OFFER_H
 
-#include "model/cluster.h"
+#include "model/label_choices.h"
 
 struct offer {
     uint32_t pool;
@@ -12,11 +12,6 @@ struct offer {
 };
 
 typedef VEC(struct offer) offer_vec;
-
-/* Of one pool's choices of label values, no more combinations than this are offered. */
-enum {
-    MAX_LABEL_CHOICES = 64
-};
 
 struct offer_set {
     offer_vec offers; /* pool by pool, then type by type */

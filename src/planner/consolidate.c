@@ -191,6 +191,7 @@ void consolidate(struct search *search, uint64_t work)
     struct draft *draft = search->draft;
     search->consolidating = true;
     draft->spares_accelerators = false;
+    make_room(search, work);
     find_more_room(search);
     draft->spares_accelerators = true;
     sweep(search, SWEEP_CERTAIN, draft->work + work / 8);

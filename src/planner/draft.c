@@ -177,7 +177,7 @@ bool draft_admits(const struct draft *draft, uint32_t class, uint32_t node)
 bool draft_place(struct draft *draft, uint32_t class, uint32_t node)
 {
     const int64_t unmet = draft->score.unmet;
-    draft->work += WORK_CHECK;
+    draft->work += WORK_CHECK + draft_class(draft, class)->check_work;
     if (!draft_admits(draft, class, node))
         return false;
     record(draft, (struct change){CHANGE_ADD, node, class, 1});

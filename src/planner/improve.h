@@ -7,6 +7,9 @@
 /* Seeks room for the pods that are left out. Returns whether it found any. */
 bool find_more_room(struct search *search);
 
+/* Moves running pods off one node at a time, wherever that lets a pending pod in. */
+void make_room(struct search *search, uint64_t work);
+
 /* Seeks cheaper nodes for the pending pods. Moves no running pod. */
 void cut_launch_cost(struct search *search, uint64_t work);
 

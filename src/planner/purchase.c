@@ -35,6 +35,7 @@ struct buyer {
     id_vec stuck; /* classes for which nothing could be launched when their turn came */
     struct outlook outlook;
     id_vec candidates;
+    id_vec seed_sites; /* those of the first candidate that suit the seed */
     struct trial best;
     struct ending ending;
     bool has_riders;
@@ -131,14 +132,14 @@ static bool has_better_tier(const struct buyer *buyer, uint32_t class, uint32_t 
     return false;
 }
 
-/* Whether a class could go where the seed's first choice of machine is. */
+/* Whether a class could go somewhere that the seed could, judging by one machine. */
 static bool may_share(const struct buyer *buyer, uint32_t class)
 {
-    const struct pod_class *pods = draft_class(buyer->draft, class);
-    const id_vec suitable = buyer->market->suitable[class];
-    if (suitable.at == buyer->market->suitable[buyer->outlook.seed].at)
+    const struct pod_class *pods = draft_class(buyer->draft, class),
+                           *seed = draft_class(buyer->draft, buyer->outlook.seed);
+    if (pods->sites == seed->sites)
         return true;
-    EACH (site, buyer->market->machines.at[buyer->candidates.at[0]].sites)
+    EACH (site, buyer->seed_sites)
         if (bit_test(pods->sites, *site))
             return true;
     return false;
@@ -151,6 +152,10 @@ static void survey(struct buyer *buyer, uint32_t tier, int32_t most_nodes)
     struct outlook *outlook = &buyer->outlook;
     memset(outlook->demand, 0, draft->problem->resources.len * sizeof *outlook->demand);
     outlook->value = 0;
+    buyer->seed_sites.len = 0;
+    EACH (site, buyer->market->machines.at[buyer->candidates.at[0]].sites)
+        if (bit_test(draft_class(draft, outlook->seed)->sites, *site))
+            PUSH(&buyer->draft->scratch, buyer->seed_sites, *site);
     buyer->has_riders = buyer->zones_differ = false;
     for (uint32_t i = 0; i < shelf->len; i++) {
         const uint32_t class = shelf->classes[i];
@@ -204,8 +209,7 @@ static bool try_site(struct buyer *buyer, uint32_t machine, uint32_t site)
     const uint32_t seed = buyer->outlook.seed;
     const size_t mark = draft_mark(draft);
     const money before = draft->score.cost;
-    const uint32_t node =
-        bit_test(draft_class(draft, seed)->sites, site) ? draft_launch(draft, site) : NONE;
+    const uint32_t node = draft_launch(draft, site);
     const bool admitted = node != NONE && draft_place(draft, seed, node);
     if (admitted) {
         const double value = draft_value(draft, seed) + shelf_fill(buyer->shelf, node, seed);
@@ -233,12 +237,15 @@ static void try_machine(struct buyer *buyer, uint32_t machine, size_t skip, size
 {
     const id_vec sites = buyer->market->machines.at[machine].sites;
     size_t first = buyer->first_variant;
+    buyer->draft->work += sites.len / 2;
     for (size_t i = 0; buyer->terms->zone != NONE && i < sites.len; i++)
         if (buyer->draft->context->zones[sites.at[(buyer->first_variant + i) % sites.len]] ==
             buyer->terms->zone)
             first = buyer->first_variant + i;
     for (size_t i = skip; i < sites.len && count; i++)
-        count -= try_site(buyer, machine, sites.at[(first + i) % sites.len]);
+        if (bit_test(draft_class(buyer->draft, buyer->outlook.seed)->sites,
+                     sites.at[(first + i) % sites.len]))
+            count -= try_site(buyer, machine, sites.at[(first + i) % sites.len]);
 }
 
 static void try_candidates(struct buyer *buyer)
@@ -342,6 +349,7 @@ uint32_t purchase_for_one(struct draft *draft, uint32_t class)
         draft->work++;
         if (!class_fits_room(draft_class(draft, class), machine->room))
             continue;
+        draft->work += machine->sites.len / 2;
         EACH (site, machine->sites) {
             const uint32_t node = bit_test(draft_class(draft, class)->sites, *site)
                                       ? draft_launch(draft, *site)

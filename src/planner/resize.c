@@ -47,13 +47,17 @@ static uint32_t nearest_site(const struct refit *refit, const struct machine *ma
     const struct sites *sites = &draft->problem->sites;
     const struct offer *now = site_offer(sites, draft_node(draft, refit->node)->site);
     const struct pod_class *extra = refit->extra == NONE ? NULL : draft_class(draft, refit->extra);
+    const struct pod_class *first =
+        draft_class(draft, draft_node(draft, refit->node)->entries.at[0].class);
+    refit->draft->work += machine->sites.len / 3;
     uint32_t nearest = NONE;
     int most_alike = -1;
     EACH (site, machine->sites) {
         const struct offer *offer = site_offer(sites, *site);
         const int alike = 2 * (offer->offering->zone == now->offering->zone) +
                           (offer->chosen.at == now->chosen.at);
-        if (alike > most_alike && site_could_hold(&draft->occupancy, refit->node, extra, *site)) {
+        if (alike > most_alike && bit_test(first->sites, *site) &&
+            site_could_hold(&draft->occupancy, refit->node, extra, *site)) {
             most_alike = alike;
             nearest = *site;
         }

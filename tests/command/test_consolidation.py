@@ -65,6 +65,13 @@ class Moves(unittest.TestCase):
         plan = Plan([k.node("n1", 4), k.node("n2", 4), *running, k.pod("large-0", 4)])
         self.assertEqual(plan.where, {"a-0": "n2", "large-0": "n1"})
 
+    def test_pending_pods_get_the_free_room_before_any_node_is_removed(self):
+        # Each of 40 nodes has one core free, which together is room for ten pods of four.
+        nodes = [k.node_of(f"n{i}", L, in_pool=None) for i in range(40)]
+        running = [k.pod(f"p-{i}", 1, on=f"n{i % 40}") for i in range(280)]
+        plan = Plan([*TYPES, *nodes, *running, *k.pods("large", 20, 4)], "--effort=fast")
+        self.assertEqual((plan.summary["placed"], plan.removed()), (10, []))
+
     def test_pending_and_running_pods_share_a_new_node(self):
         types = [k.instance_type("small", 2, 8, 0.15), M]
         plan = Plan(

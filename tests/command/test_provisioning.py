@@ -160,6 +160,13 @@ class Pools(unittest.TestCase):
             sorted(step["labels"]["team"] for step in plan.steps("launch")), ["blue", "red"]
         )
 
+    def test_many_open_labels_give_the_combinations_that_pods_ask_for(self):
+        pods = [
+            k.pod(f"p{i}-0", 1, nodeSelector={"team": f"t{i}", "env": f"e{i}"}) for i in range(30)
+        ]
+        pool = k.pool(requirements=[k.need("team", "Exists"), k.need("env", "Exists")])
+        self.assertEqual(Plan([*TYPES, pool, *pods], "--effort=fast").launched(), ["s"] * 30)
+
     def test_min_values_keeps_each_nodes_pods_within_reach_of_enough_types(self):
         # Three types hold 4 cores, and only two hold more. The largest is the best buy.
         types = [*TYPES[:3], k.instance_type("x", 16, 64, 0.5)]

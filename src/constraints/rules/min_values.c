@@ -51,8 +51,10 @@ static void prepare(struct problem *problem, struct pod_class *class)
     if (!TABLE_GET(problem->memos, key))
         TABLE_PUT(&problem->arena, problem->memos, key, list_pools(problem));
     const void *pools = *TABLE_GET(problem->memos, key);
-    if (pools)
-        class_add_check(problem, class, &rule_min_values, pools);
+    if (!pools)
+        return;
+    class_add_check(problem, class, &rule_min_values, pools);
+    class->check_work += 100;
 }
 
 static bool has_variety(const struct question *question, const struct pool_variety *pool,
