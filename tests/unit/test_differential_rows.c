@@ -61,6 +61,17 @@ static void test_volumes(struct bench *bench)
                  "spec: {storageClassName: local, capacity: {storage: 1Gi}}, "
                  "status: {phase: Available}")},
          {"node(s) didn't find available persistent volumes to bind"}},
+        {"of which a reserved volume is one, and a free one the other",
+         {PENDING("volumes: [" USES("v", "twice") USES("w", "twice") "]"),
+          OPEN_CLAIM("twice", "local", "1Gi"),
+          WAITING_CLASS("local", "kubernetes.io/no-provisioner"),
+          OBJECT("PersistentVolume", "name: reserved",
+                 "spec: {storageClassName: local, capacity: {storage: 1Gi}, "
+                 "claimRef: {namespace: default, name: twice}}, status: {phase: Available}"),
+          OBJECT("PersistentVolume", "name: free",
+                 "spec: {storageClassName: local, capacity: {storage: 1Gi}}, "
+                 "status: {phase: Available}")},
+         {FITS}},
     };
     expect_verdicts(bench, common, rows, ARRAY_LEN(rows));
 }
