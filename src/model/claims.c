@@ -222,10 +222,12 @@ static void add_claims(struct binder *binder, struct draft_needs *needs, bool bo
             continue;
         if (ids_contain(needs->seen.at, needs->seen.len, row)) {
             /* kube-scheduler seeks a volume for each mention of a claim, but attaches only one. */
-            const size_t attachments = needs->attachments.len;
+            const size_t attachments = needs->attachments.len, open = needs->open_claims.len;
             if (!bound)
                 add_unbound(binder, key, needs);
             needs->attachments.len = attachments;
+            if (needs->open_claims.len > open) /* the first mention took any reserved volume */
+                needs->open_claims.at[open].reserved = NONE;
             continue;
         }
         const struct claim *claim = &cluster->claims.at[row];
