@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -9,13 +10,15 @@ from referee import Referee
 
 ROOT = Path(__file__).resolve().parents[2]
 STOWAGE = os.environ.get("STOWAGE", str(ROOT / "build/stowage"))
+# Only a slow run prints these, so no test may see them.
+PROGRESS = re.compile(r"^stowage: [a-z ]+\.\.\.\n", re.MULTILINE)
 
 
 def run(*arguments, stdin=b"", **options):
     data = stdin.encode() if isinstance(stdin, str) else stdin
     command = [STOWAGE, *map(str, arguments)]
     done = subprocess.run(command, input=data, capture_output=True, timeout=120, **options)
-    done.stdout, done.stderr = done.stdout.decode(), done.stderr.decode()
+    done.stdout, done.stderr = done.stdout.decode(), PROGRESS.sub("", done.stderr.decode())
     return done
 
 
