@@ -1,5 +1,7 @@
 #include "planner/casting.h"
 
+#include <stdlib.h>
+
 struct caster {
     const struct draft *replay;
     const struct problem *problem;
@@ -59,6 +61,8 @@ static uint32_t cast_bind(struct caster *caster, const struct deed *deed)
     size_t best = 0;
     if (!queue->at)
         *queue = form_queue(caster, deed->subject);
+    if (!queue->at)
+        abort(); /* a class that is bound has pods */
     for (size_t i = 1; i < MIN(queue->len, WINDOW); i++)
         if (siblings_on(caster, queue->at[i].id, deed->node) <
             siblings_on(caster, queue->at[best].id, deed->node))

@@ -14,15 +14,17 @@ static struct price_census count_prices(const struct cluster *cluster, const str
     struct price_census census = {0};
     for (size_t i = 0; i < plan->nodes.len; i++) {
         const struct plan_node *node = &plan->nodes.at[i];
-        const struct node *existing = node->offering ? NULL : &cluster->nodes.at[i];
-        const enum price_source source = existing ? existing->price_source : PRICE_FROM_LIST;
+        const struct offering *bought = node->offering;
+        const enum price_source source =
+            bought ? PRICE_FROM_LIST : cluster->nodes.at[i].price_source;
         census.by_source[source]++;
         census.estimated += source == PRICE_FROM_LIST && node->estimated;
-        census.spot += source == PRICE_FROM_LIST &&
-                       (node->offering ? node->offering->capacity_type
-                                       : cluster->nodes.at[i].capacity_type) == SYM_SPOT;
-        census.poolless += existing && source != PRICE_UNKNOWN && existing->pool == NONE &&
-                           !existing->is_control_plane;
+        census.spot +=
+            source == PRICE_FROM_LIST &&
+            (bought ? bought->capacity_type : cluster->nodes.at[i].capacity_type) == SYM_SPOT;
+        census.poolless += !bought && source != PRICE_UNKNOWN &&
+                           cluster->nodes.at[i].pool == NONE &&
+                           !cluster->nodes.at[i].is_control_plane;
     }
     return census;
 }
