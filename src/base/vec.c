@@ -23,11 +23,6 @@ int ranked_compare(const void *left, const void *right)
     return a->key != b->key ? COMPARE(a->key, b->key) : COMPARE(a->id, b->id);
 }
 
-int id_compare(const void *left, const void *right)
-{
-    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
-}
-
 bool ids_contain(const uint32_t *ids, size_t len, uint32_t id)
 {
     for (size_t i = 0; i < len; i++)

@@ -55,7 +55,6 @@ void sort_items(void *items, size_t len, size_t size, int (*compare)(const void 
 
 /* Lowest key first, then lowest id. */
 int ranked_compare(const void *left, const void *right);
-int id_compare(const void *left, const void *right);
 
 bool ids_contain(const uint32_t *ids, size_t len, uint32_t id);
 

@@ -67,8 +67,7 @@ static uint32_t try_gang(struct draft *draft, uint32_t gang)
         if (draft_class(draft, class)->gang != gang ||
             draft_class(draft, class)->role != ROLE_PENDING)
             continue;
-        while (draft->loose[class] > 0 && (place_class(draft, class, draft->loose[class]) ||
-                                           purchase_for_one(draft, class) != NONE))
+        while (draft->loose[class] > 0 && place_or_purchase(draft, class, draft->loose[class]))
             continue;
         left = draft->loose[class] > 0 ? class : left;
     }

@@ -94,6 +94,12 @@ static inline const struct pod_class *draft_class(const struct draft *draft, uin
     return &draft->problem->classes.at[class];
 }
 
+/* A class's pods are placed in order, so `placed[class]` is the position of the next. */
+static inline uint32_t draft_rank(const struct draft *draft, uint32_t class, int32_t position)
+{
+    return draft->problem->rank_of[draft_class(draft, class)->pods.at[position]];
+}
+
 static inline const struct berth *draft_node(const struct draft *draft, uint32_t node)
 {
     return &draft->occupancy.nodes.at[node];

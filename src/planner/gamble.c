@@ -68,10 +68,9 @@ static ranked_vec form_line(struct draft *draft, id_vec classes)
     EACH (class, classes) {
         const struct pod_class *pods = draft_class(draft, *class);
         for (int32_t i = 0; i < draft->loose[*class]; i++) {
-            const double rank =
-                pods->role == ROLE_PENDING
-                    ? draft->problem->rank_of[pods->pods.at[draft->placed[*class] + i]]
-                    : -1.0;
+            const double rank = pods->role == ROLE_PENDING
+                                    ? draft_rank(draft, *class, draft->placed[*class] + i)
+                                    : -1.0;
             PUSH(&draft->scratch, line,
                  (struct ranked){(by_rank ? 4 * rank : 0) + rng_unit(&draft->rng) +
                                      leaning * draft_value(draft, *class) / top,

@@ -38,8 +38,7 @@ static void list_margin(struct draft *draft, uint32_t class, int32_t gained, ran
     const int32_t now = draft->placed[class];
     for (int32_t i = MIN(now, now - gained); i < MAX(now, now - gained); i++)
         PUSH(&draft->scratch, *margin,
-             (struct ranked){pods->role == ROLE_MOVABLE ? -1.0
-                                                        : draft->problem->rank_of[pods->pods.at[i]],
+             (struct ranked){pods->role == ROLE_MOVABLE ? -1.0 : draft_rank(draft, class, i),
                              gained > 0});
 }
 

@@ -18,8 +18,7 @@ static bool resettle(struct draft *draft, id_vec lifted, uint32_t node, const in
     EACH (next, order) {
         const uint32_t class = lifted.at[next->id];
         while (draft->loose[class] > spare[next->id])
-            if (!place_class(draft, class, draft->loose[class] - spare[next->id]) &&
-                purchase_for_one(draft, class) == NONE)
+            if (!place_or_purchase(draft, class, draft->loose[class] - spare[next->id]))
                 return false;
     }
     return true;
@@ -82,11 +81,8 @@ void make_room(struct search *search, uint64_t work)
     EACH (class, search->waiting) {
         const double value = draft_value(draft, *class);
         PUSH(&arena, line,
-             (struct ranked){
-                 draft->problem
-                         ->rank_of[draft_class(draft, *class)->pods.at[draft->placed[*class]]] +
-                     value / (value + 1),
-                 *class});
+             (struct ranked){draft_rank(draft, *class, draft->placed[*class]) + value / (value + 1),
+                             *class});
     }
     SORT(line, ranked_compare);
     for (size_t next = 0; next < line.len && draft->work < limit; next++) {

@@ -39,7 +39,7 @@ static ranked_vec list_preemptors(struct draft *draft, struct arena *arena)
         if (pods->role == ROLE_PENDING && (size_t)draft->placed[class] < pods->pods.len &&
             may_preempt(draft, class))
             PUSH(arena, line,
-                 (struct ranked){draft->problem->rank_of[pods->pods.at[draft->placed[class]]] +
+                 (struct ranked){draft_rank(draft, class, draft->placed[class]) +
                                      ease_of(draft->problem, pods),
                                  class});
     }
@@ -100,7 +100,7 @@ static void serve(struct victim_picker *picker, uint32_t class, deed_vec *deeds,
     struct preemption done;
     while (replay->loose[class]) {
         const size_t mark = draft_mark(replay);
-        if (place_class(replay, class, 1) || purchase_for_one(replay, class) != NONE) {
+        if (place_or_purchase(replay, class, 1)) {
             deeds_from_journal(replay, mark, picker->arena, deeds);
             continue;
         }

@@ -1,6 +1,7 @@
 #include "planner/purchase.h"
 
 #include "planner/judge.h"
+#include "planner/place.h"
 #include "planner/resize.h"
 #include "planner/shortlist.h"
 
@@ -360,4 +361,9 @@ uint32_t purchase_for_one(struct draft *draft, uint32_t class)
         }
     }
     return NONE;
+}
+
+bool place_or_purchase(struct draft *draft, uint32_t class, int32_t count)
+{
+    return place_class(draft, class, count) || purchase_for_one(draft, class) != NONE;
 }

@@ -23,4 +23,7 @@ void purchase(struct draft *draft, id_vec classes, const struct purchase_terms *
  * or NONE. */
 uint32_t purchase_for_one(struct draft *draft, uint32_t class);
 
+/* Places up to `count` pods on open nodes, or if none fits, one on a new node. True if any. */
+bool place_or_purchase(struct draft *draft, uint32_t class, int32_t count);
+
 #endif

@@ -18,16 +18,11 @@ struct rescuer {
     size_t nodes;
 };
 
-static uint32_t rank_at(const struct draft *draft, uint32_t class, int32_t position)
-{
-    return draft->problem->rank_of[draft_class(draft, class)->pods.at[position]];
-}
-
 /* Whether the class's pod at `position` in its line may lose its node to the one being rescued. */
 static bool may_drop(const struct rescuer *rescuer, uint32_t class, int32_t position)
 {
     return draft_class(rescuer->draft, class)->role == ROLE_PENDING &&
-           rank_at(rescuer->draft, class, position) > rescuer->rank;
+           draft_rank(rescuer->draft, class, position) > rescuer->rank;
 }
 
 /* Arrivals that might make way, the least deserving first. */
@@ -42,8 +37,8 @@ static ranked_vec list_victims(struct rescuer *rescuer, uint32_t class, uint32_t
         const double value = draft_value(draft, entry->class), size = value / (value + 1);
         if (droppable || rescuer->tried[entry->class] != rescuer->epoch)
             PUSH(&draft->scratch, victims,
-                 (struct ranked){size - (droppable ? rank_at(draft, entry->class,
-                                                             draft->placed[entry->class] - 1)
+                 (struct ranked){size - (droppable ? draft_rank(draft, entry->class,
+                                                                draft->placed[entry->class] - 1)
                                                    : 0),
                                  entry->class});
     }
@@ -113,7 +108,7 @@ static bool find_room(struct rescuer *rescuer, uint32_t class, int depth)
     struct draft *draft = rescuer->draft;
     if (rescuer->tried[class] == rescuer->epoch)
         return false;
-    if (place_class(draft, class, 1) || purchase_for_one(draft, class) != NONE)
+    if (place_or_purchase(draft, class, 1))
         return true;
     rescuer->tried[class] = rescuer->epoch;
     for (uint32_t node = 0;
@@ -134,7 +129,7 @@ static bool rescue_one(struct rescuer *rescuer, uint32_t class)
 {
     struct draft *draft = rescuer->draft;
     const size_t mark = draft_mark(draft);
-    rescuer->rank = rank_at(draft, class, draft->placed[class]);
+    rescuer->rank = draft_rank(draft, class, draft->placed[class]);
     if (find_room(rescuer, class, 0) && changes_settled(draft, mark) &&
         placement_gain(draft, mark) > 0) {
         rescuer->epoch++;
@@ -158,7 +153,7 @@ void rescue(struct draft *draft, id_vec classes, uint64_t work_limit)
         EACH (class, classes)
             if (draft->loose[*class] > 0)
                 PUSH(&draft->scratch, line,
-                     (struct ranked){rank_at(draft, *class, draft->placed[*class]), *class});
+                     (struct ranked){draft_rank(draft, *class, draft->placed[*class]), *class});
         SORT(line, ranked_compare);
         EACH (waiting, line)
             while (draft->work < work_limit && draft->loose[waiting->id] > 0 &&

@@ -112,16 +112,14 @@ void place_leftovers(struct draft *replay, const bool *withheld, struct arena *a
         if (replay->loose[class] && pods->role == ROLE_PENDING &&
             !class_awaits_gang(replay, class) && !(withheld && withheld[class]))
             PUSH(arena, line,
-                 (struct ranked){replay->problem->rank_of[pods->pods.at[replay->placed[class]]],
-                                 class});
+                 (struct ranked){draft_rank(replay, class, replay->placed[class]), class});
     }
     SORT(line, ranked_compare);
     for (bool progress = true; progress;) {
         progress = false;
         EACH (waiting, line)
             while (replay->loose[waiting->id] &&
-                   (place_class(replay, waiting->id, replay->loose[waiting->id]) ||
-                    purchase_for_one(replay, waiting->id) != NONE))
+                   place_or_purchase(replay, waiting->id, replay->loose[waiting->id]))
                 progress = true;
     }
     deeds_from_journal(replay, mark, arena, deeds);
