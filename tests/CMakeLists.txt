@@ -4,7 +4,7 @@ find_package(Python3 REQUIRED COMPONENTS Interpreter)
 file(GLOB support CONFIGURE_DEPENDS unit/support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC unit)
-target_link_libraries(test_support PUBLIC stowage_planner stowage_report PkgConfig::CMOCKA)
+target_link_libraries(test_support PUBLIC stowage_controller stowage_report PkgConfig::CMOCKA)
 
 file(GLOB unit_tests CONFIGURE_DEPENDS unit/test_*.c)
 foreach(source ${unit_tests})

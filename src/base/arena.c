@@ -119,3 +119,16 @@ void arena_free(struct arena *arena)
     free(arena->spare);
     arena->spare = NULL;
 }
+
+size_t arena_size(const struct arena *arena)
+{
+    size_t size = 0;
+    for (const struct arena_block *block = arena->block; block; block = block->previous)
+        size += block->size;
+    return size;
+}
+
+void *heap_alloc(size_t size)
+{
+    return memset(heap_resize(NULL, size), 0, size);
+}

@@ -37,6 +37,12 @@ void arena_rewind(struct arena *arena, struct arena_point mark);
 void arena_reset(struct arena *arena);
 void arena_free(struct arena *arena);
 
+/* The bytes that the arena holds. */
+size_t arena_size(const struct arena *arena);
+
+/* Zeroed memory, for `free`. */
+void *heap_alloc(size_t size) __attribute__((returns_nonnull));
+
 /* realloc that does not fail. */
 void *heap_resize(void *memory, size_t size) __attribute__((returns_nonnull));
 

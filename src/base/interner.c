@@ -1,6 +1,6 @@
 #include "base/interner.h"
 
-static uint32_t hash_bytes(const char *bytes, size_t size)
+uint32_t hash_bytes(const char *bytes, size_t size)
 {
     const uint64_t multiplier = 0x9e3779b97f4a7c15U;
     uint64_t hash = size, word;
@@ -83,4 +83,45 @@ const void *intern_copy(struct interner *interner, const void *bytes, size_t siz
         return NULL;
     const uint32_t id = intern(interner, bytes, size);
     return interner->keys.at[id].at;
+}
+
+static struct interner_slot *slot_of(const struct interner *interner, uint32_t id)
+{
+    const struct str key = interner->keys.at[id];
+    return probe(interner, key, hash_bytes(key.at, key.len));
+}
+
+void interner_remove(struct interner *interner, uint32_t id)
+{
+    const size_t mask = interner->slot_count - 1;
+    const uint32_t last = (uint32_t)interner->keys.len - 1;
+    size_t gap = (size_t)(slot_of(interner, id) - interner->slots);
+    for (size_t i = (gap + 1) & mask; interner->slots[i].id_plus_one; i = (i + 1) & mask) {
+        if (probe_passes(interner->slots[i].hash, gap, i, mask)) {
+            interner->slots[gap] = interner->slots[i];
+            gap = i;
+        }
+    }
+    interner->slots[gap] = (struct interner_slot){0};
+    if (id != last) {
+        slot_of(interner, last)->id_plus_one = id + 1;
+        interner->keys.at[id] = interner->keys.at[last];
+    }
+    interner->keys.len--;
+}
+
+struct interner interner_fork(struct arena *arena, const struct interner *interner)
+{
+    enum {
+        SPARE_KEYS = 256
+    };
+    struct interner fork = {.arena = arena, .slot_count = interner->slot_count};
+    if (!interner->slot_count)
+        return fork;
+    fork.slots = arena_copy(arena, interner->slots, fork.slot_count * sizeof *fork.slots);
+    fork.keys.len = interner->keys.len;
+    fork.keys.cap = fork.keys.len + SPARE_KEYS;
+    fork.keys.at = arena_alloc_raw(arena, fork.keys.cap, sizeof *fork.keys.at);
+    memcpy(fork.keys.at, interner->keys.at, fork.keys.len * sizeof *fork.keys.at);
+    return fork;
 }

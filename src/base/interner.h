@@ -30,4 +30,19 @@ bool intern_new(struct interner *interner, const void *bytes, size_t size, uint3
 /* The one copy of these bytes, so that equal contents have equal addresses. NULL if `size` is 0. */
 const void *intern_copy(struct interner *interner, const void *bytes, size_t size);
 
+/* Forgets the bytes that have `id`. Those that had the last id get this one. */
+void interner_remove(struct interner *interner, uint32_t id);
+
+/* An interner with the same ids that grows by itself. The bytes themselves are shared. */
+struct interner interner_fork(struct arena *arena, const struct interner *interner);
+
+uint32_t hash_bytes(const char *bytes, size_t size);
+
+/* In a table with linear probing: whether the way from a hash's own slot to `slot` crosses `gap`.
+ */
+static inline bool probe_passes(uint32_t hash, size_t gap, size_t slot, size_t mask)
+{
+    return ((slot - hash) & mask) >= ((slot - gap) & mask);
+}
+
 #endif

@@ -131,3 +131,32 @@ const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
 }
+
+static bool is_space(char c)
+{
+    return c == ' ' || (c >= '\t' && c <= '\r');
+}
+
+struct str str_trim_space(struct str s)
+{
+    while (s.len && is_space(s.at[0]))
+        s = (struct str){s.at + 1, s.len - 1};
+    while (s.len && is_space(s.at[s.len - 1]))
+        s.len--;
+    return s;
+}
+
+const char *str_chars(struct arena *arena, struct str s)
+{
+    char *chars = arena_alloc(arena, s.len + 1, 1);
+    return s.len ? memcpy(chars, s.at, s.len) : chars;
+}
+
+void str_keep(char **owned, struct str s)
+{
+    if (*owned && str_is(s, *owned))
+        return;
+    char *copy = s.len ? memcpy(heap_alloc(s.len + 1), s.at, s.len) : NULL;
+    free(*owned);
+    *owned = copy;
+}

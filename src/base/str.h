@@ -34,6 +34,12 @@ static inline bool str_is(struct str a, const char *chars)
     return str_equal(a, str_of(chars));
 }
 
+/* Either may be NULL, which equals nothing. */
+static inline bool chars_equal(const char *a, const char *b)
+{
+    return a && b && strcmp(a, b) == 0;
+}
+
 static inline bool is_digit(char c)
 {
     return c >= '0' && c <= '9';
@@ -44,6 +50,15 @@ bool str_ends_with(struct str s, const char *suffix);
 
 /* Without leading and trailing spaces. */
 struct str str_trim(struct str s);
+
+/* The same for tabs and line ends too. */
+struct str str_trim_space(struct str s);
+
+/* A copy that ends in a NUL. */
+const char *str_chars(struct arena *arena, struct str s);
+
+/* Makes `*owned`, which is NULL or for `free`, such a copy; or NULL if `s` is empty. */
+void str_keep(char **owned, struct str s);
 
 /* Whether `word` is one of the space-separated `words`. */
 bool str_among(struct str word, const char *words);

@@ -24,6 +24,24 @@
         (table).at[row_] = (__VA_ARGS__);                                                          \
     } while (0)
 
+/* The last row takes the place of the one that goes. */
+#define TABLE_REMOVE(table, key)                                                                   \
+    do {                                                                                           \
+        const uint32_t row_ = TABLE_ROW(table, key);                                               \
+        if (row_ != NONE) {                                                                        \
+            interner_remove(&(table).index, row_);                                                 \
+            (table).at[row_] = (table).at[--(table).len];                                          \
+        }                                                                                          \
+    } while (0)
+
+/* Makes `table` a copy of `from` that can change by itself. */
+#define TABLE_FORK(arena_, table, from)                                                            \
+    do {                                                                                           \
+        (table).at = arena_copy(arena_, (from).at, (from).len * sizeof *(from).at);                \
+        (table).len = (table).cap = (from).len;                                                    \
+        (table).index = interner_fork(arena_, &(from).index);                                      \
+    } while (0)
+
 /* The row's number, or NONE. */
 #define TABLE_ROW(table, key) interner_find(&(table).index, &(key), sizeof(key))
 

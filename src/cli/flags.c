@@ -1,7 +1,7 @@
 #include "cli/flags.h"
 
+#include "base/timestamp.h"
 #include "model/amounts.h"
-#include "model/timestamp.h"
 
 void flags_add(struct command_line *line, const struct flag *flags, size_t count)
 {

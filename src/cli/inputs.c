@@ -11,8 +11,9 @@
 #include "model/load.h"
 
 struct reader {
-    struct cluster *cluster;
-    struct load_state load;
+    struct document_sink sink;
+    size_t documents; /* top-level ones, empty lists included */
+    size_t objects;
     struct error *err;
     struct arena arena;
     struct interner folders; /* by device and inode, so that links cannot make a loop */
@@ -35,12 +36,28 @@ static bool fail_with_errno(const struct reader *reader, const char *path)
     return error_prefix(reader->err, "%s", path);
 }
 
+static bool accept(void *context, const struct document *document, struct error *err)
+{
+    struct reader *reader = context;
+    reader->objects++;
+    return reader->sink.accept(reader->sink.context, document, err);
+}
+
+static bool read_stream(struct reader *reader, int fd)
+{
+    size_t documents;
+    const bool ok =
+        read_documents(fd, (struct document_sink){accept, reader}, &documents, reader->err);
+    reader->documents += documents;
+    return ok;
+}
+
 static bool read_file(struct reader *reader, const char *path)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return fail_with_errno(reader, path);
-    const bool ok = cluster_load(reader->cluster, fd, &reader->load, reader->err);
+    const bool ok = read_stream(reader, fd);
     close(fd);
     return ok || error_prefix(reader->err, "%s", path);
 }
@@ -102,27 +119,35 @@ static bool read_path(struct reader *reader, const char *path, bool was_named)
 static bool read_named(struct reader *reader, const char *path)
 {
     const bool is_stdin = strcmp(path, "-") == 0;
-    const size_t before = reader->load.documents;
+    const size_t before = reader->documents;
     const char *name = is_stdin ? "standard input" : path;
-    if (is_stdin && !cluster_load(reader->cluster, STDIN_FILENO, &reader->load, reader->err))
+    if (is_stdin && !read_stream(reader, STDIN_FILENO))
         return error_prefix(reader->err, "%s", name);
     if (!is_stdin && !read_path(reader, path, true))
         return false;
-    if (reader->load.documents > before)
+    if (reader->documents > before)
         return true;
     error_set(reader->err, is_stdin ? "it is empty: did the command before the pipe fail?"
                                     : "it holds no JSON or YAML objects");
     return error_prefix(reader->err, "%s", name);
 }
 
-bool read_inputs(struct cluster *cluster, word_vec paths, struct progress progress,
-                 struct error *err)
+bool read_paths(word_vec paths, struct document_sink sink, struct error *err)
 {
-    struct reader reader = {.cluster = cluster, .load.progress = progress, .err = err};
+    struct reader reader = {.sink = sink, .err = err};
     bool ok = true;
     reader.folders.arena = &reader.arena;
     EACH (path, paths)
         ok = ok && read_named(&reader, *path);
     arena_free(&reader.arena);
-    return ok && (reader.load.objects || error_set(err, "the input holds only empty lists"));
+    return ok && (reader.objects || error_set(err, "the input holds only empty lists"));
+}
+
+bool read_inputs(struct cluster *cluster, word_vec paths, struct progress progress,
+                 struct error *err)
+{
+    struct loader loader = {.cluster = cluster, .progress = progress};
+    const bool ok = read_paths(paths, loader_sink(&loader), err);
+    arena_free(&loader.scratch);
+    return ok;
 }

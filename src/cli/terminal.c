@@ -2,8 +2,10 @@
 
 #include <stdlib.h>
 #include <sys/ioctl.h>
-#include <time.h>
+
 #include <unistd.h>
+
+#include "os/clock.h"
 
 static bool is_capable_terminal(FILE *stream)
 {
@@ -35,18 +37,11 @@ enum exit_code refuse(const struct error *err)
     return EXIT_BAD_INPUT;
 }
 
-static double seconds_now(void)
-{
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + (double)now.tv_nsec / 1e9;
-}
-
 /* A terminal gets one line that is rewritten; a log gets a line for each stage. */
 static void show_progress(void *context, const char *stage, double done)
 {
     struct meter *meter = context;
-    const double now = seconds_now();
+    const double now = clock_seconds();
     if (now - meter->started < (meter->is_terminal ? 1.5 : 3) ||
         (stage == meter->last_stage && (!meter->is_terminal || now - meter->last_shown < 0.1)))
         return;
@@ -62,7 +57,7 @@ static void show_progress(void *context, const char *stage, double done)
 
 struct progress meter_start(struct meter *meter)
 {
-    *meter = (struct meter){.started = seconds_now(), .is_terminal = is_capable_terminal(stderr)};
+    *meter = (struct meter){.started = clock_seconds(), .is_terminal = is_capable_terminal(stderr)};
     return (struct progress){show_progress, meter};
 }
 

@@ -195,7 +195,8 @@ void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
         const uint32_t node = occupancy_add_berth(occupancy);
         for (size_t r = 0; r < problem->resources.len; r++)
             occupancy->free[r * occupancy->stride + node] =
-                amount_of(given->allocatable, problem->resources.at[r]);
+                amount_of(given->allocatable, problem->resources.at[r]) -
+                amount_of(given->unlisted, problem->resources.at[r]);
         occupancy_open(occupancy, node, node);
     }
     for (size_t p = 0; p < cluster->pods.len; p++) {

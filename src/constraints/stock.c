@@ -241,3 +241,21 @@ bool stock_suffices(const struct occupancy *occupancy, const struct demand *cons
             return false;
     return true;
 }
+
+uint32_t stock_pick(struct problem *problem, const struct claim *claim, uint32_t site,
+                    const bool *taken)
+{
+    const struct cluster *cluster = problem->cluster;
+    const struct open_claim open = {
+        .wants = claim->wants, .selects = claim->selects, .reserved = NONE};
+    uint32_t best = NONE;
+    for (uint32_t row = 0; row < cluster->volumes.len; row++) {
+        const struct volume *volume = &cluster->volumes.at[row];
+        if (!taken[row] && volume->is_available && !volume->terminating &&
+            volume->traits.class == claim->wants.class && suits(cluster, volume, &open) &&
+            (best == NONE || volume->traits.size < cluster->volumes.at[best].traits.size) &&
+            bit_test(sites_reaching(problem, volume->node_affinity), site))
+            best = row;
+    }
+    return best;
+}

@@ -29,4 +29,8 @@ const bitword *sites_reaching(struct problem *problem, node_terms affinity);
 bool stock_suffices(const struct occupancy *occupancy, const struct demand *const *added,
                     size_t count, uint32_t node);
 
+/* The smallest free volume that suits the claim at `site` and is not `taken`, or NONE. */
+uint32_t stock_pick(struct problem *problem, const struct claim *claim, uint32_t site,
+                    const bool *taken);
+
 #endif

@@ -37,6 +37,8 @@ static bool deliver(struct collector *collector, struct document document, struc
     const struct value *items = document.root;
     if (document.root->type == VALUE_NULL)
         return true;
+    if (collector->plain)
+        return collector->sink.accept(collector->sink.context, &document, err);
     if (document.root->type != VALUE_ARRAY) {
         if (value_get(document.root, "kind"))
             document.kind = value_str(value_get(document.root, "kind"));
@@ -68,7 +70,7 @@ static struct str keep(struct collector *collector, const struct value *value)
 bool collector_begin_list(struct collector *collector, const struct value *head)
 {
     const struct str kind = value_str(value_get(head, "kind"));
-    if (kind.len && !str_ends_with(kind, "List"))
+    if ((collector->plain && head) || (kind.len && !str_ends_with(kind, "List")))
         return false;
     collector->list_kind = keep(collector, value_get(head, "kind"));
     collector->list_api_version =
@@ -78,6 +80,8 @@ bool collector_begin_list(struct collector *collector, const struct value *head)
 
 bool collector_add_item(struct collector *collector, const struct value *item, struct error *err)
 {
+    if (collector->plain)
+        return error_set(err, "expected a map, found a list");
     if (!collector->list_kind.len && !value_get(item, "kind")) {
         PUSH(&collector->arena, collector->waiting, value_copy(&collector->arena, item));
         return true;

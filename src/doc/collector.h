@@ -7,6 +7,7 @@
 
 struct collector {
     struct document_sink sink;
+    bool plain; /* the documents are no Kubernetes objects: each is handed on as it is */
     size_t documents;
     struct arena arena;
     struct str list_api_version;

@@ -47,8 +47,9 @@ bool convert_object(struct arena *tree, simdjson::dom::object from, value *to, i
     to->type = VALUE_OBJECT;
     to->members = members;
     for (const auto field : from) {
-        /* In an object's metadata, often a third of a dump, and never read. */
-        if (depth == 1 && field.key == "managedFields" && field.value.is_array())
+        /* In an object's metadata, also within a list or a watch event: often a third of a dump,
+         * and never read. */
+        if (depth <= 3 && field.key == "managedFields" && field.value.is_array())
             continue;
         if (to->len == saturated_size)
             return false;

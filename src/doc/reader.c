@@ -93,19 +93,48 @@ static bool read_all(struct source *source, struct collector *collector, struct 
     return ok;
 }
 
-bool read_documents(int fd, struct document_sink sink, size_t *count, struct error *err)
+static bool read_fd(int fd, struct collector *collector, struct error *err)
 {
     struct source source;
-    struct collector collector = {.sink = sink};
     source_open(&source, fd);
-    bool ok = read_all(&source, &collector, err);
+    bool ok = read_all(&source, collector, err);
     /* A failed read looks like a truncated document to the parsers, but knows the true cause. */
     if (source.failed) {
         *err = source.error;
         ok = false;
     }
-    *count = collector.documents;
-    arena_free(&collector.arena);
+    arena_free(&collector->arena);
     source_close(&source);
     return ok;
+}
+
+bool read_documents(int fd, struct document_sink sink, size_t *count, struct error *err)
+{
+    struct collector collector = {.sink = sink};
+    const bool ok = read_fd(fd, &collector, err);
+    *count = collector.documents;
+    return ok;
+}
+
+struct settings {
+    struct arena *arena;
+    struct value *root;
+};
+
+static bool keep_settings(void *context, const struct document *document, struct error *err)
+{
+    const struct settings *settings = context;
+    if (document->root->type != VALUE_OBJECT)
+        return error_set(err, "expected a map, found %s", value_type_name(document->root->type));
+    if (settings->root->len)
+        return error_set(err, "expected one document, found more");
+    *settings->root = value_copy(settings->arena, document->root);
+    return true;
+}
+
+bool read_settings(int fd, struct arena *arena, struct value *root, struct error *err)
+{
+    struct settings settings = {arena, root};
+    *root = (struct value){.type = VALUE_OBJECT};
+    return read_fd(fd, &(struct collector){.sink = {keep_settings, &settings}, .plain = true}, err);
 }

@@ -23,4 +23,7 @@ struct document_sink {
  * lists included. */
 MUST_USE bool read_documents(int fd, struct document_sink sink, size_t *count, struct error *err);
 
+/* Reads a file that holds one map, such as a kubeconfig. An empty file is an empty map. */
+MUST_USE bool read_settings(int fd, struct arena *arena, struct value *root, struct error *err);
+
 #endif

@@ -64,3 +64,19 @@ bool value_path(const struct value *root, const struct value *target, struct tex
     }
     return true;
 }
+
+const struct value *value_at(const struct value *root, const char *path)
+{
+    for (struct str rest = str_of(path); root && rest.len;)
+        root = value_member(root, str_cut(&rest, '.'));
+    return root;
+}
+
+const struct value *value_find(const struct value *list, const char *key, struct str wanted)
+{
+    const value_list items = value_items(list);
+    EACH (item, items)
+        if (str_equal(value_str(value_get(item, key)), wanted))
+            return item;
+    return NULL;
+}

@@ -13,7 +13,7 @@ static void put_quoted(FILE *out, struct str rest)
     while (rest.len) {
         const char *start = rest.at;
         const uint32_t code = utf8_take(&rest);
-        if (code != '"' && code != '\\' && code != UTF8_INVALID && !utf8_is_control(code))
+        if (!utf8_needs_escape(code))
             continue;
         fwrite(run, 1, (size_t)(start - run), out);
         if (code == '"' || code == '\\')

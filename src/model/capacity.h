@@ -17,6 +17,9 @@ struct node_disruption {
     bool scale_down_disabled;
     bool unready;
     bool leaving;
+    /* Only a controller sets these. */
+    bool is_foreign; /* its provider has no say over the node */
+    bool is_resting; /* a drain of it was called off a moment ago */
 };
 
 enum cloud {
@@ -37,6 +40,7 @@ struct node {
     taint_list taints;
     amount_list capacity;
     amount_list allocatable;
+    amount_list unlisted; /* requested by pods that are on it, and not among the cluster's */
     bool unschedulable;
     enum cloud cloud;
     struct node_disruption disruption;
@@ -62,6 +66,7 @@ struct offering {
     money price;
     double interruption_rate; /* the share that is lost in a month */
     bool estimated;
+    bool unavailable;  /* it still prices nodes, but none can be launched */
     label_list labels; /* that differ between a type's offerings */
 };
 

@@ -24,17 +24,23 @@ struct draft_needs {
     id_vec seen;
 };
 
+struct str claim_name_for(struct arena *arena, const struct cluster *cluster, const struct pod *pod,
+                          const struct claim_use *use)
+{
+    const char *own = name_of(cluster, pod->key.name), *given = name_of(cluster, use->name);
+    if (use->origin == CLAIM_NAMED)
+        return str_of(given);
+    return str_of(use->origin == CLAIM_EPHEMERAL ? arena_format(arena, "%s-%s", own, given)
+                                                 : arena_format(arena, "%s-%s", given, own));
+}
+
 static struct object_key claim_key(struct binder *binder, const struct pod *pod,
                                    const struct claim_use *use)
 {
     struct cluster *cluster = binder->cluster;
-    const char *own = name_of(cluster, pod->key.name), *given = name_of(cluster, use->name);
-    if (use->origin == CLAIM_NAMED)
-        return (struct object_key){pod->key.namespace, use->name};
-    const char *name = use->origin == CLAIM_EPHEMERAL
-                           ? arena_format(&binder->scratch, "%s-%s", own, given)
-                           : arena_format(&binder->scratch, "%s-%s", given, own);
-    return (struct object_key){pod->key.namespace, sym_of(&cluster->symbols, str_of(name))};
+    return (struct object_key){
+        pod->key.namespace,
+        sym_of(&cluster->symbols, claim_name_for(&binder->scratch, cluster, pod, use))};
 }
 
 static const struct volume *volume_of(const struct cluster *cluster, const struct claim *claim)

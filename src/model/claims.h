@@ -8,4 +8,8 @@
  * are still attached to a node where no pod uses them. */
 void claims_resolve(struct cluster *cluster);
 
+/* The name of the claim that `use` stands for. */
+struct str claim_name_for(struct arena *arena, const struct cluster *cluster, const struct pod *pod,
+                          const struct claim_use *use);
+
 #endif

@@ -9,6 +9,16 @@ void cluster_init(struct cluster *cluster)
     cluster->shared.arena = &cluster->arena;
 }
 
+void cluster_fork(struct cluster *cluster, const struct cluster *parent)
+{
+    *cluster = (struct cluster){.price_date = parent->price_date,
+                                .price_region = parent->price_region,
+                                .other_region = parent->other_region,
+                                .spot_discount = parent->spot_discount};
+    cluster->symbols = interner_fork(&cluster->arena, &parent->symbols);
+    cluster->shared = interner_fork(&cluster->arena, &parent->shared);
+}
+
 void cluster_free(struct cluster *cluster)
 {
     arena_free(&cluster->arena);
@@ -67,4 +77,26 @@ struct workload_key pod_owner_key(const struct cluster *cluster, const struct po
         return (struct workload_key){cluster->workloads.at[pod->workload].kind,
                                      cluster->workloads.at[pod->workload].key};
     return (struct workload_key){pod->owner_kind, {pod->key.namespace, pod->owner_name}};
+}
+
+static bool term_suits(const struct cluster *cluster, selector term, const struct node *node)
+{
+    EACH (requirement, term)
+        if (!requirement_holds(&cluster->symbols, requirement,
+                               requirement->key == SYM_NODE_NAME
+                                   ? node->name
+                                   : label_value(node->labels, requirement->key)))
+            return false;
+    return true;
+}
+
+bool daemon_suits(const struct cluster *cluster, const struct pod *template,
+                  const struct node *node)
+{
+    const struct pod_spec *spec = template->spec;
+    bool wanted = !spec->node_affinity.len;
+    EACH (term, spec->node_affinity)
+        wanted |= term_suits(cluster, *term, node);
+    return wanted && !template->ignored && term_suits(cluster, spec->node_selector, node) &&
+           !repelling_taint(spec->tolerations, node->taints);
 }

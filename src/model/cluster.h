@@ -116,6 +116,10 @@ struct cluster {
 void cluster_init(struct cluster *cluster);
 void cluster_free(struct cluster *cluster);
 
+/* Makes a cluster with no objects that knows `parent`'s symbols and lists, and can add its own. It
+ * borrows their bytes, so `parent` must outlive it, but `parent` may go on changing. */
+void cluster_fork(struct cluster *cluster, const struct cluster *parent);
+
 static inline const char *name_of(const struct cluster *cluster, sym symbol)
 {
     return sym_str(&cluster->symbols, symbol).at;
@@ -136,6 +140,10 @@ void cluster_warn(struct cluster *cluster, const char *about, const char *format
 
 /* Whether the pod is on a spot node whose pool has spot-to-spot replacement off. */
 bool shuns_spot_launches(const struct cluster *cluster, const struct pod *pod);
+
+/* Whether a DaemonSet with this template wants a pod on the node. */
+bool daemon_suits(const struct cluster *cluster, const struct pod *template,
+                  const struct node *node);
 
 /* Equal for the pods of one workload. */
 struct workload_key pod_owner_key(const struct cluster *cluster, const struct pod *pod);

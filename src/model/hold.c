@@ -1,7 +1,7 @@
 #include "model/hold.h"
 
+#include "base/timestamp.h"
 #include "model/replicas.h"
-#include "model/timestamp.h"
 
 /* In these, {pod}, {workload}, {owner}, {budget}, {pool}, {until} and {detail} are filled in. */
 static const struct hold_words phrases[] = {
@@ -42,6 +42,14 @@ static const struct hold_words phrases[] = {
          "the disruption budget of pool {pool} allows no more nodes to go now as {detail}",
          "Raise the pool's budget, or wait for its schedule to end or its other nodes to be "
          "ready."},
+    [HOLD_FOREIGN] = {"NotLaunchedByStowage", "nodes that Stowage did not launch",
+                      "something other than Stowage manages it",
+                      "Hand its NodeClaim over to Stowage."},
+    [HOLD_RESTING] = {"CalledOff", "drains that were called off", "its last drain was called off",
+                      "Wait for the next try."},
+    [HOLD_JUST_MOVED] = {"RecentlyMoved", "pods that have just moved",
+                         "pod {pod} has just replaced one that was evicted",
+                         "Wait, or shorten --move-cooldown."},
     [HOLD_UNMANAGED] = {"Unmanaged", NULL, "it has neither a pool nor a price",
                         "Add an InstanceType that matches its labels."},
     [HOLD_POD_DO_NOT_DISRUPT] = {"DoNotDisrupt", "do-not-disrupt on {workload}",

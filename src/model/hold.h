@@ -19,6 +19,8 @@ enum hold_reason {
     HOLD_NEVER_CONSOLIDATE,
     HOLD_WARM,
     HOLD_POOL_BUDGET,
+    HOLD_FOREIGN,
+    HOLD_RESTING,
 
     /* The node cannot go, but its pods may move. */
     HOLD_UNMANAGED,
@@ -35,6 +37,7 @@ enum hold_reason {
     HOLD_UNKNOWN_CLAIM,
     HOLD_LOCAL_STORAGE,
     HOLD_SYSTEM_POD,
+    HOLD_JUST_MOVED,
 
     /* Found by trying to empty the node. */
     HOLD_FITS_NOWHERE,

@@ -52,12 +52,6 @@ static const struct {
     {"NodeOverlay", "its prices and capacities are not applied"},
 };
 
-struct loader {
-    struct cluster *cluster;
-    struct load_state *state;
-    struct arena scratch;
-};
-
 static void skip(struct decoder *d, bool wrong_version)
 {
     struct cluster *cluster = d->cluster;
@@ -102,45 +96,61 @@ static sym decode_name(struct decoder *d)
         symbols, str_of(arena_format(d->scratch, "%.*s%zu", STR_BRIEF(prefix), symbols->keys.len)));
 }
 
-static void decode_object(struct decoder *d, const struct kind *kind)
+static void decode_head(struct decoder *d, bool namespaced)
 {
     const struct value *root = d->document->root;
     decode_require(d, root, "metadata");
     d->metadata = get_map(d, root, "metadata");
     d->key.name = decode_name(d);
-    if (kind->namespaced)
+    if (namespaced)
         d->key.namespace = get_sym_or(d, d->metadata, "namespace", SYM_DEFAULT);
     d->spec = get_map(d, root, "spec");
     d->status = get_map(d, root, "status");
-    kind->decode(d);
 }
 
-static bool accept_document(void *context, const struct document *document, struct error *err)
+bool cluster_add(struct cluster *cluster, struct arena *scratch, const struct document *document,
+                 struct error *err)
 {
-    struct loader *loader = context;
-    struct decoder d = {
-        .cluster = loader->cluster, .scratch = &loader->scratch, .document = document, .err = err};
+    struct decoder d = {.cluster = cluster, .scratch = scratch, .document = document, .err = err};
     const struct kind *kind = NULL;
     for (size_t i = 0; i < ARRAY_LEN(kinds) && !kind; i++)
         if (str_is(document->kind, kinds[i].name))
             kind = &kinds[i];
-    if (kind && (!document->api_version.len || str_among(document->api_version, kind->versions)))
-        decode_object(&d, kind);
-    else if (kind || !is_misspelt(&d))
+    if (kind && (!document->api_version.len || str_among(document->api_version, kind->versions))) {
+        decode_head(&d, kind->namespaced);
+        kind->decode(&d);
+    } else if (kind || !is_misspelt(&d)) {
         skip(&d, kind);
-    arena_reset(&loader->scratch);
-    if (++loader->state->objects % 1024 == 0)
-        progress_report(loader->state->progress, "reading the input", -1);
+    }
     return !d.failed;
 }
 
-bool cluster_load(struct cluster *cluster, int fd, struct load_state *state, struct error *err)
+bool cluster_decode_pod(struct cluster *cluster, struct arena *scratch, const struct value *root,
+                        struct pod *pod, struct error *err)
 {
-    struct loader loader = {.cluster = cluster, .state = state};
-    size_t documents;
-    const bool ok =
-        read_documents(fd, (struct document_sink){accept_document, &loader}, &documents, err);
-    state->documents += documents;
-    arena_free(&loader.scratch);
+    const struct document document = {root, STR("v1"), STR("Pod")};
+    struct decoder d = {.cluster = cluster, .scratch = scratch, .document = &document, .err = err};
+    decode_head(&d, true);
+    *pod = as_pod(&d);
+    return !d.failed;
+}
+
+bool cluster_decode_node(struct cluster *cluster, struct arena *scratch, const struct value *root,
+                         struct node *node, struct error *err)
+{
+    const struct document document = {root, STR("v1"), STR("Node")};
+    struct decoder d = {.cluster = cluster, .scratch = scratch, .document = &document, .err = err};
+    decode_head(&d, false);
+    *node = as_node(&d);
+    return !d.failed;
+}
+
+bool loader_accept(void *context, const struct document *document, struct error *err)
+{
+    struct loader *loader = context;
+    const bool ok = cluster_add(loader->cluster, &loader->scratch, document, err);
+    arena_reset(&loader->scratch);
+    if (++loader->objects % 1024 == 0)
+        progress_report(loader->progress, "reading the input", -1);
     return ok;
 }

@@ -1,20 +1,35 @@
-/* Adds the objects of a file to a cluster. */
+/* Adds objects to a cluster. */
 #ifndef MODEL_LOAD_H
 #define MODEL_LOAD_H
 
 #include "base/error.h"
 #include "base/progress.h"
+#include "doc/reader.h"
 #include "model/cluster.h"
 
-/* Carries on from one file to the next. */
-struct load_state {
+/* After a failure, what the cluster holds under that object's name is not to be trusted. */
+MUST_USE bool cluster_add(struct cluster *cluster, struct arena *scratch,
+                          const struct document *document, struct error *err);
+
+/* These two intern what they read in the cluster, and add nothing to its tables. */
+MUST_USE bool cluster_decode_pod(struct cluster *cluster, struct arena *scratch,
+                                 const struct value *root, struct pod *pod, struct error *err);
+MUST_USE bool cluster_decode_node(struct cluster *cluster, struct arena *scratch,
+                                  const struct value *root, struct node *node, struct error *err);
+
+/* Set `cluster`, and free `scratch` after use. */
+struct loader {
+    struct cluster *cluster;
     struct progress progress;
-    size_t documents; /* top-level ones, empty lists included */
     size_t objects;
+    struct arena scratch;
 };
 
-/* Reads `fd` to its end. After a failure the cluster is fit only to be freed. */
-MUST_USE bool cluster_load(struct cluster *cluster, int fd, struct load_state *state,
-                           struct error *err);
+MUST_USE bool loader_accept(void *context, const struct document *document, struct error *err);
+
+static inline struct document_sink loader_sink(struct loader *loader)
+{
+    return (struct document_sink){loader_accept, loader};
+}
 
 #endif

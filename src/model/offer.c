@@ -87,7 +87,7 @@ struct offer_set offers_list(struct arena *arena, const struct cluster *cluster)
             for (size_t i = 0; i < type->offerings.len * choices.len; i++) {
                 const struct offer offer = {p, type, &type->offerings.at[i / choices.len],
                                             choices.at[i % choices.len]};
-                if (pool_allows(cluster, &offer))
+                if (!offer.offering->unavailable && pool_allows(cluster, &offer))
                     PUSH(arena, set.offers, offer);
             }
         }

@@ -2,11 +2,11 @@
 #ifndef MODEL_POD_H
 #define MODEL_POD_H
 
+#include "base/timestamp.h"
 #include "model/amounts.h"
 #include "model/selector.h"
 #include "model/storage.h"
 #include "model/taint.h"
-#include "model/timestamp.h"
 
 /* These are interned byte for byte, so they must have no padding. */
 #pragma GCC diagnostic push
@@ -78,6 +78,10 @@ enum pod_mark {
     MARK_HOST_PATH = 1 << 5,
     MARK_NOT_STARTED = 1 << 6,
     MARK_UNREADY = 1 << 7,
+    /* Only a controller sets these. */
+    MARK_DRAIN_ONLY = 1 << 8, /* another scheduler's: it moves only when its node goes */
+    MARK_JUST_MOVED = 1 << 9,
+    MARK_SURGES = 1 << 10, /* its successor starts first, so its budget will allow the eviction */
 };
 
 /* What bears on evicting a pod. */
@@ -132,6 +136,11 @@ static inline bool pod_is_replica(const struct pod *pod)
 {
     return pod->owner_kind == SYM_REPLICA_SET || pod->owner_kind == SYM_STATEFUL_SET ||
            pod->owner_kind == SYM_REPLICATION_CONTROLLER;
+}
+
+static inline bool pod_is_drain_only(const struct pod *pod)
+{
+    return pod->disruption.marks & MARK_DRAIN_ONLY;
 }
 
 static inline bool pod_is_pending(const struct pod *pod)

@@ -30,8 +30,10 @@ enum strategy {
 
 struct policy {
     int64_t now; /* Unix time */
+    bool launch; /* if not, pools only tell which zones a spread counts */
     bool consolidate;
-    bool replace; /* launch nodes for pods that are running */
+    bool only_stale; /* consolidate no node that has neither expired nor drifted */
+    bool replace;    /* launch nodes for pods that are running */
     money eviction_cost;
     money node_fee;
     money preference_cost;
@@ -52,7 +54,8 @@ struct policy {
 
 static inline struct policy policy_default(void)
 {
-    return (struct policy){.consolidate = true,
+    return (struct policy){.launch = true,
+                           .consolidate = true,
                            .replace = true,
                            .preempt = true,
                            .eviction_cost = money_of(0.001),

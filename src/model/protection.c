@@ -2,8 +2,8 @@
 
 #include <strings.h>
 
+#include "base/timestamp.h"
 #include "model/budgets.h"
-#include "model/timestamp.h"
 
 struct pool_census {
     int64_t nodes;
@@ -44,16 +44,22 @@ static bool heeds_old_marks(const struct assessor *assessor)
     return !assessor->pool || assessor->pool->is_legacy || assessor->pool->is_inferred;
 }
 
+int64_t pool_budget_nodes(const struct pool *pool, enum disruption_reason reason, int64_t nodes,
+                          int64_t now)
+{
+    int64_t least = INT32_MAX;
+    EACH (budget, pool->budgets)
+        if (budget->reasons >> reason & 1 &&
+            (!budget->scheduled || cron_fired_within(&budget->schedule, now, budget->duration)))
+            least = MIN(least, portion_of(budget->nodes, nodes));
+    return least;
+}
+
 static int64_t pool_allowance(const struct assessor *assessor, enum disruption_reason reason)
 {
     const struct pool_census *census = &assessor->pools[assessor->node->pool];
-    int64_t least = INT32_MAX;
-    EACH (budget, assessor->pool->budgets)
-        if (budget->reasons >> reason & 1 &&
-            (!budget->scheduled ||
-             cron_fired_within(&budget->schedule, assessor->policy->now, budget->duration)))
-            least = MIN(least, portion_of(budget->nodes, census->nodes));
-    return least - census->busy;
+    return pool_budget_nodes(assessor->pool, reason, census->nodes, assessor->policy->now) -
+           census->busy;
 }
 
 static void assess_by_pool(const struct assessor *assessor)
@@ -85,7 +91,12 @@ static void assess_node(const struct assessor *assessor)
 {
     const struct node *node = assessor->node;
     const struct node_disruption *marks = &node->disruption;
-    hold_if(assessor, !assessor->policy->consolidate, HOLD_NO_CONSOLIDATION, NONE, NULL);
+    hold_if(assessor,
+            !assessor->policy->consolidate ||
+                (assessor->policy->only_stale && assessor->verdict->staleness == STALE_NOT),
+            HOLD_NO_CONSOLIDATION, NONE, NULL);
+    hold_if(assessor, marks->is_foreign, HOLD_FOREIGN, NONE, NULL);
+    hold_if(assessor, marks->is_resting, HOLD_RESTING, NONE, NULL);
     hold_if(assessor, node->is_control_plane, HOLD_CONTROL_PLANE, NONE, NULL);
     hold_if(assessor, node->is_serverless, HOLD_SERVERLESS, NONE, NULL);
     hold_if(assessor, node->has_nominee, HOLD_NOMINATED, NONE, NULL);
@@ -157,7 +168,11 @@ static void assess_pod(const struct assessor *assessor, uint32_t id)
     hold_if(assessor, marks & MARK_NOT_SAFE_TO_EVICT, HOLD_NOT_SAFE_TO_EVICT, id, NULL);
     hold_if(assessor, marks & MARK_PREFERS_NO_EVICTION, HOLD_PREFERS_NO_EVICTION, id, NULL);
     hold_if(assessor, pod->owner_kind == SYM_EMPTY, HOLD_BARE_POD, id, NULL);
-    hold_if(assessor, !budgets_allow_eviction(assessor->cluster, pod),
+    hold_if(assessor, marks & MARK_JUST_MOVED && assessor->verdict->staleness == STALE_NOT,
+            HOLD_JUST_MOVED, id, NULL);
+    hold_if(assessor,
+            !budgets_allow_eviction(assessor->cluster, pod) &&
+                !(marks & MARK_SURGES && pod->budgets.len == 1),
             pod->budgets.len > 1 ? HOLD_OVERLAPPING_BUDGETS : HOLD_DISRUPTION_BUDGET, id, NULL);
     EACH (terms, pod->storage->volume_terms)
         hold_if(assessor, pins_to_one_host(*terms), HOLD_LOCAL_VOLUME, id, NULL);

@@ -22,6 +22,10 @@ struct protection {
 struct protection protection_assess(struct arena *arena, const struct cluster *cluster,
                                     const struct policy *policy);
 
+/* How many of a pool's `nodes` may be unready or leaving at once, if one is to go for `reason`. */
+int64_t pool_budget_nodes(const struct pool *pool, enum disruption_reason reason, int64_t nodes,
+                          int64_t now);
+
 /* What a plan charges an hour for evicting the pod. */
 money eviction_cost(const struct pod *pod, const struct policy *policy);
 

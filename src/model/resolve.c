@@ -181,7 +181,7 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
     struct resolver resolver = {.cluster = cluster, .default_priority = default_priority(cluster)};
     if (!replicas_expand(cluster, options->scales, err))
         return false;
-    if (!cluster->types.len)
+    if (!cluster->types.len && !options->no_built_in_prices)
         aws_catalog_add(cluster, options->spot_discount);
     resolve_nodes(&resolver, options);
     EACH (pod, cluster->pods) {

@@ -12,6 +12,7 @@ struct resolve_options {
     double spot_discount; /* a fraction; for the built-in price list, and for estimates */
     struct unit_prices unit_prices;
     bool infer_pools;
+    bool no_built_in_prices;
 };
 
 /* The unit prices are near those of general-purpose machines and small GPUs in the large clouds. */

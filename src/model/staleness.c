@@ -1,7 +1,7 @@
 #include "model/staleness.h"
 
+#include "base/timestamp.h"
 #include "model/offer.h"
-#include "model/timestamp.h"
 
 /* The node's value as its pool would see it. False if the input does not tell. */
 static bool find_value(const struct cluster *cluster, const struct node *node, sym key, sym *value)

@@ -105,7 +105,8 @@ const char *diagnose_unplaced(struct draft *draft, uint32_t class, struct arena 
     }
     if (class != NONE) {
         const char *nodes = diagnose_nodes(draft, class, arena),
-                   *pools = diagnose_pools(draft, class, arena);
+                   *pools =
+                       draft->problem->policy->launch ? diagnose_pools(draft, class, arena) : "";
         text_format(&text, "%s%s%s%s", text.len ? " " : "", nodes, pools[0] ? " " : "", pools);
     }
     if (outranks_any(draft->problem, pods))

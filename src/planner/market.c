@@ -116,7 +116,8 @@ static candidate_vec group_offers(struct builder *builder)
         if (site > sites->existing &&
             (offer[-1].type != offer->type || offer[-1].pool != offer->pool))
             type_start = candidates.len;
-        if (!shell->usable || problem->cluster->pools.at[offer->pool].is_static)
+        if (!shell->usable || !problem->policy->launch ||
+            problem->cluster->pools.at[offer->pool].is_static)
             continue;
         const struct machine machine = {site_cost(problem, site),
                                         offer->offering->interruption_rate,

@@ -74,6 +74,20 @@ static bool has_legal_order(struct search *search, id_vec nodes)
     return legal;
 }
 
+/* Whether a node that stays has lost a pod that may only leave with its node. */
+static bool loosens_drain_only(const struct draft *draft, id_vec nodes)
+{
+    EACH (node, nodes) {
+        if (!draft_node(draft, *node)->open || !draft->notes.at[*node].departures)
+            continue;
+        EACH (entry, draft_node(draft, *node)->entries)
+            if (entry_departures(*entry) &&
+                pod_is_drain_only(draft_class(draft, entry->class)->sample))
+                return true;
+    }
+    return false;
+}
+
 bool search_commit(struct search *search, struct score before)
 {
     struct draft *draft = search->draft;
@@ -81,6 +95,8 @@ bool search_commit(struct search *search, struct score before)
         !changes_settled(draft, 0))
         return false;
     const struct footprint footprint = footprint_of(search);
+    if (footprint.has_movers && loosens_drain_only(draft, footprint.nodes))
+        return false;
     const bool delicate =
         search->groups.single || footprint.is_delicate || draft->score.layout != before.layout;
     if (footprint.has_movers && delicate && !has_legal_order(search, footprint.nodes))

@@ -50,15 +50,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
     const struct resolve_options options = resolve_options_default();
     struct cluster cluster;
-    struct load_state state = {0};
+    struct loader loader = {.cluster = &cluster};
+    size_t count;
     struct error err;
     const int fd = input_file(data, size);
     cluster_init(&cluster);
     /* Planning from the built-in price list would take most of the run. */
-    if (cluster_load(&cluster, fd, &state, &err) && wants_few_replicas(&cluster) &&
+    if (read_documents(fd, loader_sink(&loader), &count, &err) && wants_few_replicas(&cluster) &&
         cluster_resolve(&cluster, &options, &err) && cluster.pods.len <= MOST_PODS &&
         !cluster.price_date)
         check_plan(&cluster);
+    arena_free(&loader.scratch);
     cluster_free(&cluster);
     close(fd);
     return 0;

@@ -1,6 +1,6 @@
 /* Timestamps and durations. */
+#include "base/timestamp.h"
 #include "fuzz.h"
-#include "model/timestamp.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "model/timestamp.h"
+#include "base/timestamp.h"
 
 const char *decoder_subject(const struct decoder *d)
 {

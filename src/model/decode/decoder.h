@@ -19,9 +19,6 @@ struct decoder {
     bool failed;
 };
 
-typedef LIST(struct value) value_list;
-typedef LIST(struct member) member_list;
-
 /* "Pod shop/cart-0" */
 const char *decoder_subject(const struct decoder *d);
 

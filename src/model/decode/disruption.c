@@ -1,7 +1,7 @@
 /* What pods, budgets and node claims say about evictions and removals. */
+#include "base/timestamp.h"
 #include "model/decode/kinds.h"
 #include "model/decode/selectors.h"
-#include "model/timestamp.h"
 
 #define AUTOSCALER "cluster-autoscaler.kubernetes.io/"
 #define DESCHEDULER "descheduler.alpha.kubernetes.io/"

@@ -25,6 +25,10 @@ void decode_csi_driver(struct decoder *d);
 void decode_volume_attachment(struct decoder *d);
 void decode_device_claim(struct decoder *d);
 
+/* These two leave the cluster's tables alone. */
+struct pod as_pod(struct decoder *d);
+struct node as_node(struct decoder *d);
+
 /* Lives as long as the cluster. */
 const struct claim *as_claim_template(struct decoder *d, const struct value *template);
 

@@ -30,7 +30,7 @@ static enum cloud cloud_of(struct str provider_id)
                : CLOUD_NONE;
 }
 
-void decode_node(struct decoder *d)
+struct node as_node(struct decoder *d)
 {
     struct node node = {.name = d->key.name, .pool = NONE};
     node.labels = get_labels(d, d->metadata, "labels");
@@ -41,6 +41,12 @@ void decode_node(struct decoder *d)
     decode_size(d, d->status, &node.capacity, &node.allocatable);
     node.cloud = cloud_of(get_str(d, d->spec, "providerID"));
     decode_node_disruption(d, &node);
+    return node;
+}
+
+void decode_node(struct decoder *d)
+{
+    const struct node node = as_node(d);
     TABLE_PUT(&d->cluster->arena, d->cluster->nodes, node.name, node);
 }
 

@@ -158,7 +158,7 @@ const struct value *find_controller(struct decoder *d)
     return NULL;
 }
 
-void decode_pod(struct decoder *d)
+struct pod as_pod(struct decoder *d)
 {
     const struct value *controller = find_controller(d);
     const struct value *annotations = get_map(d, d->metadata, "annotations");
@@ -171,6 +171,12 @@ void decode_pod(struct decoder *d)
     pod.ignored = str_among(get_str(d, d->status, "phase"), "Succeeded Failed");
     decode_body(d, d->document->root, d->status, &pod);
     decode_pod_disruption(d, &pod);
+    return pod;
+}
+
+void decode_pod(struct decoder *d)
+{
+    const struct pod pod = as_pod(d);
     TABLE_PUT(&d->cluster->arena, d->cluster->pods, pod.key, pod);
 }
 

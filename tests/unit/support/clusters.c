@@ -35,9 +35,11 @@ static bool load(struct cluster *cluster, const struct input *input, struct erro
 {
     const struct resolve_options options = {.scales = {input->scales.at, input->scales.len},
                                             .spot_discount = input->spot_discount};
-    struct load_state state = {0};
+    struct loader loader = {.cluster = cluster};
+    size_t count;
     const int fd = file_holding(str_of(text_chars(&input->yaml)));
-    const bool ok = cluster_load(cluster, fd, &state, err);
+    const bool ok = read_documents(fd, loader_sink(&loader), &count, err);
+    arena_free(&loader.scratch);
     close(fd);
     return ok && cluster_resolve(cluster, &options, err);
 }

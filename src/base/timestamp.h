@@ -1,6 +1,6 @@
 /* Times and durations as Kubernetes writes them, in seconds. */
-#ifndef MODEL_TIMESTAMP_H
-#define MODEL_TIMESTAMP_H
+#ifndef BASE_TIMESTAMP_H
+#define BASE_TIMESTAMP_H
 
 #include "base/str.h"
 

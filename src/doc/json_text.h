@@ -1,0 +1,39 @@
+/* Compact JSON in memory: request bodies, and objects that are kept for later. */
+#ifndef DOC_JSON_TEXT_H
+#define DOC_JSON_TEXT_H
+
+#include "doc/json_parser.h"
+#include "doc/tree.h"
+
+void json_add_string(struct text *text, struct str chars);
+
+/* A NULL value is written as null. */
+void json_add_value(struct text *text, const struct value *value);
+
+/* Tells which members to leave out. `parent` is the key of the map, or of the list that holds it.
+ */
+typedef bool member_filter(struct str parent, struct str key);
+void json_add_pruned(struct text *text, const struct value *value, member_filter *leaves_out);
+
+/* Copies `format`, with each ' as a ". It knows %s, a string that it quotes, or null for NULL; %-s,
+ * text that is JSON already; %p, a struct value; %lld; and %g. */
+void json_add(struct text *text, const char *format, ...) PRINTF_LIKE(2, 3);
+const char *json_format(struct arena *arena, const char *format, ...) PRINTF_LIKE(2, 3);
+
+/* Adds a comma unless a map or list has just begun. */
+void json_separate(struct text *text);
+
+/* Parses text that need not be padded. Zero one to begin. */
+struct json_reader {
+    struct json_parser *parser;
+    char *padded;
+    size_t capacity;
+    struct value root;
+    const char *fault; /* of the last text that was refused */
+};
+
+/* The tree lives until the reader's next use. NULL if `text` is not JSON. */
+const struct value *json_read(struct json_reader *reader, struct str text);
+void json_reader_free(struct json_reader *reader);
+
+#endif

@@ -1,0 +1,151 @@
+#include "kube/lease.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#include "kube/informer.h"
+#include "os/clock.h"
+
+static const struct resource leases = {
+    .kind = "Lease", .plural = "leases", .versions = "coordination.k8s.io/v1", .namespaced = true};
+
+bool lease_is_held(const struct lease *lease)
+{
+    return !lease->was_taken && clock_seconds() < lease->held_until;
+}
+
+static int64_t integer_at(const struct value *root, const char *path)
+{
+    const struct value *value = value_at(root, path);
+    return value && value->type == VALUE_INT ? value->integer : 0;
+}
+
+/* Another's renewTime is never compared with our clock: only how long the record stays the same. */
+static void observe(struct lease *lease, const struct value *record)
+{
+    const struct str version = str_at(record, "metadata.resourceVersion"),
+                     holder = str_at(record, "spec.holderIdentity");
+    if (!lease->version || !str_is(version, lease->version))
+        lease->seen_since = clock_seconds();
+    const bool is_news = holder.len && !str_is(holder, lease->identity) &&
+                         !(lease->holder && str_is(holder, lease->holder));
+    str_keep(&lease->version, version);
+    str_keep(&lease->holder, holder);
+    str_keep(&lease->acquired, str_at(record, "spec.acquireTime"));
+    lease->transitions = integer_at(record, "spec.leaseTransitions");
+    lease->seen_duration = (double)integer_at(record, "spec.leaseDurationSeconds");
+    lease->was_taken |= lease->held_until > 0 && !chars_equal(lease->holder, lease->identity);
+    if (is_news)
+        LOG(lease->log, LOG_INFO, "standing by", "leader", lease->holder);
+}
+
+static void note_answer(struct lease *lease, const struct reply *reply, bool expected)
+{
+    if (!expected && (lease->has_contact || lease->seen_since == 0))
+        LOG(lease->log, LOG_WARN, "cannot reach the lease", "namespace", lease->namespace, "lease",
+            lease->name, "error", reply->problem);
+    lease->seen_since = lease->seen_since == 0 ? clock_seconds() : lease->seen_since;
+    lease->is_waiting = false;
+    lease->has_contact = expected;
+    lease->not_before = lease->sent_at + lease->duration * 2 / 15;
+}
+
+static void on_written(void *context, const struct reply *reply)
+{
+    struct lease *lease = context;
+    note_answer(lease, reply, reply_is_ok(reply) || reply->status == 409);
+    lease->must_read = !reply_is_ok(reply);
+    if (reply->status == 409)
+        lease->not_before = 0;
+    if (!reply_is_ok(reply))
+        return;
+    observe(lease, reply->body);
+    if (chars_equal(lease->holder, lease->identity))
+        lease->held_until = lease->sent_at + lease->duration * 2 / 3;
+}
+
+static void send_call(struct lease *lease, struct call call)
+{
+    call.context = lease;
+    call.once = true;
+    call.timeout = lease->duration / 3;
+    lease->is_waiting = true;
+    lease->sent_at = clock_seconds();
+    client_send(lease->client, &call);
+}
+
+/* The resourceVersion makes it fail if another has written since we looked. */
+static void write_record(struct lease *lease, const char *holder, double duration)
+{
+    struct arena arena = {0};
+    const char *now = clock_stamp(&arena);
+    const bool takes_over = !chars_equal(lease->holder, lease->identity);
+    const char *body = json_format(
+        &arena,
+        "{'apiVersion':'coordination.k8s.io/"
+        "v1','kind':'Lease','metadata':{'name':%s,'resourceVersion':%s},'spec':{'holderIdentity':%"
+        "s,"
+        "'leaseDurationSeconds':%lld,'acquireTime':%s,'renewTime':%s,'leaseTransitions':%lld}}",
+        lease->name, lease->version, holder, (long long)ceil(duration),
+        takes_over ? now : lease->acquired, now,
+        (long long)lease->transitions + (takes_over && lease->version));
+    send_call(lease, (struct call){.method = lease->version ? "PUT" : "POST",
+                                   .path = resource_path(&arena, &leases, lease->namespace,
+                                                         lease->version ? lease->name : NULL),
+                                   .body = body,
+                                   .on_reply = on_written});
+    arena_free(&arena);
+}
+
+static void on_read(void *context, const struct reply *reply)
+{
+    struct lease *lease = context;
+
+    if (!reply_is_ok(reply) && reply->status != 404) {
+        note_answer(lease, reply, false);
+        return;
+    }
+    lease->is_waiting = false;
+    lease->not_before = lease->sent_at + lease->duration * 2 / 15;
+    if (reply_is_ok(reply))
+        observe(lease, reply->body);
+    const bool has_lapsed = clock_seconds() - lease->seen_since >= lease->seen_duration;
+    /* Whoever held a record that was deleted may not know yet, and gets its time out too. */
+    const bool is_free =
+        !lease->holder || has_lapsed || chars_equal(lease->holder, lease->identity);
+    if (is_free && !reply_is_ok(reply))
+        str_keep(&lease->version, STR(""));
+    if (is_free && !lease->was_taken)
+        write_record(lease, lease->identity, lease->duration);
+    else
+        lease->has_contact = true;
+}
+
+void lease_tick(struct lease *lease)
+{
+    struct arena arena = {0};
+    if (lease->is_waiting)
+        return;
+    if (clock_seconds() < lease->not_before)
+        client_wake_at(lease->client, lease->not_before);
+    else if (lease_is_held(lease) && !lease->must_read)
+        write_record(lease, lease->identity, lease->duration);
+    else
+        send_call(lease, (struct call){
+                             .path = resource_path(&arena, &leases, lease->namespace, lease->name),
+                             .on_reply = on_read});
+    arena_free(&arena);
+}
+
+void lease_release(struct lease *lease)
+{
+    if (lease_is_held(lease) && !lease->is_waiting)
+        write_record(lease, "", 1);
+}
+
+void lease_free(struct lease *lease)
+{
+    free(lease->version);
+    free(lease->holder);
+    free(lease->acquired);
+}
