@@ -64,7 +64,7 @@ static size_t leading(struct str text, bool digits)
     return len;
 }
 
-bool duration_parse(struct str text, int64_t *seconds)
+bool duration_parse_exact(struct str text, double *seconds)
 {
     static const struct {
         const char *name;
@@ -85,8 +85,16 @@ bool duration_parse(struct str text, int64_t *seconds)
         total += number * units[i].seconds;
         rest = (struct str){after.at + unit.len, after.len - unit.len};
     }
-    *seconds = (int64_t)MIN(total, longest);
+    *seconds = MIN(total, longest);
     return text.len && total <= longest;
+}
+
+bool duration_parse(struct str text, int64_t *seconds)
+{
+    double exact = 0;
+    const bool ok = duration_parse_exact(text, &exact);
+    *seconds = (int64_t)exact;
+    return ok;
 }
 
 int64_t time_after(int64_t time, int64_t duration)

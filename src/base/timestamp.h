@@ -18,6 +18,7 @@ MUST_USE bool timestamp_parse(struct str text, int64_t *seconds);
 
 /* Runs of a number and a unit, such as "1h30m", as Go reads them. Rounds down to seconds. */
 MUST_USE bool duration_parse(struct str text, int64_t *seconds);
+MUST_USE bool duration_parse_exact(struct str text, double *seconds);
 
 /* FOREVER if either is. */
 int64_t time_after(int64_t time, int64_t duration);

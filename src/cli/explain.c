@@ -5,7 +5,7 @@
 #include "report/survey.h"
 
 static const char usage[] =
-    "Usage: stowage explain node/NAME | pod/NAMESPACE/NAME -f PATH... [flags]\n"
+    "Usage: stowage explain node/NAME | pod/NAMESPACE/NAME [-f PATH]... [flags]\n"
     "\n"
     "Makes the plan that \"stowage plan\" would, and tells why a node stays or goes,\n"
     "or why a pod is pending, moves or stays, and what would change that.\n"

@@ -67,8 +67,8 @@ static bool set_number(const struct flag *flag, struct str given, struct error *
     return true;
 }
 
-static bool set_value(struct command_line *line, const struct flag *flag, const char *given,
-                      struct error *err)
+bool flag_set(struct command_line *line, const struct flag *flag, const char *given,
+              struct error *err)
 {
     switch (flag->type) {
     case FLAG_SWITCH:
@@ -85,6 +85,10 @@ static bool set_value(struct command_line *line, const struct flag *flag, const 
     case FLAG_TIME:
         return timestamp_parse(str_of(given), flag->value) ||
                error_set(err, "expected a time such as 2026-01-31T09:00:00Z");
+    case FLAG_DURATION:
+        return (duration_parse_exact(str_of(given), flag->value) && *(double *)flag->value >= 0 &&
+                *(double *)flag->value <= 1e8) ||
+               error_set(err, "expected a time with its unit, such as 500ms, 30s or 1h30m");
     case FLAG_CHOICE:
         return set_choice(flag, given, err);
     default:
@@ -127,7 +131,8 @@ bool flags_parse(struct command_line *line, int argc, char *const *argv, struct 
             return error_set(err, "--%s needs a value: %s", flag->name, flag->argument);
         if (!given)
             given = flag->type == FLAG_SWITCH ? "true" : argv[++i];
-        if (!set_value(line, flag, given, err))
+        ids_add(line->arena, &line->given, (uint32_t)(flag - line->flags.at));
+        if (!flag_set(line, flag, given, err))
             return error_prefix(err, "--%s \"%.80s\"", flag->name, given);
     }
     return true;

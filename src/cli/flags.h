@@ -8,16 +8,17 @@
 typedef VEC(const char *) word_vec;
 
 enum flag_type {
-    FLAG_SWITCH,  /* bool */
-    FLAG_WORDS,   /* word_vec; may be repeated */
-    FLAG_WORD,    /* const char * */
-    FLAG_CHOICE,  /* an enum, in the order of `argument`'s choices: "a|b|c" */
-    FLAG_COUNT,   /* uint64_t */
-    FLAG_PERCENT, /* double, as a fraction */
-    FLAG_SHARE,   /* double: "0.1" or "10%" */
-    FLAG_PRICE,   /* money */
-    FLAG_TIME,    /* int64_t, from RFC 3339 */
-    FLAG_SET,     /* uint32_t, with a bit for each of `argument`'s "a,b,c"; alone, it sets all */
+    FLAG_SWITCH,   /* bool */
+    FLAG_WORDS,    /* word_vec; may be repeated */
+    FLAG_WORD,     /* const char * */
+    FLAG_CHOICE,   /* an enum, in the order of `argument`'s choices: "a|b|c" */
+    FLAG_COUNT,    /* uint64_t */
+    FLAG_PERCENT,  /* double, as a fraction */
+    FLAG_SHARE,    /* double: "0.1" or "10%" */
+    FLAG_PRICE,    /* money */
+    FLAG_TIME,     /* int64_t, from RFC 3339 */
+    FLAG_DURATION, /* double, in seconds: "1m30s" */
+    FLAG_SET,      /* uint32_t, with a bit for each of `argument`'s "a,b,c"; alone, it sets all */
 };
 
 struct flag {
@@ -32,6 +33,7 @@ struct flag {
 struct command_line {
     struct arena *arena;
     VEC(struct flag) flags;
+    id_vec given; /* the flags that the arguments have set */
     word_vec operands;
     bool wants_help;
 };
@@ -41,6 +43,14 @@ void flags_add(struct command_line *line, const struct flag *flags, size_t count
 /* Takes "--name value", "--name=value", "-x value" and "-xvalue". `argv` excludes the command. */
 MUST_USE bool flags_parse(struct command_line *line, int argc, char *const *argv,
                           struct error *err);
+
+MUST_USE bool flag_set(struct command_line *line, const struct flag *flag, const char *given,
+                       struct error *err);
+
+static inline bool flag_was_given(const struct command_line *line, const struct flag *flag)
+{
+    return ids_contain(line->given.at, line->given.len, (uint32_t)(flag - line->flags.at));
+}
 
 /* Prints `usage` and the flags if --help was given, and tells whether it was. */
 bool flags_help_if_asked(struct page *page, const struct command_line *line, const char *usage);

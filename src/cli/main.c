@@ -10,6 +10,7 @@ static const struct command {
     {"plan", command_plan, "Print what to launch, place, move and remove; changes nothing"},
     {"explain", command_explain,
      "Tell why a pod is pending or a node stays, and what would change that"},
+    {"run", command_run, "Schedule pods, launch nodes and consolidate on a live cluster"},
     {"catalog", command_catalog, "List instance types and prices"},
 };
 
@@ -22,6 +23,7 @@ static void print_help(FILE *out)
         fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
     fputs(
         "\nExamples:\n"
+        "  stowage plan\n"
         "  stowage plan -f nodepool.yaml -f deployments/\n"
         "  stowage catalog list 'm7i.*'\n\n"
         "\"stowage COMMAND --help\" describes a command, and \"stowage --version\" the release.\n",

@@ -2,7 +2,7 @@
 #ifndef CLI_PLANNING_H
 #define CLI_PLANNING_H
 
-#include "cli/flags.h"
+#include "cli/policy_flags.h"
 #include "cli/terminal.h"
 #include "model/plan.h"
 #include "model/policy.h"
@@ -14,10 +14,10 @@ struct planning {
     struct command_line line;
     word_vec paths;
     word_vec scales;
-    word_vec movable_owners;
+    bool live;
     bool no_consolidate;
-    bool no_replace;
-    bool no_preempt;
+    struct kube_choice choice;
+    struct policy_flags policy_flags;
     struct meter meter;
     struct resolve_options resolve;
     struct policy policy;

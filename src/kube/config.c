@@ -259,7 +259,7 @@ bool kube_config_load(struct arena *arena, struct kube_choice choice, struct kub
         context = text_in(&finder, &finder.files.at[i].root, "current-context");
     if (context && finder.files.len)
         return read_context(&finder, context);
-    if (!choice.path && !context && host && port)
+    if (!choice.path && !context && host && *host && port)
         return read_service_account(&finder, host, port);
     return finder.files.len
                ? error_set(err, "%s has no current-context: choose one with --context",

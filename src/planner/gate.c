@@ -102,8 +102,10 @@ static bool has_reserved_volume(const struct cluster *cluster, struct object_key
 
 static bool can_provision(struct gate *gate, const struct claim *claim, uint32_t node)
 {
-    const struct storage_class *class = TABLE_GET(gate->problem.cluster->storage_classes, claim->wants.class);
-    return class && class->provisioner != SYM_EMPTY && bit_test(sites_matching(&gate->problem.sites, class->allowed_topologies), node);
+    const struct storage_class *class =
+        TABLE_GET(gate->problem.cluster->storage_classes, claim->wants.class);
+    return class && class->provisioner != SYM_EMPTY &&
+           bit_test(sites_matching(&gate->problem.sites, class->allowed_topologies), node);
 }
 
 static void order_volumes(struct gate *gate, struct passage *passage, bool *taken, bool *served,
@@ -125,9 +127,9 @@ static void order_volumes(struct gate *gate, struct passage *passage, bool *take
             continue;
         const uint32_t volume = stock_pick(&gate->problem, claim, passage->node, taken);
         if (volume != NONE)
- taken[volume] = true;
- else if (!can_provision(gate, claim, passage->node))
- passage->clearance = CLEARANCE_REFUSED;
+            taken[volume] = true;
+        else if (!can_provision(gate, claim, passage->node))
+            passage->clearance = CLEARANCE_REFUSED;
         PUSH(arena, passage->orders,
              (struct volume_order){
                  key, volume == NONE ? SYM_EMPTY

@@ -2,15 +2,17 @@
 
 import http.client
 import json
-import ssl
 from urllib.parse import urlencode
 
 API_VERSIONS = {
     kind: version
     for version, kinds in {
-        "v1": "Namespace Node PersistentVolume PersistentVolumeClaim Pod Service",
+        "v1": "Event Namespace Node PersistentVolume PersistentVolumeClaim Pod Service",
         "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
         "coordination.k8s.io/v1": "Lease",
+        "karpenter.sh/v1": "NodeClaim NodePool",
+        "scheduling.x-k8s.io/v1alpha1": "PodGroup",
+        "stowage.dev/v1": "InstanceType Machine",
         "node.k8s.io/v1": "RuntimeClass",
         "policy/v1": "PodDisruptionBudget",
         "resource.k8s.io/v1": "ResourceClaim",
@@ -42,8 +44,7 @@ def object_path(item):
 
 
 class Api:
-    def __init__(self, port, authority, token):
-        context = ssl.create_default_context(cafile=authority)
+    def __init__(self, port, context, token):
         self._connection = http.client.HTTPSConnection(
             "127.0.0.1", port, context=context, timeout=120
         )
@@ -52,14 +53,25 @@ class Api:
     def close(self):
         self._connection.close()
 
-    def request(self, method, path, body=None, **query):
-        """The reply, decoded if it is JSON. A PATCH is a JSON merge patch."""
+    @property
+    def socket(self):
+        return self._connection.sock
+
+    def send(self, method, target, data, content_type):
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type or ""}
+        self._connection.request(method, target, data, headers)
+        return self._connection.getresponse()
+
+    def open(self, method, path, body=None, **query):
+        """The reply, still unread. A PATCH is a JSON merge patch."""
         form = "merge-patch+json" if method == "PATCH" else "json"
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": f"application/{form}"}
         data = None if body is None else json.dumps(body).encode()
+        return self.send(method, f"{path}?{urlencode(query)}", data, f"application/{form}")
+
+    def request(self, method, path, body=None, **query):
+        """The reply, decoded if it is JSON."""
         try:
-            self._connection.request(method, f"{path}?{urlencode(query)}", data, headers)
-            reply = self._connection.getresponse()
+            reply = self.open(method, path, body, **query)
             text = reply.read().decode()
         except (OSError, http.client.HTTPException):
             self.close()  # so that the next request connects anew
@@ -73,7 +85,7 @@ class Api:
         path = collection_path(item["kind"], item["metadata"].get("namespace"))
         body = {"apiVersion": API_VERSIONS[item["kind"]], **item}
         stored = self.request("POST", path, body, fieldValidation="Strict")
-        if "status" in item:
+        if "status" in item and item["kind"] != "Node":  # a Node is created with its status
             stored = self.patch(item, {"status": item["status"]}, "/status")
         return stored
 

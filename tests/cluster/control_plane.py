@@ -11,6 +11,7 @@ import json
 import secrets
 import shutil
 import socket
+import ssl
 import subprocess
 import tempfile
 import time
@@ -20,7 +21,6 @@ from api import Api, ApiError
 from programs import programs
 
 CONTROLLERS = ("deployment", "replicaset", "daemonset", "statefulset", "disruption")
-REQUESTS_A_SECOND = 2000
 
 # Each of these waits for a kubelet or a controller that does not run here.
 UNWANTED_ADMISSION = ("ServiceAccount", "StorageObjectInUseProtection", "TaintNodesByCondition")
@@ -37,29 +37,54 @@ def free_ports(count):
 class ControlPlane:
     """etcd and kube-apiserver run for the length of a `with` block; the others on request."""
 
+    def __init__(self, watch_cache=False, requests_a_second=2000):
+        """Without the watch cache, a program's first list is never stale."""
+        self._watch_cache, self._rate = watch_cache, requests_a_second
+
     def __enter__(self):
         self._running = {}
         with contextlib.ExitStack() as stack:
             self.folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="stowage-")))
-            self.kubeconfig = self.folder / "kubeconfig.json"
             stack.callback(self._stop_all)
             client_port, peer_port, self.port = free_ports(3)
             self._make_credentials()
             stack.callback(self.api.close)
-            self._start_api_server(self._start_etcd(client_port, peer_port))
+            self._etcd = self._start_etcd(client_port, peer_port)
+            self.start_api_server()
             self._cleanup = stack.pop_all()
         return self
 
     def __exit__(self, *_):
         self._cleanup.close()
 
+    def connect(self, token=None):
+        """A client for one thread, by default an administrator's."""
+        return Api(self.port, self._tls, token or self.token)
+
+    def write_kubeconfig(self, name, user, cluster=None):
+        server = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.authority)}
+        kubeconfig = {
+            "apiVersion": "v1",
+            "kind": "Config",
+            "clusters": [{"name": "test", "cluster": server | (cluster or {})}],
+            "users": [{"name": "tester", "user": user}],
+            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "tester"}}],
+            "current-context": "test",
+        }
+        path = self.folder / f"{name}.json"
+        path.write_text(json.dumps(kubeconfig))
+        return path
+
+    def pid_of(self, name):
+        return self._running[name].pid
+
     def start_scheduler(self, feature_gates="", **configuration):
         """`configuration` holds fields of a KubeSchedulerConfiguration."""
         path = self.folder / "scheduler.json"
         connection = {
             "kubeconfig": str(self.kubeconfig),
-            "qps": REQUESTS_A_SECOND,
-            "burst": REQUESTS_A_SECOND,
+            "qps": self._rate,
+            "burst": self._rate,
         }
         basics = {
             "apiVersion": "kubescheduler.config.k8s.io/v1",
@@ -75,8 +100,8 @@ class ControlPlane:
             "kube-controller-manager",
             controllers=",".join(controllers),
             kubeconfig=self.kubeconfig,
-            kube_api_qps=REQUESTS_A_SECOND,
-            kube_api_burst=REQUESTS_A_SECOND,
+            kube_api_qps=self._rate,
+            kube_api_burst=self._rate,
             leader_elect="false",
             secure_port=0,
         )
@@ -101,7 +126,7 @@ class ControlPlane:
             if time.monotonic() > deadline:
                 logs = "".join(map(self._tail, self._running))
                 raise TimeoutError(f"waited {seconds} s for {what}{logs}")
-            time.sleep(0.1)
+            time.sleep(0.05)
         return found
 
     def _tail(self, name):
@@ -125,23 +150,15 @@ class ControlPlane:
     def _make_credentials(self):
         request = (
             "req -x509 -newkey rsa:2048 -nodes -days 2 -keyout key.pem -out certificate.pem "
-            "-subj /CN=stowage-test -addext subjectAltName=IP:127.0.0.1"
+            "-subj /CN=stowage-test -addext subjectAltName=IP:127.0.0.1,DNS:api.test"
         )
         command = [programs()["openssl"], *request.split()]
         subprocess.run(command, cwd=self.folder, check=True, capture_output=True)
-        authority, token = str(self.folder / "certificate.pem"), secrets.token_hex(16)
-        (self.folder / "users.csv").write_text(f"{token},tester,tester,system:masters\n")
-        cluster = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": authority}
-        kubeconfig = {
-            "apiVersion": "v1",
-            "kind": "Config",
-            "clusters": [{"name": "test", "cluster": cluster}],
-            "users": [{"name": "tester", "user": {"token": token}}],
-            "contexts": [{"name": "test", "context": {"cluster": "test", "user": "tester"}}],
-            "current-context": "test",
-        }
-        self.kubeconfig.write_text(json.dumps(kubeconfig))
-        self.api = Api(self.port, authority, token)
+        self.authority, self.token = self.folder / "certificate.pem", secrets.token_hex(16)
+        self._tls = ssl.create_default_context(cafile=self.authority)
+        (self.folder / "users.csv").write_text(f"{self.token},tester,tester,system:masters\n")
+        self.kubeconfig = self.write_kubeconfig("kubeconfig", {"token": self.token})
+        self.api = self.connect()
 
     def _start_etcd(self, client_port, peer_port):
         clients, peers = (f"http://127.0.0.1:{port}" for port in (client_port, peer_port))
@@ -158,10 +175,10 @@ class ControlPlane:
         )
         return clients
 
-    def _start_api_server(self, etcd):
+    def start_api_server(self):
         self._start(
             "kube-apiserver",
-            etcd_servers=etcd,
+            etcd_servers=self._etcd,
             bind_address="127.0.0.1",
             advertise_address="127.0.0.1",
             endpoint_reconciler_type="none",
@@ -175,7 +192,8 @@ class ControlPlane:
             service_account_signing_key_file="key.pem",
             service_cluster_ip_range="10.0.0.0/24",
             disable_admission_plugins=",".join(UNWANTED_ADMISSION),
-            watch_cache="false",  # so that a program's first list is never stale
+            watch_cache=str(self._watch_cache).lower(),
+            client_ca_file="certificate.pem",
         )
         self.wait_for("kube-apiserver to be ready", self._is_ready)
 

@@ -12,11 +12,14 @@ ROOT = Path(__file__).resolve().parents[2]
 STOWAGE = os.environ.get("STOWAGE", str(ROOT / "build/stowage"))
 # Only a slow run prints these, so no test may see them.
 PROGRESS = re.compile(r"^stowage: [a-z ]+\.\.\.\n", re.MULTILINE)
+# These tests must never find the cluster of whoever runs them.
+NO_CLUSTER = {"KUBECONFIG": os.devnull + "/none", "KUBERNETES_SERVICE_HOST": ""}
 
 
 def run(*arguments, stdin=b"", **options):
     data = stdin.encode() if isinstance(stdin, str) else stdin
     command = [STOWAGE, *map(str, arguments)]
+    options["env"] = options.get("env", os.environ) | NO_CLUSTER
     done = subprocess.run(command, input=data, capture_output=True, timeout=120, **options)
     done.stdout, done.stderr = done.stdout.decode(), PROGRESS.sub("", done.stderr.decode())
     return done

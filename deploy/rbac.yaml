@@ -1,0 +1,82 @@
+# The rights of `stowage plan` (stowage-plan) and of `stowage run` (the rest).
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stowage-plan
+rules:
+  - {apiGroups: [""], resources: [namespaces, nodes, pods, persistentvolumes, persistentvolumeclaims], verbs: [list]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csistoragecapacities, csinodes, csidrivers, volumeattachments], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
+  - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list]}
+  - {apiGroups: [stowage.dev], resources: [instancetypes], verbs: [list]}
+---
+apiVersion: v1
+kind: ServiceAccount
+metadata: {name: stowage, namespace: kube-system}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stowage
+rules:
+  # To follow the cluster. --dry-run needs no more.
+  - {apiGroups: [""], resources: [namespaces, nodes, pods, persistentvolumes, persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csistoragecapacities, csinodes, csidrivers, volumeattachments], verbs: [list, watch]}
+  - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list, watch]}
+  - {apiGroups: [stowage.dev], resources: [instancetypes, machines], verbs: [list, watch]}
+  # To schedule and preempt.
+  - {apiGroups: [""], resources: [pods/binding, events], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
+  # For --provider.
+  - {apiGroups: [stowage.dev], resources: [machines], verbs: [create, patch, delete]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [patch]}
+  # For --provider karpenter.
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [create, delete]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools/finalizers], verbs: [update]}
+  # For --provider exec and simulated.
+  - {apiGroups: [""], resources: [nodes], verbs: [delete]}
+  # For --provider simulated.
+  - {apiGroups: [""], resources: [nodes], verbs: [create]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stowage
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage}
+subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: stowage, namespace: kube-system}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [stowage], verbs: [get, update]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: stowage, namespace: kube-system}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage}
+subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
+---
+# For --provider simulated: its nodes' heartbeats.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: stowage, namespace: kube-node-lease}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, patch]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata: {name: stowage, namespace: kube-node-lease}
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage}
+subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]

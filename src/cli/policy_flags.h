@@ -1,0 +1,27 @@
+/* The flags that say what a good plan is. `plan`, `explain` and `run` share them. */
+#ifndef CLI_POLICY_FLAGS_H
+#define CLI_POLICY_FLAGS_H
+
+#include "cli/flags.h"
+#include "kube/config.h"
+#include "model/policy.h"
+#include "model/resolve.h"
+
+/* Set the first two. It must not move. */
+struct policy_flags {
+    struct policy *policy;
+    struct resolve_options *resolve;
+    word_vec movable_owners;
+    bool no_replace;
+    bool no_preempt;
+};
+
+void policy_flags_add(struct command_line *line, struct policy_flags *flags);
+
+/* Checks them, and completes the policy. */
+MUST_USE bool policy_flags_apply(const struct policy_flags *flags, struct error *err);
+
+/* --kubeconfig and --context. */
+void cluster_flags_add(struct command_line *line, struct kube_choice *choice);
+
+#endif

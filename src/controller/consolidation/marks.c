@@ -1,0 +1,73 @@
+#include "controller/consolidation/marks.h"
+
+#include "controller/consolidation/moves.h"
+
+#define RETRY_AFTER 1.0
+
+static void on_patched(void *context, const struct reply *reply)
+{
+    const struct runtime *runtime = context;
+    if (!reply_is_ok(reply) && reply->status != 409 && reply->status != 404)
+        LOG(runtime->log, LOG_WARN, "cannot set or lift a drain's mark", "object", reply->tag,
+            "error", reply->problem);
+}
+
+static void patch(struct runtime *runtime, const struct object *object, const char *body)
+{
+    client_send(runtime->client, &(struct call){.method = "PATCH",
+                                                .path = object_path(&runtime->scratch, object, ""),
+                                                .body = body,
+                                                .urgency = URGENCY_NORMAL,
+                                                .on_reply = on_patched,
+                                                .context = runtime,
+                                                .tag = object->key});
+}
+
+/* The annotation tells our cordon from an administrator's, which stays. */
+static void patch_cordon(struct runtime *runtime, const struct host *host)
+{
+    const char *mark = host->node.unschedulable ? "was-cordoned" : "cordoned";
+    const bool stays_cordoned =
+        host->wants_cordon || (host->drain_mark == DRAIN_WAS_CORDONED && host->node.unschedulable);
+    LOG(runtime->log, LOG_INFO, host->wants_cordon ? "cordoning" : "uncordoning", "node",
+        host->object.name);
+    patch(runtime, &host->object,
+          json_format(&runtime->scratch,
+                      "{'metadata':{'resourceVersion':%s,'annotations':{%s:%s}},'spec':{'"
+                      "unschedulable':%-s}}",
+                      host->object.version, ANNOTATION_DRAIN, host->wants_cordon ? mark : NULL,
+                      stays_cordoned ? "true" : "null"));
+}
+
+bool marks_tick(struct drains *drains)
+{
+    struct runtime *runtime = drains->runtime;
+    bool any = false;
+    EACH_IN (struct host, host, runtime->mirror.objects[KIND_NODE]) {
+        if (!host->object.json || host->wants_cordon == (host->drain_mark != DRAIN_NONE) ||
+            machine_is_leaving(host->machine))
+            continue;
+        any = true;
+        if (!is_due(runtime, host->patch_after))
+            continue;
+        host->patch_after = runtime->now + RETRY_AFTER;
+        patch_cordon(runtime, host);
+    }
+    EACH_IN (struct pod_record, record, runtime->mirror.surged) {
+        if (record->pod.terminating || moves_surge_pod(drains, record))
+            continue;
+        any = true;
+        if (!is_due(runtime, record->progress.rest_until))
+            continue;
+        record->progress.rest_until = runtime->now + RETRY_AFTER;
+        LOG(runtime->log, LOG_INFO, "giving a pod back to its ReplicaSet", "pod",
+            record->object.key);
+        patch(
+            runtime, &record->object,
+            json_format(
+                &runtime->scratch,
+                "{'metadata':{'uid':%s,'labels':{'pod-template-hash':%s},'annotations':{%s:null}}}",
+                record->object.uid, record->surged_from, ANNOTATION_SURGED));
+    }
+    return any;
+}

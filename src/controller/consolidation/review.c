@@ -1,0 +1,210 @@
+#include "controller/consolidation/review.h"
+
+#include "controller/consolidation/moves.h"
+#include "controller/mirror/hosts.h"
+#include "controller/scheduling/round.h"
+#include "model/protection.h"
+#include "planner/gate.h"
+
+enum {
+    MOST_EVICTIONS_IN_FLIGHT = 16
+};
+
+struct candidate {
+    struct drain *drain;
+    struct move *move;
+};
+
+struct review {
+    struct drains *drains;
+    struct mirror *mirror;
+    struct view view;
+    passage_vec passages;
+    VEC(struct candidate) candidates; /* by passage */
+    struct move **move_of;            /* by row */
+    bool *is_held;                    /* by row */
+};
+
+static void add_passage(struct review *review, struct drain *drain, struct move *move,
+                        bool under_way)
+{
+    struct view *view = &review->view;
+    const struct pod_record *predecessor =
+        mirror_find(review->mirror, KIND_POD, move->key, move->serial);
+    struct host *target;
+    if (place_state(review->mirror, move->to, &target) != PLACE_READY || target->view_row == NONE)
+        return;
+    /* A pod is not evicted for a node that is unwell, though a pending one might be bound there. */
+    if (!under_way && (!predecessor || predecessor->view_stamp != view->stamp ||
+                       target->node.disruption.unready || target->node.disruption.leaving ||
+                       target->is_interrupted))
+        return;
+    const struct passage passage = {.pod = view_add_candidate(view, &move->pod, 0),
+                                    .node = target->view_row,
+                                    .predecessor =
+                                        under_way || move->surges ? NONE : predecessor->view_row,
+                                    .under_way = under_way};
+    PUSH(&view->cluster.arena, review->passages, passage);
+    PUSH(&view->cluster.arena, review->candidates, (struct candidate){drain, move});
+}
+
+static bool gives_up_pods(const struct drain *drain, const char *node)
+{
+    EACH (source, drain->sources)
+        if (!source->goes && source->stage != SOURCE_DONE && strcmp(source->name, node) == 0)
+            return true;
+    return false;
+}
+
+/* Where pods both leave and arrive, an arrival out of turn could take the room that an earlier one
+ * needs in order to make way for another. */
+static void add_due_moves(struct review *review, struct drain *drain)
+{
+    struct runtime *runtime = review->drains->runtime;
+    struct interner crowded = {.arena = &runtime->scratch};
+    bool is_moving_foreign_pod = false;
+    EACH (move, drain->moves)
+        is_moving_foreign_pod |=
+            !move->is_ours && move->stage != MOVE_PLANNED && move->stage != MOVE_DONE;
+    EACH (move, drain->moves) {
+        uint32_t id;
+        if (move->stage != MOVE_PLANNED || drain->sources.at[move->source].stage != SOURCE_DRAINING)
+            continue;
+        const bool is_first = intern_new(&crowded, move->to, strlen(move->to), &id);
+        if (runtime->now < move->retry_at || (!is_first && gives_up_pods(drain, move->to)) ||
+            (!move->is_ours && is_moving_foreign_pod && !drain->is_urgent))
+            continue;
+        is_moving_foreign_pod |= !move->is_ours;
+        add_passage(review, drain, move, false);
+    }
+}
+
+static void fill_view(struct review *review)
+{
+    const struct chain *all = &review->drains->all;
+    view_begin(&review->view, review->mirror, 0);
+    EACH_IN (const struct drain, drain, *all) {
+        for (size_t i = 0; drain->is_started && i < drain->sources.len; i++) {
+            const struct source *source = &drain->sources.at[i];
+            const struct host *host = source_host(review->mirror, source);
+            if (host && source->stage != SOURCE_DONE)
+                view_list_host(&review->view, host);
+        }
+    }
+    EACH_IN (struct drain, drain, *all)
+        EACH (move, drain->moves)
+            if (move_is_under_way(review->mirror, move))
+                add_passage(review, drain, move, true);
+    EACH_IN (struct drain, drain, *all)
+        if (drain->is_started && !drain->verdict)
+            add_due_moves(review, drain);
+    view_finish(&review->view);
+    review->move_of = NEW_ARRAY(&review->view.cluster.arena, struct move *, review->view.rows.len);
+    review->is_held = NEW_ARRAY(&review->view.cluster.arena, bool, review->view.rows.len);
+    EACH_IN (const struct drain, drain, *all) {
+        EACH (move, drain->moves) {
+            const struct pod_record *record =
+                drain->is_started ? mirror_find(review->mirror, KIND_POD, move->key, move->serial)
+                                  : NULL;
+            if (record && record->view_stamp == review->view.stamp)
+                review->move_of[record->view_row] = move;
+        }
+    }
+}
+
+/* Other holds are about when to begin, or are the drain's own doing. */
+static bool calls_off(const struct review *review, const struct source *source,
+                      const struct hold *hold)
+{
+    const struct move *move = hold->pod == NONE ? NULL : review->move_of[hold->pod];
+    switch (hold->reason) {
+    case HOLD_NO_CONSOLIDATION:
+    case HOLD_LEAVING:
+    case HOLD_NOMINATED:
+    case HOLD_WARM:
+    case HOLD_POOL_BUDGET:
+    case HOLD_RESTING:
+    case HOLD_UNMANAGED:
+    case HOLD_JUST_MOVED:
+        return false;
+    case HOLD_WHEN_EMPTY:
+    case HOLD_NEVER_CONSOLIDATE:
+        return source->reason != DISRUPT_DRIFTED;
+    default:
+        return hold->pod == NONE || (move ? move->stage == MOVE_PLANNED : source->goes);
+    }
+}
+
+static void check_source(struct review *review, struct drain *drain, uint32_t index,
+                         const struct protection *protection)
+{
+    const struct source *source = &drain->sources.at[index];
+    const struct host *host =
+        source->stage == SOURCE_DONE ? NULL : source_host(review->mirror, source);
+    struct cluster *cluster = &review->view.cluster;
+    if (!host || host->view_row == NONE)
+        return;
+    const struct node_protection *verdict = &protection->nodes[host->view_row];
+    EACH (hold, verdict->holds) {
+        if (!calls_off(review, source, hold))
+            continue;
+        if (hold->pod != NONE)
+            review->is_held[hold->pod] = true;
+        if (drain->is_urgent)
+            drain_waits(drain, review->drains->runtime->options->drain_timeout,
+                        "some of its pods may not be evicted");
+        else
+            drain_call_off(
+                drain, index, "%s: %s", source->name,
+                hold_describe(&cluster->arena, cluster, &cluster->nodes.at[host->view_row], hold)
+                    .message);
+    }
+    for (size_t i = 0; source->goes && !drain->is_urgent && i < verdict->pods.len; i++) {
+        const struct pod *pod = &cluster->pods.at[verdict->pods.at[i]];
+        if (!review->move_of[verdict->pods.at[i]] && !pod_is_node_agent(pod) && !pod->terminating)
+            drain_call_off(drain, index, "%s: pod %s has arrived since the plan was made",
+                           source->name, key_format(&cluster->arena, cluster, pod->key));
+    }
+}
+
+static void evict_cleared(struct review *review, const struct policy *policy)
+{
+    struct drains *drains = review->drains;
+    bool any_due = false;
+    EACH (passage, review->passages)
+        any_due |= !passage->under_way;
+    if (!any_due)
+        return;
+    gate_moves(&review->view.cluster, policy, review->passages);
+    for (size_t i = 0;
+         i < review->passages.len && drains->evictions_in_flight < MOST_EVICTIONS_IN_FLIGHT; i++) {
+        const struct passage *passage = &review->passages.at[i];
+        const struct candidate candidate = review->candidates.at[i];
+        if (!passage->under_way && passage->clearance == CLEARANCE_GIVEN &&
+            !candidate.drain->verdict &&
+            !(passage->predecessor != NONE && review->is_held[passage->predecessor]))
+            move_begin(drains, candidate.drain, candidate.move);
+    }
+}
+
+void review_drains(struct drains *drains)
+{
+    struct review review = {.drains = drains, .mirror = &drains->runtime->mirror};
+    struct policy policy = round_policy(drains->runtime);
+    struct error err;
+    fill_view(&review);
+    const bool ok = view_resolve(&review.view, &err);
+    const struct protection protection =
+        ok ? protection_assess(&review.view.cluster.arena, &review.view.cluster, &policy)
+           : (struct protection){0};
+    EACH_IN (struct drain, drain, drains->all) {
+        if (!ok)
+            drain_call_off(drain, NONE, "%s", err.message);
+        for (uint32_t i = 0; ok && drain->is_started && i < drain->sources.len; i++)
+            check_source(&review, drain, i, &protection);
+        drain->is_reviewed = drain->is_started;
+    }
+    if (ok)
+        evict_cleared(&review, &policy);
+    view_free(&review.view);
+}

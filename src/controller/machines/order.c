@@ -1,0 +1,97 @@
+#include "controller/machines/order.h"
+
+#include "model/offer.h"
+
+static void add_amounts(struct text *text, const struct cluster *cluster, const char *field,
+                        amount_list amounts)
+{
+    json_add(text, ",%s:{", field);
+    EACH (amount, amounts) {
+        json_separate(text);
+        json_add(text, "%s:%s", name_of(cluster, amount->resource),
+                 amount_format(text->arena, amount->resource, amount->value));
+    }
+    json_add(text, "}");
+}
+
+static void add_taints(struct text *text, const struct cluster *cluster, const char *field,
+                       taint_list taints)
+{
+    json_add(text, ",%s:[", field);
+    EACH (taint, taints) {
+        json_separate(text);
+        json_add(text, "{'key':%s,'value':%s,'effect':%s}", name_of(cluster, taint->key),
+                 name_of(cluster, taint->value), taint_effect_name(taint->effect));
+    }
+    json_add(text, "]");
+}
+
+static void add_labels(struct text *text, const struct cluster *cluster,
+                       const struct plan_node *launch, const char *name)
+{
+    static const sym given[] = {SYM_INSTANCE_TYPE, SYM_ZONE, SYM_CAPACITY_TYPE, SYM_POOL};
+    const struct offer offer = {(uint32_t)(launch->pool - cluster->pools.at), launch->type,
+                                launch->offering, launch->labels};
+    const label_list sources[] = {launch->type->labels, launch->offering->labels,
+                                  launch->pool->labels, launch->labels};
+    id_vec keys = {0};
+    for (size_t i = 0; i < ARRAY_LEN(given); i++)
+        ids_add(text->arena, &keys, given[i]);
+    for (size_t i = 0; i < ARRAY_LEN(sources); i++)
+        EACH (label, sources[i])
+            ids_add(text->arena, &keys, label->key);
+    json_add(text, ",'labels':{%s:%s", LABEL_MACHINE, name);
+    EACH (key, keys)
+        if (*key != SYM_HOSTNAME)
+            json_add(text, ",%s:%s", name_of(cluster, *key),
+                     name_of(cluster, offer_label(cluster, &offer, *key)));
+    json_add(text, "}");
+}
+
+/* It is a label's value too, so it must stay under 64 bytes. */
+static const char *name_for(struct arena *arena, const char *pool)
+{
+    struct str stem = {pool, MIN(strlen(pool), 50)};
+    while (str_ends_with(stem, ".") || str_ends_with(stem, "-"))
+        stem.len--;
+    return arena_format(arena, "%.*s-%s", STR_ARG(stem), random_suffix(arena, 8));
+}
+
+struct order order_make(struct arena *arena, struct runtime *runtime, const struct cluster *cluster,
+                        const struct plan_node *launch, key_vec pods)
+{
+    const char *pool = name_of(cluster, launch->pool->name),
+               *type = name_of(cluster, launch->type->name),
+               *zone = name_of(cluster, launch->offering->zone),
+               *capacity_type = name_of(cluster, launch->offering->capacity_type);
+    const struct value *pool_tree =
+        mirror_tree(&runtime->mirror, mirror_find(&runtime->mirror, KIND_POOL, pool, 0));
+    const amount_list capacity = launch->type->capacity;
+    struct order order = {
+        .name = name_for(arena, pool),
+        .pool = str_chars(arena, str_of(pool)),
+        .description = arena_format(arena, "%s (%s, %s)", type, capacity_type, zone),
+        .capacity = {arena_copy(arena, capacity.at, capacity.len * sizeof *capacity.at),
+                     capacity.len}};
+    struct text text = {.arena = &runtime->scratch};
+    json_add(&text,
+             "{'apiVersion':'stowage.dev/"
+             "v1','kind':'Machine','metadata':{'name':%s},'status':{'phase':'Requested'},"
+             "'spec':{'provider':%s,'pool':%s,'instanceType':%s,'zone':%s,'capacityType':%s,'price'"
+             ":%g,'annotations':%p",
+             order.name, provider_name(runtime->options->provider), pool, type, zone, capacity_type,
+             money_units(launch->price), value_at(pool_tree, "spec.template.metadata.annotations"));
+    add_labels(&text, cluster, launch, order.name);
+    add_taints(&text, cluster, "taints", launch->pool->taints);
+    add_taints(&text, cluster, "startupTaints", launch->pool->startup_taints);
+    add_amounts(&text, cluster, "capacity", capacity);
+    add_amounts(&text, cluster, "allocatable", launch->type->allocatable);
+    json_add(&text, ",'pods':[");
+    EACH (pod, pods) {
+        json_separate(&text);
+        json_add(&text, "%s", *pod);
+    }
+    json_add(&text, "]}}");
+    order.json = str_chars(arena, (struct str){text.at, text.len});
+    return order;
+}

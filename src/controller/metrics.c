@@ -1,0 +1,121 @@
+#include "controller/metrics.h"
+
+#include <inttypes.h>
+
+/* A series with no help belongs to the family before it. */
+struct series {
+    const char *name;
+    const char *labels;
+    const char *help;
+};
+
+static const struct series counters[COUNTERS] = {
+    [COUNT_BINDS] = {"binds_total", "", "Pods bound."},
+    [COUNT_BIND_FAILURES] = {"bind_failures_total", "",
+                             "Binds that were refused, or whose reply was lost."},
+    [COUNT_ROUNDS] = {"scheduling_rounds_total", "", "Batches of pending pods planned."},
+    [COUNT_PREEMPTIONS] = {"evictions_total", "{cause=\"preemption\"}", "Pods evicted."},
+    [COUNT_EVICTIONS] = {"evictions_total", "{cause=\"consolidation\"}", NULL},
+    [COUNT_LAUNCHES] = {"launches_total", "", "Machines asked for."},
+    [COUNT_LAUNCH_FAILURES] = {"launch_failures_total", "", "Machines that never became ready."},
+    [COUNT_TERMINATIONS] = {"terminations_total", "", "Machines terminated."},
+    [COUNT_SEARCHES] = {"consolidation_searches_total", "", "Searches for a cheaper cluster."},
+    [COUNT_ACTIONS_DONE] = {"actions_total", "{outcome=\"done\"}",
+                            "Consolidation actions that have ended."},
+    [COUNT_ACTIONS_CALLED_OFF] = {"actions_total", "{outcome=\"called_off\"}", NULL},
+    [COUNT_EVENTS_DROPPED] = {"events_dropped_total", "",
+                              "Events not sent, as too many were waiting."},
+};
+
+static const struct series gauges[GAUGES] = {
+    [GAUGE_LEADER] = {"leader", "", "1 on the replica that acts."},
+    [GAUGE_PODS_QUEUED] = {"pending_pods", "{state=\"queued\"}",
+                           "Pending pods that Stowage looks after."},
+    [GAUGE_PODS_AWAITING_NODES] = {"pending_pods", "{state=\"reserved\"}", NULL},
+    [GAUGE_PODS_UNSCHEDULABLE] = {"pending_pods", "{state=\"unschedulable\"}", NULL},
+    [GAUGE_NODES] = {"nodes", "", "Nodes in the cluster."},
+    [GAUGE_MACHINES_IN_FLIGHT] = {"machines_in_flight", "",
+                                  "Machines asked for and not yet ready."},
+    [GAUGE_SHUNNED] = {"shunned_offerings", "",
+                       "Offerings and zones that are avoided after a failure."},
+    [GAUGE_ACTIONS] = {"actions", "", "Consolidation actions that are waiting or under way."},
+    [GAUGE_COST] = {"cost_per_hour", "", "The price of all nodes."},
+    [GAUGE_PLANNED_COST] = {"planned_cost_per_hour", "",
+                            "The price of all nodes after the last consolidation plan."},
+};
+
+static const double bounds[LATENCY_BUCKETS] = {0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5,
+                                               1,     2.5,  10,   30,   60,  180,  600};
+
+void metrics_add_latency(struct metrics *metrics, double seconds)
+{
+    size_t bucket = 0;
+    while (bucket < LATENCY_BUCKETS && seconds > bounds[bucket])
+        bucket++;
+    metrics->latencies[bucket]++;
+    metrics->latency_sum += seconds;
+}
+
+void metrics_add_blocker(struct metrics *metrics, const char *reason, money price)
+{
+    struct blocker *blocker = metrics->blockers;
+    while (blocker->reason && strcmp(blocker->reason, reason) != 0 &&
+           blocker < metrics->blockers + MOST_BLOCKERS - 1)
+        blocker++;
+    *blocker = (struct blocker){reason, blocker->nodes + 1, blocker->price + price};
+}
+
+void metrics_step_down(struct metrics *metrics)
+{
+    memset(metrics->gauges, 0, sizeof metrics->gauges);
+    memset(metrics->blockers, 0, sizeof metrics->blockers);
+}
+
+static void add_head(struct text *text, const char *name, const char *type, const char *help)
+{
+    if (help)
+        text_format(text, "# HELP stowage_%s %s\n# TYPE stowage_%s %s\n", name, help, name, type);
+}
+
+static void add_latencies(struct text *text, const struct metrics *metrics)
+{
+    static const char name[] = "scheduling_latency_seconds";
+    uint64_t count = 0;
+    add_head(text, name, "histogram",
+             "From first seeing a pod to its bind, with any wait for a node.");
+    for (size_t i = 0; i <= LATENCY_BUCKETS; i++) {
+        count += metrics->latencies[i];
+        if (i < LATENCY_BUCKETS)
+            text_format(text, "stowage_%s_bucket{le=\"%g\"} %" PRIu64 "\n", name, bounds[i], count);
+    }
+    text_format(text,
+                "stowage_%s_bucket{le=\"+Inf\"} %" PRIu64
+                "\nstowage_%s_sum %.9g\nstowage_%s_count %" PRIu64 "\n",
+                name, count, name, metrics->latency_sum, name, count);
+}
+
+const char *metrics_format(struct arena *arena, const struct metrics *metrics)
+{
+    struct text text = {.arena = arena};
+    for (size_t i = 0; i < COUNTERS; i++) {
+        add_head(&text, counters[i].name, "counter", counters[i].help);
+        text_format(&text, "stowage_%s%s %" PRIu64 "\n", counters[i].name, counters[i].labels,
+                    metrics->counters[i]);
+    }
+    for (size_t i = 0; i < GAUGES; i++) {
+        add_head(&text, gauges[i].name, "gauge", gauges[i].help);
+        text_format(&text, "stowage_%s%s %.12g\n", gauges[i].name, gauges[i].labels,
+                    metrics->gauges[i]);
+    }
+    add_latencies(&text, metrics);
+    add_head(&text, "kept_nodes", "gauge",
+             "Nodes that the last search kept, by their chief reason.");
+    for (size_t i = 0; i < MOST_BLOCKERS && metrics->blockers[i].reason; i++)
+        text_format(&text, "stowage_kept_nodes{reason=\"%s\"} %u\n", metrics->blockers[i].reason,
+                    metrics->blockers[i].nodes);
+    add_head(&text, "kept_cost_per_hour", "gauge", "The price of those nodes.");
+    for (size_t i = 0; i < MOST_BLOCKERS && metrics->blockers[i].reason; i++)
+        text_format(&text, "stowage_kept_cost_per_hour{reason=\"%s\"} %.12g\n",
+                    metrics->blockers[i].reason, money_units(metrics->blockers[i].price));
+    return text_chars(&text);
+}

@@ -1,0 +1,64 @@
+/* What the controller counts, and its Prometheus text. */
+#ifndef CONTROLLER_METRICS_H
+#define CONTROLLER_METRICS_H
+
+#include "base/str.h"
+#include "model/amounts.h"
+
+enum counter {
+    COUNT_BINDS,
+    COUNT_BIND_FAILURES,
+    COUNT_ROUNDS,
+    COUNT_PREEMPTIONS,
+    COUNT_EVICTIONS,
+    COUNT_LAUNCHES,
+    COUNT_LAUNCH_FAILURES,
+    COUNT_TERMINATIONS,
+    COUNT_SEARCHES,
+    COUNT_ACTIONS_DONE,
+    COUNT_ACTIONS_CALLED_OFF,
+    COUNT_EVENTS_DROPPED,
+    COUNTERS,
+};
+
+enum gauge {
+    GAUGE_LEADER,
+    GAUGE_PODS_QUEUED,
+    GAUGE_PODS_AWAITING_NODES,
+    GAUGE_PODS_UNSCHEDULABLE,
+    GAUGE_NODES,
+    GAUGE_MACHINES_IN_FLIGHT,
+    GAUGE_SHUNNED,
+    GAUGE_ACTIONS,
+    GAUGE_COST,
+    GAUGE_PLANNED_COST,
+    GAUGES,
+};
+
+enum {
+    LATENCY_BUCKETS = 14,
+    MOST_BLOCKERS = 32,
+};
+
+/* Zero it to begin. */
+struct metrics {
+    uint64_t counters[COUNTERS];
+    double gauges[GAUGES];
+    uint64_t latencies[LATENCY_BUCKETS + 1];
+    double latency_sum;
+    struct blocker {
+        const char *reason; /* static; NULL past the last */
+        uint32_t nodes;
+        money price;
+    } blockers[MOST_BLOCKERS];
+};
+
+void metrics_add_latency(struct metrics *metrics, double seconds);
+void metrics_add_blocker(struct metrics *metrics, const char *reason, money price);
+
+/* Forgets what only a leader knows. */
+void metrics_step_down(struct metrics *metrics);
+
+const char *metrics_format(struct arena *arena, const struct metrics *metrics);
+
+#endif

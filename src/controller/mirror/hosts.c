@@ -1,0 +1,186 @@
+#include "controller/mirror/hosts.h"
+
+#include <stdlib.h>
+
+#include "controller/mirror/keepers.h"
+#include "model/load.h"
+
+/* What termination handlers and clouds put on a node that is about to be taken away. */
+static const char interruption_taints[] =
+    "stowage.dev/interrupted aws-node-termination-handler/spot-itn "
+    "aws-node-termination-handler/scheduled-maintenance "
+    "aws-node-termination-handler/asg-lifecycle-termination "
+    "cloud.google.com/impending-node-termination node.cloudprovider.kubernetes.io/shutdown "
+    "node.kubernetes.io/out-of-service";
+
+struct host *host_named(struct mirror *mirror, struct str name)
+{
+    struct host *host = mirror_find(mirror, KIND_NODE, str_chars(&mirror->scratch, name), 0);
+    return host ? host : (struct host *)mirror_create(mirror, KIND_NODE, STR(""), name);
+}
+
+/* A resource that comes to nothing leaves the list, so that no symbol outlives its pods. */
+void host_add_load(struct host *host, amount_list requests, int64_t sign)
+{
+    amount_vec *load = &host->load;
+    EACH (request, requests) {
+        size_t i = 0;
+        while (i < load->len && load->at[i].resource != request->resource)
+            i++;
+        if (i == load->cap)
+            load->at = heap_resize(load->at, (load->cap += 4) * sizeof *load->at);
+        if (i == load->len)
+            load->at[load->len++] = (struct amount){.resource = request->resource};
+        load->at[i].value += sign * request->value;
+        if (!load->at[i].value)
+            load->at[i] = load->at[--load->len];
+    }
+}
+
+bool host_has_workload(const struct host *host, int64_t now)
+{
+    enum {
+        OVERDUE = 60
+    };
+    EACH_IN (const struct pod_record, record, host->pods)
+        if (!pod_is_node_agent(&record->pod) &&
+            !(record->pod.terminating && now > record->deletion_due + OVERDUE))
+            return true;
+    return false;
+}
+
+bool host_has_terminating_pod(const struct host *host)
+{
+    EACH_IN (const struct pod_record, record, host->pods)
+        if (record->pod.terminating)
+            return true;
+    return false;
+}
+
+static void pair(struct mirror *mirror, struct machine *machine, struct host *host)
+{
+    if (!machine || !machine->is_ours || machine->host || !host || !host->object.json ||
+        host->machine)
+        return;
+    machine->host = host;
+    host->machine = machine;
+    mirror->epochs.nodes++;
+}
+
+void hosts_link(struct mirror *mirror)
+{
+    struct map by_provider_id = {0};
+    if (!mirror->needs_linking)
+        return;
+    mirror->needs_linking = false;
+    EACH_IN (struct machine, machine, mirror->objects[KIND_MACHINE]) {
+        if (!machine->host && machine->provider_id &&
+            !map_get(&by_provider_id, machine->provider_id))
+            map_put(&by_provider_id, machine->provider_id, machine);
+    }
+    EACH_IN (struct host, host, mirror->objects[KIND_NODE]) {
+        if (host->machine)
+            continue;
+        pair(mirror, mirror_find(mirror, KIND_MACHINE, host->machine_label, 0), host);
+        pair(mirror, map_get(&by_provider_id, host->provider_id), host);
+    }
+    /* A name can be used again, so it is the weakest evidence, and none for a machine that goes. */
+    EACH_IN (struct machine, machine, mirror->objects[KIND_MACHINE]) {
+        struct host *host =
+            machine->host ? NULL : mirror_find(mirror, KIND_NODE, machine->node_name, 0);
+        if (host && !machine->progress.is_terminated &&
+            !(host->provider_id && machine->provider_id) &&
+            !mirror_find(mirror, KIND_MACHINE, host->machine_label, 0))
+            pair(mirror, machine, host);
+    }
+    map_free(&by_provider_id);
+}
+
+enum place_state place_state(const struct mirror *mirror, const char *place, struct host **host)
+{
+    const struct machine *machine = mirror_find(mirror, KIND_MACHINE, place, 0);
+    struct host *found =
+        machine && machine->is_ours ? machine->host : mirror_find(mirror, KIND_NODE, place, 0);
+    *host = NULL;
+    if (machine_is_in_flight(machine) || (found && machine_is_in_flight(found->machine)))
+        return PLACE_COMING;
+    if (!host_exists(found) || machine_is_leaving(found->machine))
+        return PLACE_GONE;
+    *host = found;
+    return PLACE_READY;
+}
+
+static bool decode(struct mirror *mirror, struct object *object, const struct value *root,
+                   struct error *err)
+{
+    return cluster_decode_node(mirror->cluster, &mirror->scratch, root,
+                               &((struct host *)object)->node, err);
+}
+
+static bool is_shaped_alike(const struct node *a, const struct node *b)
+{
+    return a->labels.at == b->labels.at && a->taints.at == b->taints.at &&
+           a->allocatable.at == b->allocatable.at && a->unschedulable == b->unschedulable &&
+           a->disruption.unready == b->disruption.unready;
+}
+
+static enum drain_mark drain_mark_of(const struct value *root)
+{
+    const struct str mark = annotation_of(root, ANNOTATION_DRAIN);
+    if (!mark.len)
+        return DRAIN_NONE;
+    return str_is(mark, "was-cordoned") ? DRAIN_WAS_CORDONED : DRAIN_CORDONED;
+}
+
+static void note_change(struct mirror *mirror)
+{
+    mirror->epochs.freed++;
+    mirror->epochs.threat++;
+    mirror->epochs.nodes++;
+    mirror->needs_linking = true;
+}
+
+static void update(struct mirror *mirror, struct object *object, const struct value *root)
+{
+    struct host *host = (struct host *)object;
+    const struct node before = host->node;
+    const bool had_id = host->provider_id, was_ready = host->is_ready;
+    const enum drain_mark old_mark = host->drain_mark;
+    mirror_decode(mirror, object, root);
+    str_keep(&host->machine_label, label_of(root, LABEL_MACHINE));
+    str_keep(&host->provider_id, str_at(root, "spec.providerID"));
+    host->is_ready = str_is(str_at(condition_of(root, "Ready"), "status"), "True");
+    host->is_held = annotation_of(root, ANNOTATION_HOLD).len &&
+                    str_is(annotation_of(root, ANNOTATION_DO_NOT_DISRUPT), "true");
+    host->drain_mark = drain_mark_of(root);
+    host->is_interrupted = false;
+    EACH (taint, host->node.taints)
+        host->is_interrupted |=
+            str_among(sym_str(&mirror->cluster->symbols, taint->key), interruption_taints);
+    if (old_mark != host->drain_mark)
+        host->patch_after = 0;
+    mirror->epochs.activity += !object->json;
+    if (!object->json || !is_shaped_alike(&before, &host->node) ||
+        had_id != (host->provider_id != NULL) || was_ready != host->is_ready)
+        note_change(mirror);
+}
+
+static bool forget(struct mirror *mirror, struct object *object)
+{
+    struct host *host = (struct host *)object;
+    if (host->machine)
+        host->machine->host = NULL;
+    free(host->machine_label);
+    free(host->provider_id);
+    mirror->epochs.activity++;
+    note_change(mirror);
+    *host = (struct host){.object = host->object,
+                          .pods = host->pods,
+                          .load = host->load,
+                          .unreadable_pods = host->unreadable_pods};
+    if (!host->pods.len)
+        free(host->load.at);
+    return !host->pods.len;
+}
+
+const struct keeper host_keeper = {sizeof(struct host), decode, NULL, update, forget};

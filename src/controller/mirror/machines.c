@@ -1,0 +1,156 @@
+/* The records of Stowage's Machines, and of Karpenter's NodeClaims. */
+#include <stdlib.h>
+#include <time.h>
+
+#include "base/timestamp.h"
+#include "controller/mirror/keepers.h"
+#include "model/load.h"
+
+const char *machine_phase_name(enum machine_phase phase)
+{
+    static const char *const names[] = {"", "Requested", "Launched", "Ready", "Terminating"};
+    return names[phase];
+}
+
+static bool decode_manifest(struct mirror *mirror, const char *json, struct node *node,
+                            struct error *err)
+{
+    struct json_reader reader = {0};
+    const struct value *root = json_read(&reader, str_of(json));
+    const bool ok = root ? cluster_decode_node(mirror->cluster, &mirror->scratch, root, node, err)
+                         : error_set(err, "%s", reader.fault);
+    json_reader_free(&reader);
+    return ok;
+}
+
+/* The node as the plan saw it: with the labels that its kubelet and its CSI drivers will add. */
+static bool decode_machine(struct mirror *mirror, struct object *object, const struct value *root,
+                           struct error *err)
+{
+    static const sym zone_keys[] = {SYM_EBS_ZONE, SYM_GKE_ZONE, SYM_AZURE_ZONE};
+    struct machine *machine = (struct machine *)object;
+    const struct value *spec = value_get(root, "spec");
+    struct cluster *cluster = mirror->cluster;
+    machine->has_expected = false;
+    if (!value_get(spec, "allocatable"))
+        return true;
+    if (!decode_manifest(mirror,
+                         json_format(&mirror->scratch,
+                                     "{'metadata':{'name':%s,'labels':%p},'spec':{'taints':%p},'"
+                                     "status':{'capacity':%p,'allocatable':%p}}",
+                                     object->name, value_get(spec, "labels"),
+                                     value_get(spec, "taints"), value_get(spec, "capacity"),
+                                     value_get(spec, "allocatable")),
+                         &machine->expected, err))
+        return false;
+    const label_list given = machine->expected.labels;
+    label_vec labels = labels_with(&mirror->scratch, given, SYM_HOSTNAME, machine->expected.name);
+    for (size_t i = 0; i < ARRAY_LEN(zone_keys) && label_value(given, SYM_ZONE) != NONE; i++)
+        label_set(&mirror->scratch, &labels, zone_keys[i], label_value(given, SYM_ZONE));
+    label_set(&mirror->scratch, &labels, SYM_REGISTERED, SYM_TRUE);
+    label_set(&mirror->scratch, &labels, SYM_INITIALIZED, SYM_TRUE);
+    machine->expected.labels = (label_list)SHARED(cluster, labels);
+    machine->has_expected = true;
+    return true;
+}
+
+static void keep_unless_empty(char **kept, struct str text)
+{
+    if (text.len)
+        str_keep(kept, text);
+}
+
+static void note_change(struct mirror *mirror)
+{
+    mirror->epochs.nodes++;
+    mirror->needs_linking = true;
+}
+
+static void update_machine(struct mirror *mirror, struct object *object, const struct value *root)
+{
+    struct machine *machine = (struct machine *)object;
+    enum machine_phase phase = MACHINE_REQUESTED;
+    for (enum machine_phase each = phase; each <= MACHINE_TERMINATING; each++)
+        phase = str_is(str_at(root, "status.phase"), machine_phase_name(each)) ? each : phase;
+    mirror_decode(mirror, object, root);
+    machine->is_ours =
+        str_is(str_at(root, "spec.provider"), provider_name(mirror->options->provider));
+    /* Phases only go forward, so an event that is older than our own news changes nothing. */
+    machine->phase = MAX(machine->phase, phase);
+    if (object->version)
+        machine->recorded = MAX(machine->recorded, phase);
+    if (!timestamp_parse(str_at(root, "metadata.creationTimestamp"), &machine->created))
+        machine->created = time(NULL);
+
+    str_keep(&machine->pool, str_at(root, "spec.pool"));
+    str_keep(&machine->type, str_at(root, "spec.instanceType"));
+    str_keep(&machine->zone, str_at(root, "spec.zone"));
+    str_keep(&machine->capacity_type, str_at(root, "spec.capacityType"));
+    keep_unless_empty(&machine->provider_id, str_at(root, "status.providerID"));
+    keep_unless_empty(&machine->node_name, str_at(root, "status.nodeName"));
+    machine->progress.was_ready |= value_is_true(value_at(root, "status.wasReady"));
+    note_change(mirror);
+}
+
+static bool forget_machine(struct mirror *mirror, struct object *object)
+{
+    struct machine *machine = (struct machine *)object;
+    char *texts[] = {machine->pool,          machine->type,        machine->zone,
+                     machine->capacity_type, machine->provider_id, machine->node_name,
+                     machine->message};
+    for (size_t i = 0; i < ARRAY_LEN(texts); i++)
+        free(texts[i]);
+    if (machine->host)
+        machine->host->machine = NULL;
+    note_change(mirror);
+    return true;
+}
+
+const struct keeper machine_keeper = {sizeof(struct machine), decode_machine, NULL, update_machine,
+                                      forget_machine};
+
+static bool decode_claim(struct mirror *mirror, struct object *object, const struct value *root,
+                         struct error *err)
+{
+    struct claim_record *claim = (struct claim_record *)object;
+    const struct value *capacity = value_at(root, "status.capacity");
+    claim->has_size = false;
+    if (str_at(root, "status.nodeName").len)
+        return tables_add(mirror, object, root, err);
+    if (!capacity)
+        return true;
+    claim->has_size =
+        decode_manifest(mirror,
+                        json_format(&mirror->scratch,
+                                    "{'metadata':{'name':%s,'labels':%p},'status':{'capacity':%p}}",
+                                    object->name, value_at(root, "metadata.labels"), capacity),
+                        &claim->size, err);
+    return claim->has_size;
+}
+
+static void update_claim(struct mirror *mirror, struct object *object, const struct value *root)
+{
+    struct claim_record *claim = (struct claim_record *)object;
+    mirror_decode(mirror, object, root);
+    claim->is_held = annotation_of(root, ANNOTATION_HOLD).len;
+    claim->is_leaving = value_at(root, "metadata.deletionTimestamp");
+    str_keep(&claim->provider_id, str_at(root, "status.providerID"));
+    str_keep(&claim->node_name, str_at(root, "status.nodeName"));
+    mirror->epochs.nodes++;
+}
+
+static bool forget_claim(struct mirror *mirror, struct object *object)
+{
+    struct claim_record *claim = (struct claim_record *)object;
+    const sym node = claim->node_name ? interner_find(&mirror->cluster->symbols, claim->node_name,
+                                                      strlen(claim->node_name))
+                                      : NONE;
+    TABLE_REMOVE(mirror->cluster->node_claims, node);
+    free(claim->provider_id);
+    free(claim->node_name);
+    mirror->epochs.nodes++;
+    return true;
+}
+
+const struct keeper claim_keeper = {sizeof(struct claim_record), decode_claim, NULL, update_claim,
+                                    forget_claim};

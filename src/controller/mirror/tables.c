@@ -1,0 +1,86 @@
+/* The kinds that live in the cluster's own tables, as they do for `stowage plan`. */
+#include "controller/mirror/keepers.h"
+#include "model/load.h"
+
+static sym known_symbol(const struct cluster *cluster, const char *chars)
+{
+    return chars ? interner_find(&cluster->symbols, chars, strlen(chars)) : SYM_EMPTY;
+}
+
+/* One line for each table: the kind, the table, and which of `name` and `key` it goes by. */
+#define TABLES(X)                                                                                  \
+    X(KIND_NAMESPACE, namespaces, name)                                                            \
+    X(KIND_PRIORITY_CLASS, priority_classes, name)                                                 \
+    X(KIND_POOL, pools, name)                                                                      \
+    X(KIND_TYPE, types, name)                                                                      \
+    X(KIND_DAEMON_SET, daemons, key)                                                               \
+    X(KIND_BUDGET, budgets, key)                                                                   \
+    X(KIND_GANG, gangs, key)                                                                       \
+    X(KIND_VOLUME, volumes, name)                                                                  \
+    X(KIND_CLAIM, claims, key)                                                                     \
+    X(KIND_STORAGE_CLASS, storage_classes, name)                                                   \
+    X(KIND_STORAGE_CAPACITY, storage_capacities, key)                                              \
+    X(KIND_CSI_NODE, attach_limits, name)                                                          \
+    X(KIND_CSI_DRIVER, tracks_capacity, name)                                                      \
+    X(KIND_ATTACHMENT, attachments, name)
+
+static void remove_row(struct cluster *cluster, const struct object *object)
+{
+    const sym name = known_symbol(cluster, object->name);
+    const struct object_key key = {known_symbol(cluster, object->namespace), name};
+    switch (object->kind) {
+#define X(kind, table, by)                                                                         \
+    case kind:                                                                                     \
+        TABLE_REMOVE(cluster->table, by);                                                          \
+        break;
+        TABLES(X)
+#undef X
+    default:
+        break;
+    }
+}
+
+bool tables_add(struct mirror *mirror, struct object *object, const struct value *root,
+                struct error *err)
+{
+    const struct document document = {root, str_at(root, "apiVersion"),
+                                      str_of(kind_resource(object->kind)->kind)};
+    if (object->kind == KIND_TYPE && mirror->has_built_in_types) {
+        memset(&mirror->cluster->types, 0, sizeof mirror->cluster->types);
+        mirror->has_built_in_types = false;
+    }
+    const bool ok = cluster_add(mirror->cluster, &mirror->scratch, &document, err);
+    if (!ok)
+        remove_row(mirror->cluster, object);
+    return ok;
+}
+
+static void note_change(struct mirror *mirror, enum kind kind)
+{
+    if (kind == KIND_BUDGET || kind == KIND_DAEMON_SET || kind == KIND_PRIORITY_CLASS)
+        return;
+    mirror->epochs.supply += kind == KIND_POOL || kind == KIND_TYPE;
+    mirror->built_in_types_are_stale |= kind == KIND_POOL;
+    mirror->epochs.freed++;
+    mirror->epochs.threat++;
+}
+
+static void update(struct mirror *mirror, struct object *object, const struct value *root)
+{
+    /* Karpenter rewrites a pool's status whenever a node comes or goes. */
+    const struct value *generation = value_at(root, "metadata.generation");
+    const int64_t now = generation && generation->type == VALUE_INT ? generation->integer : 0;
+    mirror_decode(mirror, object, root);
+    if (object->kind != KIND_POOL || !now || now != object->generation)
+        note_change(mirror, object->kind);
+    object->generation = now;
+}
+
+static bool forget(struct mirror *mirror, struct object *object)
+{
+    remove_row(mirror->cluster, object);
+    note_change(mirror, object->kind);
+    return true;
+}
+
+const struct keeper table_keeper = {sizeof(struct object), tables_add, NULL, update, forget};

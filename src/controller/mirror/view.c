@@ -1,0 +1,332 @@
+#include "controller/mirror/view.h"
+
+#include <time.h>
+
+#include "controller/mirror/pods.h"
+#include "controller/mirror/supply.h"
+#include "os/clock.h"
+
+static uint32_t add_node(struct view *view, struct node node, bool is_closed,
+                         const struct host *host)
+{
+    struct arena *arena = &view->cluster.arena;
+    amount_vec unlisted = {0};
+    if (TABLE_ROW(view->cluster.nodes, node.name) != NONE)
+        return NONE;
+    for (size_t i = 0; host && i < host->load.len; i++)
+        *amount_slot(arena, &unlisted, host->load.at[i].resource) = host->load.at[i].value;
+    /* Some pods tolerate a cordon. None can do without a slot. */
+    if (is_closed)
+        *amount_slot(arena, &unlisted, SYM_PODS) += AMOUNT_MAX;
+    node.unschedulable |= is_closed;
+    PUSH(arena, view->unlisted, unlisted);
+    TABLE_PUT(arena, view->cluster.nodes, node.name, node);
+    return (uint32_t)view->cluster.nodes.len - 1;
+}
+
+static bool is_ours_to_remove(const struct mirror *mirror, const struct host *host)
+{
+    const sym pool = label_value(host->node.labels, SYM_POOL);
+    return host->machine && host->machine->phase == MACHINE_READY && !host->unreadable_pods &&
+           TABLE_ROW(mirror->cluster->pools, pool) != NONE &&
+           (host->is_held || mirror->options->provider != PROVIDER_KARPENTER);
+}
+
+static void add_host(struct view *view, struct host *host, double now)
+{
+    struct node node = host->node;
+    node.disruption.is_foreign = !is_ours_to_remove(view->mirror, host);
+    node.disruption.is_resting = now < host->rest_until;
+    node.disruption.leaving |=
+        host->is_closed || host->is_interrupted || machine_is_leaving(host->machine);
+    host->view_row =
+        add_node(view, node,
+                 host->is_closed || host->unreadable_pods || machine_is_leaving(host->machine) ||
+                     machine_is_in_flight(host->machine),
+                 host);
+}
+
+/* A machine in flight stands in for its node, which may have registered half-made. */
+static void add_machines(struct view *view)
+{
+    EACH_IN (struct machine, machine, view->mirror->objects[KIND_MACHINE]) {
+        machine->view_row = NONE;
+        if (!(view->features & VIEW_PROMISES) || !machine_is_in_flight(machine) ||
+            !machine->has_expected)
+            continue;
+        struct node node = machine->expected;
+        node.disruption.is_foreign = true;
+        machine->view_row = add_node(view, node, !(view->features & VIEW_LAUNCHES), machine->host);
+    }
+}
+
+void view_begin(struct view *view, struct mirror *mirror, uint32_t features)
+{
+    const double now = clock_seconds();
+    if (features & (VIEW_LAUNCHES | VIEW_PRICES) ||
+        (mirror->options->provider && !mirror->cluster->types.len))
+        supply_ensure_types(mirror);
+    *view = (struct view){.mirror = mirror,
+                          .features = features,
+                          .stamp = ++mirror->view_stamp,
+                          .now = time(NULL),
+                          .bearing.arena = &view->cluster.arena};
+    cluster_fork(&view->cluster, mirror->cluster);
+    VEC_RESERVE(&view->cluster.arena, view->cluster.nodes, mirror->objects[KIND_NODE].len);
+    add_machines(view);
+    EACH_IN (struct host, host, mirror->objects[KIND_NODE]) {
+        host->view_row = host->machine ? host->machine->view_row : NONE;
+        if (host_exists(host) && host->view_row == NONE)
+            add_host(view, host, now);
+    }
+    EACH_IN (const struct claim_record, claim, mirror->objects[KIND_NODE_CLAIM]) {
+        if (!(features & VIEW_LAUNCHES) || !claim->has_size || claim->is_held)
+            continue;
+        struct node node = claim->size;
+        node.disruption.is_foreign = true;
+        add_node(view, node, true, NULL);
+    }
+}
+
+uint32_t view_place(const struct view *view, const char *place)
+{
+    const struct machine *machine = mirror_find(view->mirror, KIND_MACHINE, place, 0);
+    const struct host *host = machine && machine->is_ours
+                                  ? machine->host
+                                  : mirror_find(view->mirror, KIND_NODE, place, 0);
+    if (machine && machine->view_row != NONE)
+        return machine->view_row;
+    return host ? host->view_row : NONE;
+}
+
+/* The table's index stays empty: a pod and its successor may be there under one name. */
+static struct pod *add_pod(struct view *view, const struct pod *pod, uint32_t node,
+                           struct view_row row)
+{
+    struct cluster *cluster = &view->cluster;
+    PUSH(&cluster->arena, cluster->pods, *pod);
+    PUSH(&cluster->arena, view->rows, row);
+    struct pod *added = &LAST(cluster->pods);
+    added->node_name = node == NONE ? SYM_EMPTY : cluster->nodes.at[node].name;
+    added->nominated_node_name = SYM_EMPTY;
+    return added;
+}
+
+uint32_t view_add_candidate(struct view *view, const struct pod *pod, uint64_t serial)
+{
+    add_pod(view, pod, NONE, (struct view_row){serial, ROW_CANDIDATE})->terminating = false;
+    bearing_add(&view->bearing, pod);
+    view->needs_storage |= pod->claims.len > 0;
+    return (uint32_t)view->rows.len - 1;
+}
+
+/* Only the one pod of a Deployment can be set free of its ReplicaSet for a moment. */
+static bool can_surge(const struct pod_record *record)
+{
+    return record->wants_surge && record->is_ours && record->kin->pods.len == 1 &&
+           record->pod.owner_kind == SYM_REPLICA_SET && !record->pod.claims.len &&
+           label_value(record->pod.labels, SYM_TEMPLATE_HASH) != NONE;
+}
+
+static void add_resident(struct view *view, struct pod_record *record)
+{
+    const uint32_t node = record->host->view_row;
+    if (record->view_stamp == view->stamp || node == NONE || !record->kin)
+        return;
+    record->view_stamp = view->stamp;
+    record->view_row = (uint32_t)view->rows.len;
+    struct pod *pod =
+        add_pod(view, &record->pod, node, (struct view_row){record->object.serial, ROW_RESIDENT});
+    pod->disruption.marks |=
+        (record->is_ours ? 0 : MARK_DRAIN_ONLY) | (can_surge(record) ? MARK_SURGES : 0) |
+        ((double)(view->now - record->moved_at) < view->mirror->options->move_cooldown
+             ? MARK_JUST_MOVED
+             : 0);
+    view->cluster.nodes.at[node].has_nominee |= record->state != POD_RESIDENT;
+    EACH (request, pod->spec->requests)
+        *amount_slot(&view->cluster.arena, &view->unlisted.at[node], request->resource) -=
+            request->value;
+}
+
+void view_list_host(struct view *view, const struct host *host)
+{
+    EACH_IN (struct pod_record, record, host->pods) {
+        add_resident(view, record);
+        view->needs_storage |= record->pod.claims.len > 0;
+    }
+}
+
+static void add_residents(struct view *view)
+{
+    if (!view->rows.len && !(view->features & VIEW_ALL_PODS))
+        return;
+    EACH_IN (const struct kin, kin, view->mirror->kins) {
+        const struct pod_record *sample = chain_first(&kin->pods);
+        if (view->features & VIEW_ALL_PODS ||
+            bears_on(&view->bearing, view->mirror->cluster, &sample->pod))
+            EACH_IN (struct pod_record, record, kin->pods)
+                add_resident(view, record);
+    }
+}
+
+/* As a static pod it is neither moved nor preempted. */
+static struct pod *add_stand_in(struct view *view, const struct pod *pod, uint32_t node)
+{
+    struct pod *added = add_pod(view, pod, node, (struct view_row){0, ROW_PROMISED});
+    added->mirror = true;
+    added->disruption.protected_until = 0;
+    return added;
+}
+
+static void add_promise(struct view *view, const struct promise *promise)
+{
+    const uint32_t node = view_place(view, promise->place);
+    if (node == NONE)
+        return;
+    view->cluster.nodes.at[node].has_nominee = true;
+    if (promise->serial)
+        add_pod(view, promise->pod, node, (struct view_row){promise->serial, ROW_PROMISED});
+    else /* a spread does not count a terminating pod, and has counted the one that still runs */
+        add_stand_in(view, promise->pod, node)->terminating = promise->is_early;
+}
+
+static bool is_young(const struct machine *machine, double now)
+{
+    enum {
+        DAEMONS_ARRIVE_WITHIN = 30
+    };
+    return machine && (machine_is_in_flight(machine) ||
+                       (machine->phase == MACHINE_READY && machine->progress.ready_at > 0 &&
+                        now < machine->progress.ready_at + DAEMONS_ARRIVE_WITHIN));
+}
+
+static bool runs_daemon(const struct host *host, const struct pod *template)
+{
+    if (host)
+        EACH_IN (const struct pod_record, record, host->pods)
+            if (record->pod.owner_kind == SYM_DAEMON_SET &&
+                record->pod.owner_name == template->key.name &&
+                record->pod.key.namespace == template->key.namespace)
+                return true;
+    return false;
+}
+
+static void add_coming_daemons(struct view *view, const struct machine *machine)
+{
+    const uint32_t node = view_place(view, machine->object.name);
+    EACH (template, view->mirror->cluster->daemons)
+        if (node != NONE && daemon_suits(&view->cluster, template, &view->cluster.nodes.at[node]) &&
+            !runs_daemon(machine->host, template))
+            add_stand_in(view, template, node);
+}
+
+/* Where another scheduler is about to put the pod, or SYM_EMPTY. */
+static sym destination_of(const struct pod *pod)
+{
+    if (pod->owner_kind == SYM_DAEMON_SET)
+        EACH (term, pod->spec->node_affinity)
+            EACH (requirement, *term)
+                if (requirement->key == SYM_NODE_NAME && requirement->op == OP_IN &&
+                    requirement->values.len == 1)
+                    return requirement->values.at[0];
+    return pod->nominated_node_name;
+}
+
+static void add_all_promised(struct view *view)
+{
+    const struct mirror *mirror = view->mirror;
+    const double now = clock_seconds();
+    EACH_IN (const struct promise, promise, mirror->promises)
+        add_promise(view, promise);
+    EACH_IN (const struct machine, machine, mirror->objects[KIND_MACHINE])
+        if (is_young(machine, now))
+            add_coming_daemons(view, machine);
+    EACH_IN (const struct pod_record, record, mirror->pods_in[POD_ASIDE]) {
+        const sym name = record->pod.terminating || record->object.fault
+                             ? SYM_EMPTY
+                             : destination_of(&record->pod);
+        const struct host *host =
+            name == SYM_EMPTY ? NULL
+                              : mirror_find(mirror, KIND_NODE, name_of(mirror->cluster, name), 0);
+        if (host && host->view_row != NONE &&
+            !(record->pod.owner_kind == SYM_DAEMON_SET && is_young(host->machine, now)))
+            add_stand_in(view, &record->pod, host->view_row);
+    }
+}
+
+/* A zone without nodes counts for a spread only while something can be launched there. */
+static void close_full_pools(struct view *view)
+{
+    static const struct requirement never = {.op = OP_NEVER};
+    const struct instance_type *smallest = NULL;
+    EACH (type, view->cluster.types)
+        if (!smallest ||
+            amount_of(type->capacity, SYM_CPU) < amount_of(smallest->capacity, SYM_CPU))
+            smallest = type;
+    EACH (pool, view->cluster.pools)
+        if (pool->is_static ||
+            (smallest && !supply_is_within_limits(view->mirror, pool, smallest->capacity)))
+            pool->requirements = (selector){&never, 1};
+}
+
+static void add_tables(struct view *view)
+{
+    struct cluster *cluster = &view->cluster;
+    const struct cluster *from = view->mirror->cluster;
+#define FORK(table) TABLE_FORK(&cluster->arena, cluster->table, from->table)
+    FORK(namespaces);
+    FORK(priority_classes);
+    FORK(pools);
+    FORK(gangs);
+    if (view->features & VIEW_LAUNCHES)
+        FORK(daemons);
+    if (view->features & VIEW_ALL_PODS) {
+        FORK(budgets);
+        FORK(node_claims);
+    }
+    if (view->needs_storage || view->features & VIEW_ALL_PODS) {
+        FORK(volumes);
+        FORK(claims);
+        FORK(storage_classes);
+        FORK(storage_capacities);
+        FORK(tracks_capacity);
+        FORK(attach_limits);
+        FORK(attachments);
+    }
+#undef FORK
+    if (view->features & (VIEW_LAUNCHES | VIEW_PRICES)) {
+        supply_add_types(view->mirror, cluster);
+    } else if (view->bearing.has_spreads && view->mirror->options->provider) {
+        supply_add_types(view->mirror, cluster);
+        close_full_pools(view);
+    }
+}
+
+void view_finish(struct view *view)
+{
+    add_residents(view);
+    if (view->features & VIEW_PROMISES)
+        add_all_promised(view);
+    for (size_t n = 0; n < view->cluster.nodes.len; n++)
+        view->cluster.nodes.at[n].unlisted =
+            (amount_list){view->unlisted.at[n].at, view->unlisted.at[n].len};
+    add_tables(view);
+}
+
+bool view_resolve(struct view *view, struct error *err)
+{
+    struct resolve_options options = view->mirror->options->resolve;
+    options.no_built_in_prices = true;
+    return cluster_resolve(&view->cluster, &options, err);
+}
+
+struct pod_record *view_record(const struct view *view, uint32_t row)
+{
+    return pod_find(view->mirror, &view->cluster, &view->cluster.pods.at[row],
+                    view->rows.at[row].serial);
+}
+
+void view_free(struct view *view)
+{
+    cluster_free(&view->cluster);
+}

@@ -1,0 +1,75 @@
+/* What the user asks of the controller. Times are in seconds. */
+#ifndef CONTROLLER_OPTIONS_H
+#define CONTROLLER_OPTIONS_H
+
+#include "model/policy.h"
+#include "model/resolve.h"
+
+enum provider_kind {
+    PROVIDER_NONE,
+    PROVIDER_KARPENTER,
+    PROVIDER_EXEC,
+    PROVIDER_SIMULATED,
+};
+
+#define PROVIDER_CHOICES "none|karpenter|exec|simulated"
+
+struct options {
+    struct policy policy;
+    struct resolve_options resolve;
+    LIST(const char *) given; /* NodePools and InstanceTypes from files, as JSON */
+    const char *scheduler_name;
+    bool dry_run;
+    uint64_t kube_qps;
+    uint64_t node_start_limit; /* 0 for none */
+
+    enum provider_kind provider;
+    bool sole_autoscaler;
+    double batch_idle;
+    double batch_max;
+    double launch_timeout;
+    double shun_time;
+    const char *provider_command;
+    double provider_timeout;
+    double simulated_delay;
+    LIST(const char *) simulated_shortages; /* patterns for TYPE/ZONE/CAPACITY-TYPE */
+
+    bool consolidate;
+    double quiet_time;
+    double drain_timeout;
+    double move_cooldown;
+
+    bool leader_elect;
+    const char *lease_namespace;
+    double lease_duration;
+    const char *listen;
+};
+
+static inline struct options options_default(void)
+{
+    return (struct options){.policy = policy_default(),
+                            .resolve = resolve_options_default(),
+                            .scheduler_name = "stowage",
+                            .kube_qps = 200,
+                            .batch_idle = 1,
+                            .batch_max = 10,
+                            .launch_timeout = 900,
+                            .shun_time = 180,
+                            .provider_timeout = 120,
+                            .simulated_delay = 2,
+                            .quiet_time = 15,
+                            .drain_timeout = 300,
+                            .move_cooldown = 900,
+                            .leader_elect = true,
+                            .lease_namespace = "kube-system",
+                            .lease_duration = 15,
+                            .listen = "127.0.0.1:9770"};
+}
+
+static inline const char *provider_name(enum provider_kind kind)
+{
+    static const char *const names[] = {"none", "karpenter", "exec", "simulated"};
+    return names[kind];
+}
+
+#endif

@@ -1,0 +1,17 @@
+/* Carries out a plan's preemptions, the way kube-scheduler does. */
+#ifndef CONTROLLER_SCHEDULING_PREEMPTION_H
+#define CONTROLLER_SCHEDULING_PREEMPTION_H
+
+#include "controller/runtime.h"
+
+/* Marks the victim and deletes it. A victim that only has a promise loses that. */
+void preempt_victim(struct runtime *runtime, struct pod_record *victim,
+                    const struct pod_record *preemptor);
+
+/* Keeps the pod's promise while its node's victims leave, and shows the node in its status. */
+void nominate(struct runtime *runtime, struct pod_record *record, const char *node);
+
+/* Takes the node out of the pod's status again. */
+void withdraw_nomination(struct runtime *runtime, const struct pod_record *record);
+
+#endif

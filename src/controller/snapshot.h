@@ -1,0 +1,12 @@
+/* Reads a cluster once, with the right to list and no other. */
+#ifndef CONTROLLER_SNAPSHOT_H
+#define CONTROLLER_SNAPSHOT_H
+
+#include "doc/reader.h"
+#include "kube/config.h"
+
+/* A failure names every right that is missing. */
+MUST_USE bool snapshot_read(const struct kube_config *config, struct document_sink sink,
+                            struct error *err);
+
+#endif

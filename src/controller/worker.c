@@ -1,0 +1,61 @@
+#include "controller/worker.h"
+
+#include <malloc.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "planner/planner.h"
+
+static void work(struct worker *worker)
+{
+    const double start = clock_seconds();
+    worker->has_plan = view_resolve(&worker->view, &worker->failure);
+    if (worker->has_plan)
+        make_plan(&worker->view.cluster, &worker->policy, &worker->arena, &worker->plan);
+    worker->seconds = clock_seconds() - start;
+    worker->is_done = true;
+    client_interrupt(worker->to_wake);
+}
+
+static void *work_aside(void *worker)
+{
+    /* On Linux this concerns only the one thread. */
+    setpriority(PRIO_PROCESS, (id_t)gettid(), 5);
+    work(worker);
+    return NULL;
+}
+
+void worker_start(struct worker *worker, struct runtime *runtime, struct policy policy)
+{
+    worker->policy = policy;
+    worker->policy.now = runtime->unix_now;
+    worker->to_wake = runtime->client;
+    worker->is_busy = true;
+    worker->is_done = false;
+    worker->has_thread = pthread_create(&worker->thread, NULL, work_aside, worker) == 0;
+    if (!worker->has_thread)
+        work(worker);
+}
+
+bool worker_has_plan(struct worker *worker, struct runtime *runtime)
+{
+    if (!worker->is_busy || !worker->is_done)
+        return false;
+    if (worker->has_plan)
+        return true;
+    LOG(runtime->log, LOG_ERROR, "cannot plan", "error", worker->failure.message);
+    worker_clear(worker);
+    return false;
+}
+
+void worker_clear(struct worker *worker)
+{
+    if (!worker->is_busy)
+        return;
+    if (worker->has_thread)
+        pthread_join(worker->thread, NULL);
+    view_free(&worker->view);
+    arena_free(&worker->arena);
+    worker->is_busy = false;
+    malloc_trim(0);
+}
