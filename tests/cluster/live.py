@@ -11,6 +11,7 @@ from cloud import Cloud
 from control_plane import CONTROLLERS, ControlPlane
 from controller import Controller
 from kubelet import Kubelet
+from manifests import item
 from programs import ROOT, require_programs
 from relay import Relay
 from witness import Witness, condition
@@ -69,7 +70,8 @@ class LiveCase(unittest.TestCase):
         self.assertEqual(self.seen.overfilled, [])
 
     def _sweep(self):
-        self.api.delete_all("Lease", "kube-system")
+        with contextlib.suppress(ApiError):
+            self.api.delete(item("Lease", "stowage", "kube-system"))
         for kind, namespace in LITTER:
             with contextlib.suppress(ApiError):  # its definition is absent
                 self.api.delete_all(kind, namespace)
@@ -113,7 +115,8 @@ class LiveCase(unittest.TestCase):
         try:
             return self.plane.wait_for(what, look_unless_crashed, seconds)
         except TimeoutError:
-            self.fail(f"waited {seconds} s for {what}{''.join(c.tail() for c in self.started)}")
+            logs = "".join(each.tail() for each in self.started[-2:])
+            raise AssertionError(f"waited {seconds} s for {what}{logs}") from None
 
     def holds(self, what, look, seconds=1.0):
         """Checks that something stays true for a while."""

@@ -32,6 +32,8 @@ def deployment(name, replicas, cpu="1", annotations=None, kind="Deployment", **m
     spec = {"replicas": replicas, "selector": {"matchLabels": {"app": name}}, "template": template}
     if kind == "DaemonSet":
         del spec["replicas"]
+    if kind == "StatefulSet":
+        spec["podManagementPolicy"] = "Parallel"
     return item(kind, name, "default", spec=spec)
 
 

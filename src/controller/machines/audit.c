@@ -129,7 +129,8 @@ static void handle_unlisted(struct fleet *fleet, struct machine *machine)
     if (machine->phase != MACHINE_LAUNCHED && machine->phase != MACHINE_READY)
         return;
     const double patience = MIN(LISTED_WITHIN, runtime->options->launch_timeout / 2);
-    const bool is_certain = fleet->provider->ops->manages_nodes && progress->listed_at > 0;
+    const bool is_certain =
+        progress->had_claim || (fleet->provider->ops->manages_nodes && progress->listed_at > 0);
     if (progress->unlisted_since == 0)
         progress->unlisted_since = runtime->now;
     if (!is_certain && runtime->now - progress->unlisted_since < patience)

@@ -132,6 +132,9 @@ static void update_claim(struct mirror *mirror, struct object *object, const str
 {
     struct claim_record *claim = (struct claim_record *)object;
     mirror_decode(mirror, object, root);
+    struct machine *machine = mirror_find(mirror, KIND_MACHINE, object->name, 0);
+    if (machine)
+        machine->progress.had_claim = true;
     claim->is_held = annotation_of(root, ANNOTATION_HOLD).len;
     claim->is_leaving = value_at(root, "metadata.deletionTimestamp");
     str_keep(&claim->provider_id, str_at(root, "status.providerID"));

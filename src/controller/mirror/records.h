@@ -173,6 +173,7 @@ struct machine {
         bool is_surely_absent;
         bool is_released; /* it is no longer ours, and only its record is to go */
         enum machine_phase written;
+        bool had_claim; /* a NodeClaim of its name has been seen, however briefly */
         double listed_at;
         bool was_ready;
         unsigned failures;

@@ -211,16 +211,7 @@ static bool runs_daemon(const struct host *host, const struct pod *template)
     return false;
 }
 
-static void add_coming_daemons(struct view *view, const struct machine *machine)
-{
-    const uint32_t node = view_place(view, machine->object.name);
-    EACH (template, view->mirror->cluster->daemons)
-        if (node != NONE && daemon_suits(&view->cluster, template, &view->cluster.nodes.at[node]) &&
-            !runs_daemon(machine->host, template))
-            add_stand_in(view, template, node);
-}
-
-/* Where another scheduler is about to put the pod, or SYM_EMPTY. */
+/* The node that the pod is pinned or nominated to, or SYM_EMPTY. */
 static sym destination_of(const struct pod *pod)
 {
     if (pod->owner_kind == SYM_DAEMON_SET)
@@ -232,15 +223,37 @@ static sym destination_of(const struct pod *pod)
     return pod->nominated_node_name;
 }
 
+/* Keeps room for each DaemonSet's pod, unless the view has that very pod, as one of ours. */
+static void add_coming_daemons(struct view *view, const struct machine *machine,
+                               const struct interner *listed)
+{
+    const uint32_t node = view_place(view, machine->object.name);
+    const sym name = host_exists(machine->host) ? machine->host->node.name : NONE;
+    EACH (template, view->mirror->cluster->daemons) {
+        const sym key[] = {template->key.namespace, template->key.name, name};
+        if (node != NONE && daemon_suits(&view->cluster, template, &view->cluster.nodes.at[node]) &&
+            !runs_daemon(machine->host, template) && interner_find(listed, key, sizeof key) == NONE)
+            add_stand_in(view, template, node);
+    }
+}
+
 static void add_all_promised(struct view *view)
 {
     const struct mirror *mirror = view->mirror;
     const double now = clock_seconds();
     EACH_IN (const struct promise, promise, mirror->promises)
         add_promise(view, promise);
+    struct interner daemons = {.arena = &view->cluster.arena};
+    for (size_t row = 0; row < view->rows.len; row++) {
+        const struct pod *pod = &view->cluster.pods.at[row];
+        if (pod->owner_kind == SYM_DAEMON_SET && view->rows.at[row].kind != ROW_RESIDENT)
+            intern(&daemons,
+                   (const sym[]){pod->key.namespace, pod->owner_name, destination_of(pod)},
+                   3 * sizeof(sym));
+    }
     EACH_IN (const struct machine, machine, mirror->objects[KIND_MACHINE])
         if (is_young(machine, now))
-            add_coming_daemons(view, machine);
+            add_coming_daemons(view, machine, &daemons);
     EACH_IN (const struct pod_record, record, mirror->pods_in[POD_ASIDE]) {
         const sym name = record->pod.terminating || record->object.fault
                              ? SYM_EMPTY
