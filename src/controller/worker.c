@@ -4,11 +4,14 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "controller/mirror/view_order.h"
 #include "planner/planner.h"
 
 static void work(struct worker *worker)
 {
     const double start = clock_seconds();
+    if (worker->policy.consolidate)
+        view_order_as_listed(&worker->view);
     worker->has_plan = view_resolve(&worker->view, &worker->failure);
     if (worker->has_plan)
         make_plan(&worker->view.cluster, &worker->policy, &worker->arena, &worker->plan);
