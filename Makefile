@@ -1,8 +1,10 @@
 BUILD ?= build
 JOBS ?= $(shell nproc)
+# The tests of a live cluster mostly wait.
+TEST_JOBS ?= $(shell echo $$(($(JOBS) + 2)))
 VERDICTS ?= 20000
 
-.PHONY: all demo test conformance sanitize lint format setup clean
+.PHONY: all demo demo-live test conformance sanitize lint format setup clean
 
 all:
 	@cmake -S . -B $(BUILD) -DCMAKE_RULE_MESSAGES=OFF --log-level=WARNING $(CMAKE_FLAGS)
@@ -15,10 +17,15 @@ demo: setup
 	@$(MAKE) --no-print-directory all
 	$(BUILD)/stowage plan -f examples/nodepools.yaml -f examples/shop/
 
+demo-live: setup
+	@scripts/install-packages test
+	@$(MAKE) --no-print-directory all
+	@STOWAGE=$(BUILD)/stowage python3 -B bench/demo.py
+
 test: setup
 	@scripts/install-packages test
 	@$(MAKE) --no-print-directory all CMAKE_FLAGS="-DSTOWAGE_TESTS=ON $(CMAKE_FLAGS)"
-	ctest --test-dir $(BUILD) -j $(JOBS) --output-on-failure $(CTEST_FLAGS)
+	ctest --test-dir $(BUILD) -j $(TEST_JOBS) --output-on-failure $(CTEST_FLAGS)
 	@grep '^Skipped the tests' $(BUILD)/Testing/Temporary/LastTest.log | sort -u
 
 conformance: setup

@@ -91,9 +91,15 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--nodes", type=int, default=1500)
     parser.add_argument("--pods", type=int, default=5000)
-    parser.add_argument("--workload", type=Path, help="a JSON List of nodes and pods, to use instead")
+    parser.add_argument(
+        "--workload", type=Path, help="a JSON List of nodes and pods, to use instead"
+    )
     options = parser.parse_args()
-    items = workloads.read(options.workload) if options.workload else list(workloads.batch(options.nodes, options.pods, 1))
+    items = (
+        workloads.read(options.workload)
+        if options.workload
+        else list(workloads.batch(options.nodes, options.pods, 1))
+    )
     pods = [item for item in items if item["kind"] == "Pod"]
     with rig.control_plane() as plane:
         rig.create_all(plane, (item for item in items if item["kind"] == "Node"))

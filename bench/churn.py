@@ -10,7 +10,9 @@ WAVE = 1000
 
 
 def unique_pod(number: int) -> Object:
-    (pod,) = workloads.replicas_of(f"job-{number}", 1, workloads.container_spec(10 + number % 90, 16 + number // 90))
+    (pod,) = workloads.replicas_of(
+        f"job-{number}", 1, workloads.container_spec(10 + number % 90, 16 + number // 90)
+    )
     return rig.scheduled_by("stowage", pod)
 
 

@@ -10,9 +10,14 @@ STEPS = (("Scale up to 300 pods", 1.0), ("Scale down to a third", 1 / 3), ("Scal
 
 
 def describe(seen: rig.Witness, metrics: dict[str, float]) -> str:
-    pods = [pod for pod in list(seen.pods.values()) if pod["metadata"]["labels"]["app"].startswith("service")]
+    pods = [
+        pod
+        for pod in list(seen.pods.values())
+        if pod["metadata"]["labels"]["app"].startswith("service")
+    ]
     running = sum(pod["status"]["phase"] == "Running" for pod in pods)
-    return f"{running:8}{len(pods) - running:9}{len(seen.nodes):7}{len(seen.evicted):11}{metrics['cost_per_hour']:9.2f}"
+    counts = f"{running:8}{len(pods) - running:9}{len(seen.nodes):7}{len(seen.evicted):11}"
+    return f"{counts}{metrics['cost_per_hour']:9.2f}"
 
 
 def follow(seen: rig.Witness, stowage: rig.Controller) -> None:
@@ -29,7 +34,10 @@ def follow(seen: rig.Witness, stowage: rig.Controller) -> None:
             last, searches = line, metrics["consolidation_searches_total"]
         elif metrics["consolidation_searches_total"] > searches:
             break
-    types = Counter(node["metadata"]["labels"]["node.kubernetes.io/instance-type"] for node in list(seen.nodes.values()))
+    types = Counter(
+        node["metadata"]["labels"]["node.kubernetes.io/instance-type"]
+        for node in list(seen.nodes.values())
+    )
     print("  Nodes:", ", ".join(f"{count} {name}" for name, count in types.most_common()) or "none")
 
 
@@ -42,14 +50,20 @@ def main() -> None:
         plane.start_controller_manager(("deployment", "replicaset", "daemonset", "podgc"))
         plane.start_scheduler()  # for the DaemonSets
         rig.create_all(plane, (item for item in items if item["kind"] != "Pod"))
-        rig.create_all(plane, (each | {"spec": each["spec"] | {"replicas": 0}} for each in deployments))
+        rig.create_all(
+            plane, (each | {"spec": each["spec"] | {"replicas": 0}} for each in deployments)
+        )
         seen = rig.Witness(plane)
-        stowage = rig.start_stowage(plane, "--provider=simulated", "--consolidate", "--quiet-time=3s", "--move-cooldown=0")
+        stowage = rig.start_stowage(
+            plane, "--provider=simulated", "--consolidate", "--quiet-time=3s", "--move-cooldown=0"
+        )
         print(f"To look around meanwhile: kubectl --kubeconfig {plane.kubeconfig} get machines")
         for title, share in STEPS:
             print(f"\n{title}")
             for each in deployments:
-                plane.api.patch(each, {"spec": {"replicas": round(share * each["spec"]["replicas"])}})
+                plane.api.patch(
+                    each, {"spec": {"replicas": round(share * each["spec"]["replicas"])}}
+                )
             follow(seen, stowage)
         stowage.stop()
         seen.stop()

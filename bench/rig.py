@@ -11,12 +11,22 @@ from workloads import Object
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/cluster"))
 
 from control_plane import ControlPlane  # noqa: E402
-from controller import Controller, usage  # noqa: E402
 from live import install  # noqa: E402
 from programs import STOWAGE  # noqa: E402
 from witness import Watch, Witness, condition  # noqa: E402
 
-__all__ = ["STOWAGE", "ControlPlane", "Controller", "Watch", "Witness", "condition", "install", "usage"]
+from controller import Controller, usage  # noqa: E402
+
+__all__ = [
+    "STOWAGE",
+    "ControlPlane",
+    "Controller",
+    "Watch",
+    "Witness",
+    "condition",
+    "install",
+    "usage",
+]
 
 REQUESTS_A_SECOND = 5000
 
@@ -26,11 +36,17 @@ def control_plane() -> ControlPlane:
 
 
 def start_stowage(plane: ControlPlane, *flags: str) -> Controller:
-    common = (f"--kubeconfig={plane.kubeconfig}", f"--kube-qps={REQUESTS_A_SECOND}", "--listen=127.0.0.1:0")
+    common = (
+        f"--kubeconfig={plane.kubeconfig}",
+        f"--kube-qps={REQUESTS_A_SECOND}",
+        "--listen=127.0.0.1:0",
+    )
     return Controller(plane.folder / "stowage.log", "run", *common, *flags)
 
 
-def for_each(plane: ControlPlane, items: Iterable[Object], act: Callable[[Any, Object], object]) -> None:
+def for_each(
+    plane: ControlPlane, items: Iterable[Object], act: Callable[[Any, Object], object]
+) -> None:
     """Calls `act(api, item)` from several connections at once."""
 
     def work(share: list[Object]) -> None:
@@ -59,8 +75,13 @@ def deployments_for(pods: Iterable[Object]) -> list[Object]:
     found: dict[str, Object] = {}
     for pod in pods:
         labels = pod["metadata"]["labels"]
-        template = {"metadata": {"labels": labels}, "spec": pod["spec"] | {"schedulerName": "stowage"}}
+        template = {
+            "metadata": {"labels": labels},
+            "spec": pod["spec"] | {"schedulerName": "stowage"},
+        }
         spec = {"replicas": 0, "selector": {"matchLabels": labels}, "template": template}
         metadata = {"name": labels["app"], "namespace": "default"}
-        found.setdefault(labels["app"], {"kind": "Deployment", "metadata": metadata, "spec": spec})["spec"]["replicas"] += 1
+        found.setdefault(labels["app"], {"kind": "Deployment", "metadata": metadata, "spec": spec})[
+            "spec"
+        ]["replicas"] += 1
     return list(found.values())

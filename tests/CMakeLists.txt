@@ -25,7 +25,6 @@ file(GLOB cluster_tests CONFIGURE_DEPENDS cluster/test_*.py)
 foreach(source ${cluster_tests})
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME cluster/${name} COMMAND Python3::Interpreter -B ${source})
-  # The lock keeps two tests from installing the programs at once.
   set_tests_properties(cluster/${name} PROPERTIES ENVIRONMENT STOWAGE=$<TARGET_FILE:stowage>
-                       SKIP_RETURN_CODE 77 RESOURCE_LOCK control_plane)
+                       SKIP_RETURN_CODE 77 COST 100)
 endforeach()

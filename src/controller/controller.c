@@ -1,6 +1,6 @@
 #include "controller/controller.h"
 
-#include <math.h>
+#include <malloc.h>
 #include <unistd.h>
 
 #include "controller/leader.h"
@@ -141,6 +141,8 @@ bool controller_run(const struct options *options, const struct kube_config *con
     struct arena arena = {0};
     char host[256] = "";
     gethostname(host, sizeof host - 1);
+    /* Left to itself, malloc soon keeps large blocks too, and a list's buffers never go back. */
+    mallopt(M_MMAP_THRESHOLD, 512 * 1024);
     replica.server = options->listen[0] ? status_server_start(options->listen, err) : NULL;
     if (options->listen[0] && !replica.server)
         return error_prefix(err, "--listen \"%.200s\"", options->listen);

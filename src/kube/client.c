@@ -11,6 +11,7 @@ enum {
     MOST_IN_FLIGHT = 64,
     MOST_IDLE_IN_FLIGHT = 8,
     MOST_REPEATS = 10,
+    LARGE_REPLY_BYTES = 1 << 16,
     MAX_REPLY_BYTES = 1 << 30,
     URGENCIES = URGENCY_IDLE + 1,
 };
@@ -196,6 +197,9 @@ static void answer(struct client *client, struct transfer *transfer, struct repl
         transfer->call.on_reply(transfer->call.context, &reply);
     discard(client, transfer);
     arena_reset(&client->scratch);
+    /* A parser keeps several times the size of the largest text that it has read. */
+    if (client->reader.capacity > LARGE_REPLY_BYTES)
+        json_reader_free(&client->reader);
 }
 
 static void start(struct client *client, struct transfer *transfer)

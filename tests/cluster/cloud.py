@@ -43,7 +43,9 @@ class Cloud(Server):
         token = request.get("token")
         with self._lock:
             if request["operation"] == "list":
-                return {"machines": [{"token": t, "providerID": f"test://{t}"} for t in self.machines]}
+                return {
+                    "machines": [{"token": t, "providerID": f"test://{t}"} for t in self.machines]
+                }
             if request["operation"] == "terminate":
                 self.machines.pop(token, None)
                 return {}

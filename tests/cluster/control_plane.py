@@ -62,7 +62,10 @@ class ControlPlane:
         return Api(self.port, self._tls, token or self.token)
 
     def write_kubeconfig(self, name, user, cluster=None):
-        server = {"server": f"https://127.0.0.1:{self.port}", "certificate-authority": str(self.authority)}
+        server = {
+            "server": f"https://127.0.0.1:{self.port}",
+            "certificate-authority": str(self.authority),
+        }
         kubeconfig = {
             "apiVersion": "v1",
             "kind": "Config",

@@ -9,12 +9,13 @@ import unittest
 from api import ApiError
 from cloud import Cloud
 from control_plane import CONTROLLERS, ControlPlane
-from controller import Controller
 from kubelet import Kubelet
 from manifests import item
 from programs import ROOT, require_programs
 from relay import Relay
 from witness import Witness, condition
+
+from controller import Controller
 
 QUICK = ("--batch-idle=200ms", "--quiet-time=300ms", "--lease-duration=10s")
 LITTER = [
@@ -31,7 +32,15 @@ def install(plane):
     """Applies Stowage's definitions and rights, and returns its service account's token."""
     deploy = ROOT / "deploy"
     plane.wait_for("the namespaces", lambda: len(plane.api.list("Namespace")) >= 4)
-    plane.kubectl("create", "-f", deploy / "crds", "-f", deploy / "without-karpenter", "-f", deploy / "rbac.yaml")
+    plane.kubectl(
+        "create",
+        "-f",
+        deploy / "crds",
+        "-f",
+        deploy / "without-karpenter",
+        "-f",
+        deploy / "rbac.yaml",
+    )
     plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
     return plane.kubectl("create", "token", "stowage", "-n", "kube-system", "--duration=6h").strip()
 
@@ -91,16 +100,33 @@ class LiveCase(unittest.TestCase):
         self._helpers.insert(0, relay := Relay(self.plane, self.token))
         return relay
 
-    def start(self, *flags, via=None, cloud=None, command="run", ready="the cluster has been read", **options):
+    def start(
+        self,
+        *flags,
+        via=None,
+        cloud=None,
+        command="run",
+        ready="the cluster has been read",
+        **options,
+    ):
         """Starts Stowage, and waits for the log message `ready`."""
         name, config = f"stowage-{len(self.started)}", self.kubeconfig
         if via:
-            config = self.plane.write_kubeconfig(name, {}, {"server": f"http://127.0.0.1:{via.port}"})
+            config = self.plane.write_kubeconfig(
+                name, {}, {"server": f"http://127.0.0.1:{via.port}"}
+            )
         if cloud:
             flags = ("--provider=exec", f"--provider-command={cloud.program}", *flags)
         if "environment" not in options:
             flags = (f"--kubeconfig={config}", *flags)
-        controller = Controller(self.plane.folder / f"{name}.log", command, "--listen=127.0.0.1:0", *QUICK, *flags, **options)
+        controller = Controller(
+            self.plane.folder / f"{name}.log",
+            command,
+            "--listen=127.0.0.1:0",
+            *QUICK,
+            *flags,
+            **options,
+        )
         self.started.append(controller)
         if ready:
             self.wait(ready, lambda: controller.logs(ready))
@@ -126,7 +152,9 @@ class LiveCase(unittest.TestCase):
             time.sleep(0.05)
 
     def homes(self, app):
-        return sorted(pod["spec"]["nodeName"] for pod in self.seen.of(app) if "nodeName" in pod["spec"])
+        return sorted(
+            pod["spec"]["nodeName"] for pod in self.seen.of(app) if "nodeName" in pod["spec"]
+        )
 
     def wait_running(self, app, count):
         def running():
@@ -153,8 +181,14 @@ class LiveCase(unittest.TestCase):
         is cordoned. Machines that are only kept in case they appear late are passed over."""
 
         def agree():
-            machines = [m for m in self.api.list("Machine") if m["status"]["phase"] != "Terminating" or m["status"]["wasReady"]]
-            ready = sorted(m["spec"]["instanceType"] for m in machines if m["status"]["phase"] == "Ready")
+            machines = [
+                m
+                for m in self.api.list("Machine")
+                if m["status"]["phase"] != "Terminating" or m["status"]["wasReady"]
+            ]
+            ready = sorted(
+                m["spec"]["instanceType"] for m in machines if m["status"]["phase"] == "Ready"
+            )
             tokens = {machine["metadata"]["name"] for machine in machines}
             return (
                 self.node_types() == ready == sorted(types)

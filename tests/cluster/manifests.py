@@ -10,7 +10,11 @@ def item(kind, name, namespace=None, labels=None, annotations=None, **body):
 
 def node(name, cpu=4, pods=110, zone="a", **spec):
     size = {"cpu": str(cpu), "memory": "64Gi", "pods": str(pods)}
-    status = {"capacity": size, "allocatable": size, "conditions": [{"type": "Ready", "status": "True"}]}
+    status = {
+        "capacity": size,
+        "allocatable": size,
+        "conditions": [{"type": "Ready", "status": "True"}],
+    }
     return item("Node", name, labels={HOST: name, ZONE: zone}, spec=spec, status=status)
 
 
@@ -44,7 +48,12 @@ def budget(app, **amount):
 
 def spread(app, key=ZONE):
     selects = {"matchLabels": {"app": app}}
-    rule = {"maxSkew": 1, "topologyKey": key, "whenUnsatisfiable": "DoNotSchedule", "labelSelector": selects}
+    rule = {
+        "maxSkew": 1,
+        "topologyKey": key,
+        "whenUnsatisfiable": "DoNotSchedule",
+        "labelSelector": selects,
+    }
     return {"topologySpreadConstraints": [rule]}
 
 
@@ -56,12 +65,18 @@ def affinity(kind, app):
 def instance_type(name, cpu, price, zones="a", **more):
     size = {"cpu": str(cpu), "memory": "64Gi", "pods": "110", **more}
     offerings = [{"zone": zone, "price": price} for zone in zones]
-    return item("InstanceType", name, spec={"capacity": size, "allocatable": size, "offerings": offerings})
+    return item(
+        "InstanceType", name, spec={"capacity": size, "allocatable": size, "offerings": offerings}
+    )
 
 
 def pool(name="default", nodes="100%", limits=None, metadata=None, **node_spec):
     template = {"metadata": metadata or {}, "spec": {"requirements": [], **node_spec}}
-    spec = {"template": template, "limits": limits or {}, "disruption": {"budgets": [{"nodes": nodes}]}}
+    spec = {
+        "template": template,
+        "limits": limits or {},
+        "disruption": {"budgets": [{"nodes": nodes}]},
+    }
     return item("NodePool", name, spec=spec)
 
 

@@ -1,5 +1,6 @@
 """Finds the programs of a Kubernetes control plane, and installs those that are missing."""
 
+import fcntl
 import functools
 import os
 import shutil
@@ -34,6 +35,12 @@ def _install(name, script, *arguments):
 @functools.cache
 def programs():
     """The path of each program, by name."""
+    with open(__file__) as lock:  # so that two tests do not install at once
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return _find_or_install()
+
+
+def _find_or_install():
     paths = {name: _find(name) for name in (*KUBERNETES, "etcd", "openssl")}
     if missing := [name for name in KUBERNETES if not paths[name]]:
         folder = _install("Kubernetes", "conda-tool", missing[0], *CONDA_PACKAGES)

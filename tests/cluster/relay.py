@@ -30,7 +30,13 @@ class Relay(Server):
         self.requests.append((time.monotonic(), line))
         api = self._plane.connect(self._token)
         try:
-            self._relay(handler, line, lambda: api.send(handler.command, handler.path, body, handler.headers["Content-Type"]))
+            self._relay(
+                handler,
+                line,
+                lambda: api.send(
+                    handler.command, handler.path, body, handler.headers["Content-Type"]
+                ),
+            )
         except (OSError, http.client.HTTPException):
             handler.close_connection = True
         finally:
@@ -65,4 +71,8 @@ class Relay(Server):
 
 
 def refusal(status, message, **headers):
-    return status, json.dumps({"kind": "Status", "code": status, "message": message}).encode(), headers
+    return (
+        status,
+        json.dumps({"kind": "Status", "code": status, "message": message}).encode(),
+        headers,
+    )

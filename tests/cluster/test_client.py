@@ -31,7 +31,13 @@ class Client(LiveCase):
 
     def plan(self, *flags, config=None, command="plan", **environment):
         named = [f"--kubeconfig={config}"] if config else []
-        return subprocess.run([STOWAGE, command, *named, *map(str, flags)], capture_output=True, text=True, env=os.environ | NO_CLUSTER | environment, timeout=120)
+        return subprocess.run(
+            [STOWAGE, command, *named, *map(str, flags)],
+            capture_output=True,
+            text=True,
+            env=os.environ | NO_CLUSTER | environment,
+            timeout=120,
+        )
 
     def assert_plans(self, *flags, **options):
         done = self.plan("-ojson", *flags, **options)
@@ -46,32 +52,66 @@ class Client(LiveCase):
     def account(self, name, role=None):
         self.plane.kubectl("create", "serviceaccount", name)
         if role:
-            self.plane.kubectl("create", "clusterrolebinding", name, f"--clusterrole={role}", f"--serviceaccount=default:{name}")
+            self.plane.kubectl(
+                "create",
+                "clusterrolebinding",
+                name,
+                f"--clusterrole={role}",
+                f"--serviceaccount=default:{name}",
+            )
         return self.plane.kubectl("create", "token", name).strip()
 
     def openssl(self, arguments):
-        subprocess.run([programs()["openssl"], *arguments.split()], cwd=self.plane.folder, check=True, capture_output=True)
+        subprocess.run(
+            [programs()["openssl"], *arguments.split()],
+            cwd=self.plane.folder,
+            check=True,
+            capture_output=True,
+        )
 
     def test_plan_and_explain_read_the_cluster_with_the_right_to_list(self):
         self.create(node("n", cpu=1), pod("fits"), pod("big", 2), pool(), SMALL)
-        config = self.plane.write_kubeconfig("reader", {"token": self.account("reader", "stowage-plan")})
+        config = self.plane.write_kubeconfig(
+            "reader", {"token": self.account("reader", "stowage-plan")}
+        )
         self.wait("the binding to count", lambda: self.plan(config=config).returncode == 0)
         steps = self.assert_plans(KUBECONFIG=str(config))["steps"]
-        self.assertEqual(sorted((s["op"], s["node"]) for s in steps), [("bind", "default-1"), ("bind", "n"), ("launch", "default-1")])
-        self.assertIn("Insufficient cpu", self.plan("pod/big", "--as-is", config=config, command="explain").stdout)
+        self.assertEqual(
+            sorted((s["op"], s["node"]) for s in steps),
+            [("bind", "default-1"), ("bind", "n"), ("launch", "default-1")],
+        )
+        self.assertIn(
+            "Insufficient cpu",
+            self.plan("pod/big", "--as-is", config=config, command="explain").stdout,
+        )
         path = self.plane.folder / "extra.json"
         path.write_text(json.dumps(pod("extra", 2)))
-        self.assertEqual(self.assert_plans("--live", "-f", path, KUBECONFIG=str(config))["summary"]["placed"], 3)
-        self.assertEqual(self.assert_plans("-f", path, KUBECONFIG=str(config))["summary"]["placed"], 0)
+        self.assertEqual(
+            self.assert_plans("--live", "-f", path, KUBECONFIG=str(config))["summary"]["placed"], 3
+        )
+        self.assertEqual(
+            self.assert_plans("-f", path, KUBECONFIG=str(config))["summary"]["placed"], 0
+        )
 
     def test_missing_rights_are_named_and_absent_kinds_are_not(self):
         config = self.plane.write_kubeconfig("nobody", {"token": self.account("nobody")})
         errors = self.plan(config=config).stderr
-        for right in ("list pods", "list poddisruptionbudgets.policy", "list nodepools.karpenter.sh"):
+        for right in (
+            "list pods",
+            "list poddisruptionbudgets.policy",
+            "list nodepools.karpenter.sh",
+        ):
             self.assertIn(right, errors)
         self.assertNotIn("podgroups", errors)
-        stowage = self.start("--leader-elect=false", environment=os.environ | {"KUBECONFIG": str(config)}, ready="a right is missing")
-        self.wait("/readyz to name it", lambda: "waiting to list namespaces: " in stowage.get("/readyz")[1])
+        stowage = self.start(
+            "--leader-elect=false",
+            environment=os.environ | {"KUBECONFIG": str(config)},
+            ready="a right is missing",
+        )
+        self.wait(
+            "/readyz to name it",
+            lambda: "waiting to list namespaces: " in stowage.get("/readyz")[1],
+        )
 
     def test_kubeconfig_lists_merge_as_kubectls_do(self):
         folder = self.plane.folder / "merged"
@@ -84,7 +124,9 @@ class Client(LiveCase):
             "- {name: broken, context: {cluster: nowhere, user: me}}\n"
             "- {name: good, context: {cluster: test, user: me}}\n"
         )
-        second = json.loads(self.kubeconfig.read_text()) | {"users": [{"name": "me", "user": {"token": "wrong"}}]}
+        second = json.loads(self.kubeconfig.read_text()) | {
+            "users": [{"name": "me", "user": {"token": "wrong"}}]
+        }
         (folder / "second.json").write_text(json.dumps(second))
         paths = f"{folder}/absent:{folder}/first.yaml::{folder}/second.json"
         self.assert_refuses('no cluster "nowhere"', KUBECONFIG=paths)
@@ -93,15 +135,30 @@ class Client(LiveCase):
 
     def test_tls_is_verified_and_client_certificates_work(self):
         folder = self.plane.folder
-        self.openssl("req -x509 -newkey rsa:2048 -nodes -days 2 -keyout other.key -out other.pem -subj /CN=other")
+        self.openssl(
+            "req -x509 -newkey rsa:2048 -nodes -keyout other.key -out other.pem -subj /CN=other"
+        )
         self.openssl("req -new -key other.key -out user.csr -subj /O=system:masters/CN=user")
-        self.openssl("x509 -req -in user.csr -CA certificate.pem -CAkey key.pem -set_serial 2 -days 2 -out user.pem")
-        by_data = {"client-certificate-data": encoded(folder / "user.pem"), "client-key-data": encoded(folder / "other.key")}
+        self.openssl(
+            "x509 -req -in user.csr -CA certificate.pem -CAkey key.pem -set_serial 2 -out user.pem"
+        )
+        by_data = {
+            "client-certificate-data": encoded(folder / "user.pem"),
+            "client-key-data": encoded(folder / "other.key"),
+        }
         by_file = {"client-certificate": "user.pem", "client-key": "other.key"}
         write = self.plane.write_kubeconfig
-        self.assert_plans(config=write("data", by_data, {"certificate-authority-data": encoded(self.plane.authority)}))
+        self.assert_plans(
+            config=write(
+                "data", by_data, {"certificate-authority-data": encoded(self.plane.authority)}
+            )
+        )
         self.assert_plans(config=write("file", by_file, {"tls-server-name": "api.test"}))
-        for wrong in ({"certificate-authority": "other.pem"}, {"certificate-authority": ""}, {"tls-server-name": "else.test"}):
+        for wrong in (
+            {"certificate-authority": "other.pem"},
+            {"certificate-authority": ""},
+            {"tls-server-name": "else.test"},
+        ):
             self.assert_refuses("certificate", config=write("wrong", by_file, wrong))
 
     def test_a_credential_plugin_is_run_again_when_its_token_is_refused(self):
@@ -109,20 +166,38 @@ class Client(LiveCase):
         plugin, calls, answer = folder / "plugin", folder / "calls", folder / "answer"
         plugin.write_text(PLUGIN.format(python=sys.executable))
         plugin.chmod(0o755)
-        exec_ = {"apiVersion": "client.authentication.k8s.io/v1", "command": "./plugin", "args": [str(calls), str(answer)],
-                 "env": [{"name": "FLAVOUR", "value": "a b"}], "provideClusterInfo": True, "installHint": "Install it."}
+        exec_ = {
+            "apiVersion": "client.authentication.k8s.io/v1",
+            "command": "./plugin",
+            "args": [str(calls), str(answer)],
+            "env": [{"name": "FLAVOUR", "value": "a b"}],
+            "provideClusterInfo": True,
+            "installHint": "Install it.",
+        }
         config = self.plane.write_kubeconfig("exec", {"exec": exec_})
         self.assert_refuses("No such file", config=config)
         answer.write_text(json.dumps({"status": {"token": "stale"}}))
         self.assert_refuses("Unauthorized", config=config)
-        stowage = self.start(environment=os.environ | {"KUBECONFIG": str(config)}, ready="cannot reach the lease")
-        answer.write_text(json.dumps({"status": {"token": self.token, "expirationTimestamp": "2999-01-01T00:00:00Z"}}))
+        stowage = self.start(
+            environment=os.environ | {"KUBECONFIG": str(config)}, ready="cannot reach the lease"
+        )
+        answer.write_text(
+            json.dumps(
+                {"status": {"token": self.token, "expirationTimestamp": "2999-01-01T00:00:00Z"}}
+            )
+        )
         self.wait("it to get in", lambda: stowage.logs("the cluster has been read"))
         lines = calls.read_text().splitlines()
         self.holds("the token is kept", lambda: calls.read_text().splitlines() == lines, 0.5)
         info, flavour = json.loads(lines[-1])
-        self.assertEqual((info["spec"]["cluster"]["server"], flavour), (f"https://127.0.0.1:{self.plane.port}", "a b"))
-        self.assert_refuses("Install it.", config=self.plane.write_kubeconfig("gone", {"exec": exec_ | {"command": "./gone"}}))
+        self.assertEqual(
+            (info["spec"]["cluster"]["server"], flavour),
+            (f"https://127.0.0.1:{self.plane.port}", "a b"),
+        )
+        self.assert_refuses(
+            "Install it.",
+            config=self.plane.write_kubeconfig("gone", {"exec": exec_ | {"command": "./gone"}}),
+        )
 
     def test_a_pods_service_account_token_rotates(self):
         folder = self.plane.folder / "account"
@@ -130,7 +205,11 @@ class Client(LiveCase):
         (folder / "ca.crt").write_bytes(self.plane.authority.read_bytes())
         (folder / "namespace").write_text("kube-system")
         (folder / "token").write_text("expired")
-        inside = {"KUBERNETES_SERVICE_HOST": "127.0.0.1", "KUBERNETES_SERVICE_PORT": str(self.plane.port), "STOWAGE_SERVICE_ACCOUNT_DIR": str(folder)}
+        inside = {
+            "KUBERNETES_SERVICE_HOST": "127.0.0.1",
+            "KUBERNETES_SERVICE_PORT": str(self.plane.port),
+            "STOWAGE_SERVICE_ACCOUNT_DIR": str(folder),
+        }
         self.start(environment=os.environ | NO_CLUSTER | inside, ready="cannot reach the lease")
         (folder / "token").write_text(self.token)
         self.create(node("n"), pod("holder"))
@@ -139,11 +218,16 @@ class Client(LiveCase):
     def test_lists_and_watches_that_expire_lose_and_invent_nothing(self):
         relay = self.relay()
         self.kubelet.hold(lambda p: p["metadata"]["name"] != "a-waiting")
-        self.create(node("full", cpu=1, pods=999), *(pod(f"a-{n}", "0", nodeName="full") for n in range(500)))
+        self.create(
+            node("full", cpu=1, pods=999),
+            *(pod(f"a-{n}", "0", nodeName="full") for n in range(500)),
+        )
         # It comes last, on the second page, and it is what fills the node.
         self.create(pod("z-resident", nodeName="full"), pod("a-waiting"))
         mid_list = relay.once("GET /api/v1/pods.*continue=", lambda _: refusal(410, "expired"))
-        throttled = relay.once("GET /api/v1/nodes", lambda _: refusal(429, "slow down", Retry_After=1))
+        throttled = relay.once(
+            "GET /api/v1/nodes", lambda _: refusal(429, "slow down", Retry_After=1)
+        )
         resident_left = threading.Event()
         expired = json.dumps({"type": "ERROR", "object": {"kind": "Status", "code": 410}}) + "\n"
 
@@ -153,13 +237,20 @@ class Client(LiveCase):
 
         relay.once("GET /api/v1/pods.*watch=true", stay_silent_then_expire)
         stowage = self.start(via=relay, ready=None)
-        self.wait("both pages", lambda: sum("pods?" in line and "watch=true" in line for _, line in relay.requests))
+        self.wait(
+            "both pages",
+            lambda: sum("pods?" in line and "watch=true" in line for _, line in relay.requests),
+        )
         self.assertTrue(mid_list and not self.homes("a-waiting"))
         self.api.delete(pod("z-resident"))
         resident_left.set()
         self.wait_running("a-waiting", 1)
-        first, second = (at for at, line in relay.requests if line.startswith("GET /api/v1/nodes?limit"))
-        self.assertTrue(throttled and second - first >= 1 and stowage.logs("the cluster has been read"))
+        first, second = (
+            at for at, line in relay.requests if line.startswith("GET /api/v1/nodes?limit")
+        )
+        self.assertTrue(
+            throttled and second - first >= 1 and stowage.logs("the cluster has been read")
+        )
 
 
 if __name__ == "__main__":

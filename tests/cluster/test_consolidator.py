@@ -25,19 +25,25 @@ class Consolidator(LiveCase):
         entry = self.wait("a call-off", lambda: stowage.logs("an action is called off"))[0]
         self.assertIn(why, entry["why"])
         self.wait("no cordon", lambda: not self.seen.cordoned())
-        self.assertNotIn("stowage.dev/drain", self.seen.nodes[self.old]["metadata"].get("annotations", {}))
+        self.assertNotIn(
+            "stowage.dev/drain", self.seen.nodes[self.old]["metadata"].get("annotations", {})
+        )
 
     def test_replaces_a_node_and_waits_for_its_volumes(self):
         start = self.shrink()
         spec = {"attacher": "disk", "nodeName": self.old, "source": {"persistentVolumeName": "v"}}
         attachment = self.create(item("VolumeAttachment", "held", spec=spec))
         stowage = start()
-        self.wait("the moves", lambda: len(self.homes("web")) == 2 and self.old not in self.homes("web"))
+        self.wait(
+            "the moves", lambda: len(self.homes("web")) == 2 and self.old not in self.homes("web")
+        )
         self.holds("the node stays", lambda: self.seen.cordoned() == [self.old], 2)
         self.api.delete(attachment)
         self.wait_fleet("small", cloud=self.the_cloud)
         self.assertEqual(len(self.seen.evicted), 2)
-        self.assertTrue(all("stowage.dev/moved-at" in p["metadata"]["annotations"] for p in self.seen.of("web")))
+        self.assertTrue(
+            all("stowage.dev/moved-at" in p["metadata"]["annotations"] for p in self.seen.of("web"))
+        )
         kept = 'kept_nodes{reason="NothingCheaper"}'
         self.wait("the reason for the last node", lambda: stowage.metrics().get(kept) == 1)
         self.assertEqual(stowage.metrics()['evictions_total{cause="consolidation"}'], 2)
@@ -59,14 +65,18 @@ class Consolidator(LiveCase):
         self.the_cloud.registers = lambda _: False
         stowage = start()
         self.wait("the replacement", lambda: len(self.the_cloud.machines) == 2)
-        self.create(pod("precious", annotations={"karpenter.sh/do-not-disrupt": "true"}, nodeName=self.old))
+        self.create(
+            pod("precious", annotations={"karpenter.sh/do-not-disrupt": "true"}, nodeName=self.old)
+        )
         self.wait_called_off(stowage, "default/precious is annotated karpenter.sh/do-not-disrupt")
         self.wait_fleet("large", cloud=self.the_cloud)
         self.assertEqual(self.seen.evicted, {})
 
     def test_a_failed_replacement_calls_the_action_off(self):
         start = self.shrink()
-        self.the_cloud.behave = lambda r, serve: {"shortage": "sold out"} if r["operation"] == "launch" else serve()
+        self.the_cloud.behave = lambda r, serve: (
+            {"shortage": "sold out"} if r["operation"] == "launch" else serve()
+        )
         self.wait_called_off(start(), "the replacement default-")
         self.wait_fleet("large", cloud=self.the_cloud)
         self.assertEqual((self.seen.evicted, self.seen.most_cordoned), ({}, 0))
@@ -83,7 +93,9 @@ class Consolidator(LiveCase):
         for by_administrator in (False, True):
             with self.subTest(by_administrator=by_administrator):
                 start = self.shrink()
-                self.api.patch(item("Node", self.old), {"spec": {"unschedulable": by_administrator}})
+                self.api.patch(
+                    item("Node", self.old), {"spec": {"unschedulable": by_administrator}}
+                )
                 self.kubelet.hold(lambda p: "deletionTimestamp" in p["metadata"])
                 stowage = start()
                 self.wait("an eviction", lambda: self.seen.evicted)
@@ -119,12 +131,17 @@ class Consolidator(LiveCase):
         self.wait_fleet("small", cloud=self.the_cloud)
         ready = {uid for uid in self.seen.evicted}
         for _, _, changed in self.seen.history[since:]:
-            is_up = condition(changed, "Ready").get("status") == "True" and "deletionTimestamp" not in changed["metadata"]
+            is_up = (
+                condition(changed, "Ready").get("status") == "True"
+                and "deletionTimestamp" not in changed["metadata"]
+            )
             (ready.add if is_up else ready.discard)(changed["metadata"]["uid"])
             self.assertTrue(ready)
 
     def test_an_interrupted_node_is_replaced_at_once_whatever_the_budget(self):
-        start = self.shrink("--quiet-time=1h", "--batch-idle=1h", "--batch-max=1h", the_pool=pool(nodes="0"))
+        start = self.shrink(
+            "--quiet-time=1h", "--batch-idle=1h", "--batch-max=1h", the_pool=pool(nodes="0")
+        )
         start()
         taint = {"key": "aws-node-termination-handler/spot-itn", "effect": "NoSchedule"}
         self.api.patch(item("Node", self.old), {"spec": {"taints": [taint]}})
@@ -146,7 +163,11 @@ class Consolidator(LiveCase):
         self.wait("their pods", lambda: len(self.seen.of("theirs")) == 2)
         for each in self.seen.of("theirs"):
             name = each["metadata"]["name"]
-            self.api.request("POST", f"/api/v1/namespaces/default/pods/{name}/binding", {"metadata": {"name": name}, "target": {"name": self.old}})
+            self.api.request(
+                "POST",
+                f"/api/v1/namespaces/default/pods/{name}/binding",
+                {"metadata": {"name": name}, "target": {"name": self.old}},
+            )
         self.wait_running("theirs", 2)
         self.wait_called_off(start(), "stays pending")
         self.assertEqual(self.homes("theirs"), [self.old])

@@ -11,8 +11,23 @@ from manifests import LARGE, SMALL, deployment, item, node, pod, pool
 ALONE = ("--consolidate", "--leader-elect=false", "--kube-qps=0")
 
 # The request after which Stowage is killed, before it hears the reply.
-LAUNCH_STAGES = ("POST .*/machines", "cloud launch", "PATCH .*/machines/.*Launched", "PATCH /api/v1/nodes/", "PATCH .*/machines/.*Ready", "POST .*/binding")
-DRAIN_STAGES = ("POST .*/machines", "PATCH /api/v1/nodes/.*cordoned", "POST .*/eviction", "POST .*/binding", "PATCH .*/machines/.*Terminating", "cloud terminate", "DELETE /api/v1/nodes/")
+LAUNCH_STAGES = (
+    "POST .*/machines",
+    "cloud launch",
+    "PATCH .*/machines/.*Launched",
+    "PATCH /api/v1/nodes/",
+    "PATCH .*/machines/.*Ready",
+    "POST .*/binding",
+)
+DRAIN_STAGES = (
+    "POST .*/machines",
+    "PATCH /api/v1/nodes/.*cordoned",
+    "POST .*/eviction",
+    "POST .*/binding",
+    "PATCH .*/machines/.*Terminating",
+    "cloud terminate",
+    "DELETE /api/v1/nodes/",
+)
 
 
 class Faults(LiveCase):
@@ -69,7 +84,9 @@ class Faults(LiveCase):
         (token,) = self.wait("a launch", lambda: cloud.machines)
         self.plane.stop("kube-apiserver")
         try:
-            self.wait("it to give the lease up", lambda: stowage.logs("the lease is lost: standing by"))
+            self.wait(
+                "it to give the lease up", lambda: stowage.logs("the lease is lost: standing by")
+            )
             self.wait("it to be unready", lambda: stowage.get("/readyz")[0] == 503)
         finally:
             self.plane.start_api_server()
@@ -79,8 +96,17 @@ class Faults(LiveCase):
 
     def test_a_standby_takes_over_and_the_frozen_leader_writes_no_more(self):
         cloud, relay = self.cloud(), self.relay()
-        self.create(pool(), SMALL, LARGE, node("n", cpu=30), *(pod(f"p-{n}", app="p") for n in range(38)))
-        first = self.start("--lease-duration=3s", "--kube-qps=2", "--batch-idle=1h", "--batch-max=1h", via=relay, cloud=cloud)
+        self.create(
+            pool(), SMALL, LARGE, node("n", cpu=30), *(pod(f"p-{n}", app="p") for n in range(38))
+        )
+        first = self.start(
+            "--lease-duration=3s",
+            "--kube-qps=2",
+            "--batch-idle=1h",
+            "--batch-max=1h",
+            via=relay,
+            cloud=cloud,
+        )
         second = self.start("--lease-duration=3s", cloud=cloud, ready="standing by")
         self.wait("a ready standby", lambda: second.get("/readyz")[0] == 200)
         self.wait("a bind", lambda: self.homes("p"))
@@ -102,7 +128,10 @@ class Faults(LiveCase):
     def test_kube_scheduler_fills_the_same_nodes(self):
         self.plane.start_scheduler()
         self.addCleanup(self.plane.stop, "kube-scheduler")
-        self.create(*(node(f"n{n}", cpu=10) for n in range(4)), pod("probe", "0", schedulerName="default-scheduler"))
+        self.create(
+            *(node(f"n{n}", cpu=10) for n in range(4)),
+            pod("probe", "0", schedulerName="default-scheduler"),
+        )
         self.wait_running("probe", 1)
         self.create(*(pod(f"ours-{n}", app="ours") for n in range(40)))
         self.start("--kube-qps=1")

@@ -37,11 +37,15 @@ class Lifecycle:
             assert error.status == 404, error
 
     def _launch(self, claim, name):
-        chosen = {r["key"]: r["values"][0] for r in claim["spec"]["requirements"] if r["operator"] == "In"}
+        chosen = {
+            r["key"]: r["values"][0] for r in claim["spec"]["requirements"] if r["operator"] == "In"
+        }
         if chosen["node.kubernetes.io/instance-type"] in self.sold_out:
             self._api.delete(claim)
             return
-        made = node(name, CPUS[chosen["node.kubernetes.io/instance-type"]], providerID=f"test://{name}")
+        made = node(
+            name, CPUS[chosen["node.kubernetes.io/instance-type"]], providerID=f"test://{name}"
+        )
         made["metadata"]["labels"] |= chosen | claim["metadata"]["labels"]
         made["metadata"]["annotations"] = claim["metadata"].get("annotations", {})
         made["spec"]["taints"] = claim["spec"].get("taints", [])
@@ -67,8 +71,15 @@ class Karpenter(LiveCase):
             {"key": "node.kubernetes.io/instance-type", "operator": "Exists", "minValues": 2},
             {"key": "example.com/tier", "operator": "In", "values": ["gold", "silver"]},
         ]
-        wanted = pool(metadata={"labels": {"team": "ml"}, "annotations": {"note": "hi"}}, requirements=needs, nodeClassRef=CLASS,
-                      taints=[TAINT], startupTaints=[STARTING], terminationGracePeriod="48h", expireAfter="24h")
+        wanted = pool(
+            metadata={"labels": {"team": "ml"}, "annotations": {"note": "hi"}},
+            requirements=needs,
+            nodeClassRef=CLASS,
+            taints=[TAINT],
+            startupTaints=[STARTING],
+            terminationGracePeriod="48h",
+            expireAfter="24h",
+        )
         hashes = {"karpenter.sh/nodepool-hash": "123", "karpenter.sh/nodepool-hash-version": "v3"}
         wanted["metadata"]["annotations"] = hashes
         uid = self.create(wanted)["metadata"]["uid"]
@@ -78,12 +89,37 @@ class Karpenter(LiveCase):
         self.wait_fleet("small")
         (claim,) = self.karpenter.created
         metadata, spec = claim["metadata"], claim["spec"]
-        self.assertEqual([(o["kind"], o["name"], o["uid"]) for o in metadata["ownerReferences"]], [("NodePool", "default", uid)])
+        self.assertEqual(
+            [(o["kind"], o["name"], o["uid"]) for o in metadata["ownerReferences"]],
+            [("NodePool", "default", uid)],
+        )
         self.assertEqual(metadata["annotations"], {"note": "hi"} | hashes | HELD)
-        self.assertEqual(metadata["labels"], {"team": "ml", "example.com/tier": "silver", "karpenter.sh/nodepool": "default",
-                          "karpenter.k8s.aws/ec2nodeclass": "default", "stowage.dev/machine": metadata["name"]})
-        self.assertTrue(all(r["operator"] == "In" and len(r["values"]) == 1 and len(r) == 3 for r in spec.pop("requirements")))
-        self.assertEqual(spec, {"nodeClassRef": CLASS, "taints": [TAINT], "startupTaints": [STARTING], "terminationGracePeriod": "48h", "expireAfter": "Never"})
+        self.assertEqual(
+            metadata["labels"],
+            {
+                "team": "ml",
+                "example.com/tier": "silver",
+                "karpenter.sh/nodepool": "default",
+                "karpenter.k8s.aws/ec2nodeclass": "default",
+                "stowage.dev/machine": metadata["name"],
+            },
+        )
+        self.assertTrue(
+            all(
+                r["operator"] == "In" and len(r["values"]) == 1 and len(r) == 3
+                for r in spec.pop("requirements")
+            )
+        )
+        self.assertEqual(
+            spec,
+            {
+                "nodeClassRef": CLASS,
+                "taints": [TAINT],
+                "startupTaints": [STARTING],
+                "terminationGracePeriod": "48h",
+                "expireAfter": "Never",
+            },
+        )
 
     def test_a_claim_that_karpenter_withdraws_is_planned_again(self):
         self.karpenter.sold_out.add("small")
@@ -98,7 +134,10 @@ class Karpenter(LiveCase):
         self.start("--provider=karpenter")
         self.wait_running("web", 1)
         old = self.homes("web")
-        self.api.patch(self.karpenter.created[0], {"status": {"conditions": [{"type": "Drifted", "status": "True"}]}})
+        self.api.patch(
+            self.karpenter.created[0],
+            {"status": {"conditions": [{"type": "Drifted", "status": "True"}]}},
+        )
         self.wait("the move", lambda: self.homes("web") not in ([], old))
         self.wait_fleet("small")
         self.assertEqual(len(self.api.list("NodeClaim")), 1)
@@ -106,9 +145,19 @@ class Karpenter(LiveCase):
     def test_karpenters_own_nodes_are_left_to_it_until_they_are_handed_over(self):
         self.create(pool(nodeClassRef=CLASS))
         needs = [{"key": "node.kubernetes.io/instance-type", "operator": "In", "values": ["large"]}]
-        claim = self.create(item("NodeClaim", "theirs", labels={"karpenter.sh/nodepool": "default"}, spec={"requirements": needs}))
+        claim = self.create(
+            item(
+                "NodeClaim",
+                "theirs",
+                labels={"karpenter.sh/nodepool": "default"},
+                spec={"requirements": needs},
+            )
+        )
         stowage = self.start("--provider=karpenter", "--consolidate")
-        self.wait("a search", lambda: stowage.metrics().get('kept_nodes{reason="NotLaunchedByStowage"}') == 1)
+        self.wait(
+            "a search",
+            lambda: stowage.metrics().get('kept_nodes{reason="NotLaunchedByStowage"}') == 1,
+        )
         self.assertEqual((list(self.seen.nodes), self.seen.most_cordoned), (["ip-theirs"], 0))
         for each in (item("Node", "ip-theirs"), claim):
             self.api.patch(each, {"metadata": {"annotations": HELD}})

@@ -17,7 +17,9 @@ TAINT = {"key": "team", "value": "ml", "effect": "NoSchedule"}
 class Provisioner(LiveCase):
     def test_buys_the_cheapest_fleet_with_room_for_daemons(self):
         # With the agent, a large node holds 7 pods for 0.40, and a small one 1 for 0.12.
-        self.create(pool(), SMALL, LARGE, deployment("agent", 0, kind="DaemonSet"), deployment("web", 8))
+        self.create(
+            pool(), SMALL, LARGE, deployment("agent", 0, kind="DaemonSet"), deployment("web", 8)
+        )
         self.wait("the pods", lambda: len(self.seen.of("web")) == 8)
         stowage = self.start(*SIMULATED)
         self.wait_running("web", 8)
@@ -46,7 +48,9 @@ class Provisioner(LiveCase):
         self.wait_running("job", 2)
         self.wait_fleet("gpu", cloud=cloud)
         metadata = self.api.get(host)["metadata"]
-        self.assertEqual((metadata["labels"]["team"], metadata["annotations"]["note"]), ("ml", 'a "b"'))
+        self.assertEqual(
+            (metadata["labels"]["team"], metadata["annotations"]["note"]), ("ml", 'a "b"')
+        )
 
     def test_limits_hold_and_the_pod_is_told(self):
         self.create(pool(limits={"cpu": "3"}), SMALL, LARGE, pod("a", 2))
@@ -65,21 +69,32 @@ class Provisioner(LiveCase):
         self.wait("the shunning to end", lambda: not stowage.metrics()["shunned_offerings"])
 
     def test_a_spread_counts_an_empty_zone_only_while_nodes_can_be_launched_there(self):
-        self.create(pool(), instance_type("large", 8, 0.4, "abc"), deployment("web", 4, **spread("web")))
+        self.create(
+            pool(), instance_type("large", 8, 0.4, "abc"), deployment("web", 4, **spread("web"))
+        )
         self.start(*SIMULATED, "--simulated-shortage=*/c")
         self.wait_running("web", 4)
-        zones = sorted(self.seen.nodes[name]["metadata"]["labels"][ZONE] for name in self.homes("web"))
+        zones = sorted(
+            self.seen.nodes[name]["metadata"]["labels"][ZONE] for name in self.homes("web")
+        )
         self.assertEqual(zones, list("aabb"))
 
     def test_buys_for_other_schedulers_only_when_told(self):
         stuck = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
-        self.create(pool(), SMALL, pod("theirs", schedulerName="other") | {"status": {"conditions": [stuck]}})
+        self.create(
+            pool(),
+            SMALL,
+            pod("theirs", schedulerName="other") | {"status": {"conditions": [stuck]}},
+        )
         first = self.start(*SIMULATED)
         self.holds("no launch", lambda: not first.logs("launching"))
         first.stop()
         second = self.start(*SIMULATED, "--sole-autoscaler")
         self.wait_fleet("small")
-        self.holds("one launch, no bind", lambda: len(second.logs("launching")) == 1 and not self.seen.binds)
+        self.holds(
+            "one launch, no bind",
+            lambda: len(second.logs("launching")) == 1 and not self.seen.binds,
+        )
 
     def test_a_pod_preempts_only_when_no_node_can_be_launched(self):
         self.create(item("PriorityClass", "high", value=100), pool(limits={"cpu": "2"}), SMALL)
@@ -95,7 +110,9 @@ class Provisioner(LiveCase):
     def test_a_provider_that_fails_after_launching_leaks_nothing(self):
         cloud = self.cloud()
         cloud.registers = lambda spec: spec["instanceType"] == "large"
-        cloud.behave = lambda request, serve: (serve(), "quota exceeded")[request["operation"] == "launch" and request["machine"]["instanceType"] == "small"]
+        cloud.behave = lambda request, serve: (serve(), "quota exceeded")[
+            request["operation"] == "launch" and request["machine"]["instanceType"] == "small"
+        ]
         self.create(pool(), SMALL, LARGE, pod("p"))
         stowage = self.start(cloud=cloud)
         self.wait_running("p", 1)
@@ -107,7 +124,11 @@ class Provisioner(LiveCase):
         self.addCleanup(over.set)
 
         def behave(request, serve):
-            return (over.wait(60) and "too late") if request["operation"] == "launch" and first.acquire(False) else serve()
+            return (
+                (over.wait(60) and "too late")
+                if request["operation"] == "launch" and first.acquire(False)
+                else serve()
+            )
 
         cloud.behave = behave
         self.create(pool(), SMALL, node("old", cpu=1), pod("big", 2))
@@ -123,7 +144,9 @@ class Provisioner(LiveCase):
         cloud, late = self.cloud(), []
 
         def behave(request, serve):
-            is_small = request["operation"] == "launch" and request["machine"]["instanceType"] == "small"
+            is_small = (
+                request["operation"] == "launch" and request["machine"]["instanceType"] == "small"
+            )
             return (late.append(serve) or "no answer") if is_small else serve()
 
         cloud.behave = behave
@@ -131,7 +154,9 @@ class Provisioner(LiveCase):
         self.start("--launch-timeout=8s", cloud=cloud)
         self.wait_running("p", 1)
         late[0]()
-        self.wait("its node to go", lambda: sum(cloud.started.values()) == 2 and len(cloud.machines) == 1)
+        self.wait(
+            "its node to go", lambda: sum(cloud.started.values()) == 2 and len(cloud.machines) == 1
+        )
         self.wait_fleet("large", cloud=cloud)
 
     def test_a_machine_that_never_registers_is_cleaned_up(self):
@@ -148,7 +173,10 @@ class Provisioner(LiveCase):
         cloud.registers = lambda spec: spec["instanceType"] == "large"
         self.create(pool(), SMALL, LARGE, pod("p", 2))
         self.start(cloud=cloud)
-        cloud.register(*self.wait("a launch", lambda: cloud.machines), allocatable={"cpu": "1900m", "pods": "9"})
+        cloud.register(
+            *self.wait("a launch", lambda: cloud.machines),
+            allocatable={"cpu": "1900m", "pods": "9"},
+        )
         self.wait_running("p", 1)
         self.wait_fleet("large", "small", cloud=cloud)
 
@@ -159,8 +187,14 @@ class Provisioner(LiveCase):
         self.wait_running("p", 1)
         self.wait_fleet("small", cloud=cloud)
         for answer in ({"machines": []}, {"oops": True}, "down"):
-            cloud.behave = lambda request, serve, answer=answer: answer if request["operation"] == "list" else serve()
-            self.holds("the node stays", lambda: self.seen.nodes and cloud.machines, 1.6 if answer == {"machines": []} else 0.6)
+            cloud.behave = lambda request, serve, answer=answer: (
+                answer if request["operation"] == "list" else serve()
+            )
+            self.holds(
+                "the node stays",
+                lambda: self.seen.nodes and cloud.machines,
+                1.6 if answer == {"machines": []} else 0.6,
+            )
         cloud.behave = lambda request, serve: serve()
         self.api.delete_all("Machine")
         cloud.machines["default-stray"] = {}
@@ -168,14 +202,33 @@ class Provisioner(LiveCase):
         self.assertEqual(self.homes("p"), list(self.seen.nodes))
 
     def test_the_example_provider_with_pools_from_a_file(self):
-        folder, kubectl = self.plane.folder, [sys.executable, "-c", "import sys; open(sys.argv[1], 'w').write(sys.stdin.read())"]
-        host = {"instanceType": "small", "zone": "a", "start": [*kubectl, str(folder / "on")], "stop": [*kubectl, str(folder / "off")]}
+        folder, kubectl = (
+            self.plane.folder,
+            [sys.executable, "-c", "import sys; open(sys.argv[1], 'w').write(sys.stdin.read())"],
+        )
+        host = {
+            "instanceType": "small",
+            "zone": "a",
+            "start": [*kubectl, str(folder / "on")],
+            "stop": [*kubectl, str(folder / "off")],
+        }
         (folder / "inventory.json").write_text(json.dumps({"rack-1": host}))
         (folder / "pools.json").write_text(json.dumps({"kind": "List", "items": [pool(), SMALL]}))
-        environment = os.environ | {"STOWAGE_INVENTORY": str(folder / "inventory.json"), "KUBECONFIG": str(self.kubeconfig)}
+        environment = os.environ | {
+            "STOWAGE_INVENTORY": str(folder / "inventory.json"),
+            "KUBECONFIG": str(self.kubeconfig),
+        }
         program = ROOT / "examples/provider/inventory.py"
         self.create(pod("a", 2))
-        self.start("--provider=exec", "--provider-command", program, "-f", folder / "pools.json", "--consolidate", environment=environment)
+        self.start(
+            "--provider=exec",
+            "--provider-command",
+            program,
+            "-f",
+            folder / "pools.json",
+            "--consolidate",
+            environment=environment,
+        )
         self.wait("the power to go on", (folder / "on").exists)
         self.create(node("rack-1", cpu=2))
         self.wait_running("a", 1)
@@ -192,7 +245,9 @@ class Provisioner(LiveCase):
         self.wait("its plans", lambda: stowage.logs("would bind") and stowage.logs("would launch"))
         time.sleep(0.5)
         stowage.stop()
-        self.assertEqual([(e["pod"], e["node"]) for e in stowage.logs("would bind")], [("default/fits", "n")])
+        self.assertEqual(
+            [(e["pod"], e["node"]) for e in stowage.logs("would bind")], [("default/fits", "n")]
+        )
         self.assertEqual((len(stowage.logs("would launch")), relay.writes()), (1, []))
 
 

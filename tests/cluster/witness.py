@@ -105,7 +105,9 @@ class Witness:
         ]
 
     def cordoned(self):
-        return [name for name, node in list(self.nodes.items()) if node["spec"].get("unschedulable")]
+        return [
+            name for name, node in list(self.nodes.items()) if node["spec"].get("unschedulable")
+        ]
 
     def _on_node(self, change, node):
         if change == "DELETED":

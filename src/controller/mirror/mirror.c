@@ -33,6 +33,12 @@ static bool is_unread(struct str parent, struct str key)
         return !str_among(key, "type status reason lastTransitionTime");
     if (str_is(parent, "volumes"))
         return str_among(key, "projected configMap secret downwardAPI");
+    if (str_is(parent, "metadata"))
+        return str_among(key, "uid resourceVersion generation");
+    if (str_is(parent, "spec"))
+        return str_among(
+            key, "dnsPolicy enableServiceLinks securityContext serviceAccount serviceAccountName "
+                 "restartPolicy terminationGracePeriodSeconds imagePullSecrets");
     if (str_is(parent, "status"))
         return str_among(key, "images nodeInfo addresses volumesInUse volumesAttached podIPs "
                               "hostIPs runtimeHandlers");

@@ -1,0 +1,66 @@
+/* The encodings of requests: JSON, base64 and URLs. */
+#include "base/base64.h"
+#include "kube/client.h"
+#include "support/bench.h"
+
+static void test_base64_follows_rfc_4648(struct bench *bench)
+{
+    static const char *const rows[][2] = {
+        {"", ""},        {"f", "Zg=="},          {"fo", "Zm8="},
+        {"foo", "Zm9v"}, {"foobar", "Zm9vYmFy"}, {"\xfb\xff", "+/8="}};
+    static const char *const refused[] = {"Z", "Zg=a", "Zm9v!"};
+    struct str bytes = STR("");
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        expect_text(bench, "encoding", base64_encode(&bench->arena, str_of(rows[i][0])),
+                    rows[i][1]);
+        expect_true(bench, rows[i][1],
+                    base64_decode(&bench->arena, str_of(rows[i][1]), &bytes) &&
+                        str_is(bytes, rows[i][0]));
+    }
+    expect_true(bench, "line breaks are passed over",
+                base64_decode(&bench->arena, STR("Zm9v\r\nYmFy\n"), &bytes) &&
+                    str_is(bytes, "foobar"));
+    for (size_t i = 0; i < ARRAY_LEN(refused); i++)
+        expect_true(bench, refused[i], !base64_decode(&bench->arena, str_of(refused[i]), &bytes));
+}
+
+static void test_text_stays_text(struct bench *bench)
+{
+    struct arena *arena = &bench->arena;
+    expect_text(bench, "a string is quoted", json_format(arena, "{'a':%s}", "it's \"%s\"\\\n\xff"),
+                "{\"a\":\"it's \\\"%s\\\"\\\\\\u000a\\ufffd\"}");
+    expect_text(bench, "the other conversions",
+                json_format(arena, "[%-s,%lld,%g,%p]", "true", -5LL, 0.25, NULL),
+                "[true,-5,0.25,null]");
+    expect_text(bench, "a name cannot leave its place in a URL",
+                url_escape(arena, "a-b.c/../?x=%\xc3\xa9"), "a-b.c%2F..%2F%3Fx%3D%25%C3%A9");
+}
+
+static bool is_secret(struct str parent, struct str key)
+{
+    return str_is(parent, "list") && str_is(key, "secret");
+}
+
+static void test_a_tree_is_written_as_it_was_read(struct bench *bench)
+{
+    static const char json[] = "{\"secret\":1,\"list\":[{\"secret\":2,\"a\":\"{\"},[],{}],\"b\":["
+                               "null,false,0.5,\"[\",\"\"]}";
+    struct json_reader reader = {0};
+    struct text whole = {.arena = &bench->arena}, pruned = whole;
+    const struct value *root = json_read(&reader, str_of(json));
+    json_add_value(&whole, root);
+    json_add_pruned(&pruned, root, is_secret);
+    expect_text(bench, "nothing is lost", text_chars(&whole), json);
+    expect_text(bench, "a filter sees the list that holds a map", text_chars(&pruned),
+                "{\"secret\":1,\"list\":[{\"a\":\"{\"},...");
+    expect_true(bench, "half a document is refused", !json_read(&reader, STR("{\"a\":")));
+    json_reader_free(&reader);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {TEST(test_base64_follows_rfc_4648),
+                                       TEST(test_text_stays_text),
+                                       TEST(test_a_tree_is_written_as_it_was_read)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
