@@ -175,8 +175,8 @@ void leader_tick(struct leader *leader)
     struct runtime *runtime = &leader->runtime;
     if (!begin_turn(leader))
         return;
-    const bool provides = can_provide(leader),
-               holds_symbols = leader->drains.all.len || leader->consolidator.worker.is_busy;
+    const bool provides = can_provide(leader), holds_symbols = drains_are_moving(&leader->drains) ||
+                                                               leader->consolidator.worker.is_busy;
     if (mirror_is_bloated(&runtime->mirror) && !holds_symbols &&
         !leader->provisioner.worker.is_busy)
         mirror_compact(&runtime->mirror);

@@ -148,6 +148,25 @@ class Consolidator(LiveCase):
         self.wait_fleet("small", cloud=self.the_cloud)
         self.wait_running("web", 2)
 
+    def test_an_interrupted_node_with_no_pods_is_terminated(self):
+        self.shrink()
+        self.scale(self.web, 0)
+        self.start(cloud=self.the_cloud)
+        taint = {"key": "stowage.dev/interrupted", "effect": "NoSchedule"}
+        self.api.patch(item("Node", self.old), {"spec": {"taints": [taint]}})
+        self.wait_fleet(cloud=self.the_cloud)
+
+    def test_a_slow_stop_neither_ends_the_action_nor_holds_up_the_next_search(self):
+        start = self.shrink("--drain-timeout=1s")
+        self.kubelet.hold(lambda p: "deletionTimestamp" in p["metadata"])
+        stowage = start()
+        self.wait("more searches", lambda: stowage.metrics()["consolidation_searches_total"] >= 3)
+        self.assertEqual(
+            (self.seen.cordoned(), stowage.logs("an action is called off")), ([self.old], [])
+        )
+        self.kubelet.hold()
+        self.wait_fleet("small", cloud=self.the_cloud)
+
     def test_an_expired_node_is_replaced_even_without_consolidation(self):
         self.shrink(replicas=(8, 8))
         self.api.patch(pool(), {"spec": {"template": {"spec": {"expireAfter": "1s"}}}})

@@ -168,6 +168,32 @@ class Provisioner(LiveCase):
         self.wait_fleet("large", cloud=cloud)
         self.assertEqual(stowage.logs("a launch failed")[0]["error"], "its node never registered")
 
+    def test_a_node_that_never_initializes_is_kept_for_the_pods_that_it_has(self):
+        cloud = self.cloud()
+        self.create(pool(startupTaints=[TAINT]), SMALL, pod("p"))
+        stowage = self.start("--launch-timeout=3s", cloud=cloud)
+        (name,) = self.wait("its node", lambda: list(self.seen.nodes))
+        self.create(pod("theirs", schedulerName="other", nodeName=name))
+        self.wait("the timeout", lambda: stowage.logs("a launch failed"))
+        self.wait_fleet("small", cloud=cloud)
+
+    def test_a_pod_waits_for_the_plugins_of_the_node_that_was_bought_for_it(self):
+        cloud, wanting = self.cloud(), pod("p")
+        wanting["spec"]["containers"][0]["resources"]["limits"] = {"example.com/nic": "1"}
+        cloud.registers = lambda _: False
+        self.create(pool(), instance_type("fast", 2, 1, **{"example.com/nic": "1"}), wanting)
+        self.start(cloud=cloud)
+        (token,) = self.wait("a launch", lambda: cloud.machines)
+        cloud.register(token, allocatable={"cpu": "2", "pods": "9"})
+        self.wait_fleet("fast", cloud=cloud)
+        self.holds("no second launch", lambda: len(cloud.started) == 1)
+        self.api.patch(
+            item("Node", f"host-{token}"),
+            {"status": {"allocatable": {"example.com/nic": "1"}}},
+            "/status",
+        )
+        self.wait_running("p", 1)
+
     def test_a_node_that_is_smaller_than_listed_is_not_bought_again(self):
         cloud = self.cloud()
         cloud.registers = lambda spec: spec["instanceType"] == "large"

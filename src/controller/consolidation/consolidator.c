@@ -186,7 +186,7 @@ void consolidator_tick(struct consolidator *consolidator, bool may_search)
     }
     if (consolidator->unsearched_since == 0 && runtime->now >= consolidator->search_at)
         consolidator->unsearched_since = runtime->now;
-    if (may_search && !consolidator->worker.is_busy && !consolidator->drains->all.len &&
+    if (may_search && !consolidator->worker.is_busy && !drains_are_moving(consolidator->drains) &&
         consolidator->unsearched_since > 0 && is_settled(consolidator))
         start_search(consolidator);
 }

@@ -1,5 +1,5 @@
 /* One of a plan's actions while it is carried out: the pods to move, the nodes that they leave, and
- * the machines that they need. It holds symbols, so the mirror is not compacted while any lasts. */
+ * the machines that they need. Its moves hold symbols until they are done. */
 #ifndef CONTROLLER_CONSOLIDATION_DRAIN_H
 #define CONTROLLER_CONSOLIDATION_DRAIN_H
 

@@ -170,7 +170,8 @@ static void advance_draining(struct drains *drains, struct drain *drain, struct 
         prepare(drains, drain, (uint32_t)(source - drain->sources.at));
     if (is_ending && (!source->goes ||
                       (drain->is_urgent &&
-                       (!host->machine || (has_workload && !host_has_terminating_pod(host)))))) {
+                       (!host->machine ||
+                        (has_workload && !host_has_terminating_pod(host, runtime->unix_now)))))) {
         set_stage(drains, drain, source, SOURCE_DONE);
     } else if (is_ending && !has_workload) {
         source->emptied_at = runtime->now;
@@ -284,7 +285,8 @@ static void end(struct drains *drains, struct drain *drain)
     /* One that is ready stays, for the next plan to use or remove. */
     EACH (order, drain->orders) {
         struct machine *machine = mirror_find(mirror, KIND_MACHINE, order->order.name, 0);
-        if (machine_is_in_flight(machine) && !is_wanted(mirror, order->order.name))
+        if (machine_is_in_flight(machine) && !is_wanted(mirror, order->order.name) &&
+            !(machine->host && host_has_workload(machine->host, runtime->unix_now)))
             fleet_retire(drains->fleet, machine, "The action that needed it has ended.");
     }
     if (drain->verdict)
@@ -360,6 +362,19 @@ void drains_tick(struct drains *drains)
     const double now = clock_seconds();
     drains->turn_at = now + MAX(TURN_INTERVAL, 5 * (now - runtime->now));
     client_wake_at(runtime->client, drains->turn_at);
+}
+
+bool drains_are_moving(const struct drains *drains)
+{
+    EACH_IN (const struct drain, drain, drains->all) {
+        EACH (source, drain->sources)
+            if (source->stage < SOURCE_DRAINING)
+                return true;
+        EACH (move, drain->moves)
+            if (move->stage != MOVE_DONE)
+                return true;
+    }
+    return false;
 }
 
 void drains_call_off_all(struct drains *drains, const char *why)

@@ -20,6 +20,10 @@ void drains_add(struct drains *drains, struct drain *drain);
 
 void drains_tick(struct drains *drains);
 
+/* False once all that is left is to wait for pods to stop and volumes to detach, which can take
+ * hours. No symbol is held then. */
+bool drains_are_moving(const struct drains *drains);
+
 /* The cordons that this lifts are left to `marks_tick`. */
 void drains_call_off_all(struct drains *drains, const char *why);
 void drains_free(struct drains *drains);

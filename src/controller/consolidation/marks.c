@@ -26,7 +26,9 @@ static void patch(struct runtime *runtime, const struct object *object, const ch
 /* The annotation tells our cordon from an administrator's, which stays. */
 static void patch_cordon(struct runtime *runtime, const struct host *host)
 {
-    const char *mark = host->node.unschedulable ? "was-cordoned" : "cordoned";
+    const char *mark = arena_format(&runtime->scratch, "%s,%s",
+                                    host->node.unschedulable ? "was-cordoned" : "cordoned",
+                                    runtime->options->scheduler_name);
     const bool stays_cordoned =
         host->wants_cordon || (host->drain_mark == DRAIN_WAS_CORDONED && host->node.unschedulable);
     LOG(runtime->log, LOG_INFO, host->wants_cordon ? "cordoning" : "uncordoning", "node",

@@ -7,7 +7,6 @@
 /* In seconds. */
 #define SUCCESSOR_COMES_WITHIN 10.0 /* or else its workload has been scaled down */
 #define SUCCESSOR_PATIENCE 60.0
-#define OVERDUE 60
 
 struct found_move {
     struct drain *drain;
@@ -189,7 +188,7 @@ static void follow_evicted(struct drains *drains, struct drain *drain, struct mo
     const bool has_landed =
         successor && (successor->state == POD_RESIDENT || successor->state == POD_BOUND);
     /* Until the old pod has stopped, it may be what keeps the new one out, or from being made. */
-    if ((predecessor && runtime->unix_now < predecessor->deletion_due + OVERDUE) ||
+    if ((predecessor && runtime->unix_now < predecessor->deletion_due + OVERDUE_AFTER) ||
         place_state(&runtime->mirror, move->to, &host) == PLACE_COMING) {
         move->left_at = drain->progress_at = runtime->now;
         if (successor && successor->state == POD_PROMISED)
@@ -210,9 +209,28 @@ static void follow_evicted(struct drains *drains, struct drain *drain, struct mo
     }
 }
 
+/* A pod that has been evicted keeps its room, and its hold on its zone, until it has stopped. */
+static bool awaits_stopping_pods(const struct runtime *runtime, const struct drain *drain)
+{
+    struct host *target;
+    EACH (move, drain->moves) {
+        const struct pod_record *predecessor = predecessor_of(&runtime->mirror, move);
+        if (move->stage == MOVE_DONE && predecessor &&
+            runtime->unix_now < predecessor->deletion_due + OVERDUE_AFTER)
+            return true;
+        if (move->stage == MOVE_PLANNED && !move->refusals &&
+            place_state(&runtime->mirror, move->to, &target) == PLACE_READY &&
+            host_has_terminating_pod(target, runtime->unix_now))
+            return true;
+    }
+    return false;
+}
+
 void moves_follow(struct drains *drains, struct drain *drain)
 {
     struct runtime *runtime = drains->runtime;
+    if (runtime->now > drain->progress_at + 0.5 && awaits_stopping_pods(runtime, drain))
+        drain->progress_at = runtime->now;
     EACH (move, drain->moves) {
         const struct pod_record *predecessor =
             move->stage == MOVE_DONE ? NULL : predecessor_of(&runtime->mirror, move);

@@ -126,6 +126,7 @@ static bool calls_off(const struct review *review, const struct source *source,
     case HOLD_RESTING:
     case HOLD_UNMANAGED:
     case HOLD_JUST_MOVED:
+    case HOLD_SYSTEM_POD: /* it turns on budgets, which the Eviction API sees to from here on */
         return false;
     case HOLD_WHEN_EMPTY:
     case HOLD_NEVER_CONSOLIDATE:

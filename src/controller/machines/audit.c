@@ -119,6 +119,7 @@ static void handle_listed(struct fleet *fleet, struct machine *machine,
         fleet_retire(fleet, machine, "The provider is terminating it.");
     else if (machine_is_leaving(machine))
         progress->is_terminated = false;
+    fleet->runtime->mirror.needs_linking |= machine_is_leaving(machine) && !machine->host;
     progress->is_surely_absent |= listed->is_leaving;
 }
 

@@ -5,6 +5,7 @@
 #include "controller/events.h"
 #include "controller/machines/audit.h"
 #include "controller/machines/registration.h"
+#include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
 #include "controller/mirror/supply.h"
 
@@ -36,13 +37,26 @@ void fleet_retire(struct fleet *fleet, struct machine *machine, const char *why)
     advance_phase(fleet, machine, MACHINE_TERMINATING);
 }
 
+static void accept_node(struct fleet *fleet, struct machine *machine)
+{
+    const struct host *host = machine->host;
+    audit_take_names(fleet, machine, str_of(host->provider_id ? host->provider_id : ""),
+                     str_of(host->object.name));
+    machine->progress.was_ready = true;
+    advance_phase(fleet, machine, MACHINE_READY);
+}
+
 void fleet_give_up(struct fleet *fleet, struct machine *machine, const char *why, bool whole_zone)
 {
     struct runtime *runtime = fleet->runtime;
     LOG(runtime->log, LOG_WARN, "a launch failed", "machine", machine->object.name, "error", why);
     runtime->metrics->counters[COUNT_LAUNCH_FAILURES]++;
     supply_shun(&runtime->mirror, machine, whole_zone, runtime->now + runtime->options->shun_time);
-    fleet_retire(fleet, machine, arena_format(&runtime->scratch, "The launch failed: %s", why));
+    /* Another scheduler may have put pods there, and those leave only by a drain. */
+    if (machine->host && host_has_workload(machine->host, runtime->unix_now))
+        accept_node(fleet, machine);
+    else
+        fleet_retire(fleet, machine, arena_format(&runtime->scratch, "The launch failed: %s", why));
 }
 
 bool fleet_launch(struct fleet *fleet, const struct order *order, const char *why)
@@ -145,7 +159,11 @@ static void on_erased(void *context, const struct reply *reply)
     struct machine *machine =
         mirror_find(&fleet->runtime->mirror, KIND_MACHINE, reply->tag, reply->serial);
 
-    if (machine && (reply_is_ok(reply) || reply->status == 404))
+    /* It stays, as busy, until the watch or a list shows it gone: or an old event would revive it.
+     */
+    if (machine && reply_is_ok(reply))
+        str_keep(&machine->object.version, STR("erased"));
+    else if (machine && reply->status == 404)
         mirror_remove(&fleet->runtime->mirror, &machine->object);
     else
         on_recorded(context, reply);
@@ -204,13 +222,17 @@ static void ask(struct fleet *fleet, struct machine *machine,
     if (machine->progress.is_asking || fleet->runtime->now < machine->progress.ask_after)
         return;
     machine->progress.is_asking = true;
-    if (!question(fleet->provider, machine))
-        machine->progress.is_asking = false;
+    if (question(fleet->provider, machine))
+        return;
+    machine->progress.is_asking = false;
+    if (!machine->progress.failures)
+        machine->progress.queued_until = fleet->runtime->unix_now;
 }
 
+/* Time in the queue of a busy provider does not count. */
 static double age_of(const struct runtime *runtime, const struct machine *machine)
 {
-    return (double)(runtime->unix_now - machine->created);
+    return (double)(runtime->unix_now - MAX(machine->created, machine->progress.queued_until));
 }
 
 static void advance_launch(struct fleet *fleet, struct machine *machine)
@@ -218,12 +240,8 @@ static void advance_launch(struct fleet *fleet, struct machine *machine)
     struct runtime *runtime = fleet->runtime;
     const char *lack = registration_advance(runtime, machine, !fleet->provider->ops->manages_nodes);
     if (!lack) {
-        const struct host *host = machine->host;
-        audit_take_names(fleet, machine, str_of(host->provider_id ? host->provider_id : ""),
-                         str_of(host->object.name));
-        machine->progress.was_ready = true;
         machine->progress.ready_at = runtime->now;
-        advance_phase(fleet, machine, MACHINE_READY);
+        accept_node(fleet, machine);
         LOG(runtime->log, LOG_INFO, "a machine is ready", "machine", machine->object.name, "node",
             machine->node_name);
     } else if (age_of(runtime, machine) > runtime->options->launch_timeout) {
@@ -240,6 +258,10 @@ static void watch_over(struct fleet *fleet, struct machine *machine)
     *since = machine->host ? 0 : *since > 0 ? *since : runtime->now;
     if (!machine->host && runtime->now - *since > MIN(runtime->options->launch_timeout, 120))
         fleet_retire(fleet, machine, "Its node was deleted.");
+    /* While it has pods, a drain sees to it. */
+    if (machine->host && machine->host->is_interrupted && !machine->host->is_source &&
+        !host_has_workload(machine->host, runtime->unix_now))
+        fleet_retire(fleet, machine, "Its node was interrupted.");
 }
 
 static void delete_node(struct runtime *runtime, struct host *host)

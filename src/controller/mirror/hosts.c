@@ -37,22 +37,23 @@ void host_add_load(struct host *host, amount_list requests, int64_t sign)
     }
 }
 
+static bool is_overdue(const struct pod_record *record, int64_t now)
+{
+    return record->pod.terminating && now > record->deletion_due + OVERDUE_AFTER;
+}
+
 bool host_has_workload(const struct host *host, int64_t now)
 {
-    enum {
-        OVERDUE = 60
-    };
     EACH_IN (const struct pod_record, record, host->pods)
-        if (!pod_is_node_agent(&record->pod) &&
-            !(record->pod.terminating && now > record->deletion_due + OVERDUE))
+        if (!pod_is_node_agent(&record->pod) && !is_overdue(record, now))
             return true;
     return false;
 }
 
-bool host_has_terminating_pod(const struct host *host)
+bool host_has_terminating_pod(const struct host *host, int64_t now)
 {
     EACH_IN (const struct pod_record, record, host->pods)
-        if (record->pod.terminating)
+        if (record->pod.terminating && !is_overdue(record, now))
             return true;
     return false;
 }
@@ -67,33 +68,38 @@ static void pair(struct mirror *mirror, struct machine *machine, struct host *ho
     mirror->epochs.nodes++;
 }
 
-void hosts_link(struct mirror *mirror)
+/* Names and provider IDs can be used again, so they count for nothing once a machine has gone. */
+static void link_some(struct mirror *mirror, bool those_leaving)
 {
     struct map by_provider_id = {0};
-    if (!mirror->needs_linking)
-        return;
-    mirror->needs_linking = false;
-    EACH_IN (struct machine, machine, mirror->objects[KIND_MACHINE]) {
-        if (!machine->host && machine->provider_id &&
+    EACH_IN (struct machine, machine, mirror->objects[KIND_MACHINE])
+        if (!machine->host && machine_is_leaving(machine) == those_leaving &&
+            !machine->progress.is_terminated && machine->provider_id &&
             !map_get(&by_provider_id, machine->provider_id))
             map_put(&by_provider_id, machine->provider_id, machine);
-    }
     EACH_IN (struct host, host, mirror->objects[KIND_NODE]) {
         if (host->machine)
             continue;
         pair(mirror, mirror_find(mirror, KIND_MACHINE, host->machine_label, 0), host);
         pair(mirror, map_get(&by_provider_id, host->provider_id), host);
     }
-    /* A name can be used again, so it is the weakest evidence, and none for a machine that goes. */
     EACH_IN (struct machine, machine, mirror->objects[KIND_MACHINE]) {
         struct host *host =
             machine->host ? NULL : mirror_find(mirror, KIND_NODE, machine->node_name, 0);
-        if (host && !machine->progress.is_terminated &&
-            !(host->provider_id && machine->provider_id) &&
-            !mirror_find(mirror, KIND_MACHINE, host->machine_label, 0))
+        if (host && machine_is_leaving(machine) == those_leaving &&
+            !machine->progress.is_terminated && !(host->provider_id && machine->provider_id))
             pair(mirror, machine, host);
     }
     map_free(&by_provider_id);
+}
+
+void hosts_link(struct mirror *mirror)
+{
+    if (!mirror->needs_linking)
+        return;
+    mirror->needs_linking = false;
+    link_some(mirror, false);
+    link_some(mirror, true);
 }
 
 enum place_state place_state(const struct mirror *mirror, const char *place, struct host **host)
@@ -124,10 +130,12 @@ static bool is_shaped_alike(const struct node *a, const struct node *b)
            a->disruption.unready == b->disruption.unready;
 }
 
-static enum drain_mark drain_mark_of(const struct value *root)
+/* The mark of a Stowage under another scheduler name is not ours to lift. */
+static enum drain_mark drain_mark_of(const struct mirror *mirror, const struct value *root)
 {
-    const struct str mark = annotation_of(root, ANNOTATION_DRAIN);
-    if (!mark.len)
+    struct str owner = annotation_of(root, ANNOTATION_DRAIN);
+    const struct str mark = str_cut(&owner, ',');
+    if (!str_is(owner, mirror->options->scheduler_name))
         return DRAIN_NONE;
     return str_is(mark, "was-cordoned") ? DRAIN_WAS_CORDONED : DRAIN_CORDONED;
 }
@@ -152,7 +160,7 @@ static void update(struct mirror *mirror, struct object *object, const struct va
     host->is_ready = str_is(str_at(condition_of(root, "Ready"), "status"), "True");
     host->is_held = annotation_of(root, ANNOTATION_HOLD).len &&
                     str_is(annotation_of(root, ANNOTATION_DO_NOT_DISRUPT), "true");
-    host->drain_mark = drain_mark_of(root);
+    host->drain_mark = drain_mark_of(mirror, root);
     host->is_interrupted = false;
     EACH (taint, host->node.taints)
         host->is_interrupted |=

@@ -8,10 +8,14 @@
 struct host *host_named(struct mirror *mirror, struct str name);
 void host_add_load(struct host *host, amount_list requests, int64_t sign);
 
-/* Whether any pod on it is neither a DaemonSet's nor static. One that is long overdue to stop does
- * not count. */
+/* A pod that is this many seconds past its time to stop is stuck, and no longer waited for. */
+enum {
+    OVERDUE_AFTER = 60
+};
+
+/* Whether any pod on it is neither a DaemonSet's, nor static, nor stuck. */
 bool host_has_workload(const struct host *host, int64_t now);
-bool host_has_terminating_pod(const struct host *host);
+bool host_has_terminating_pod(const struct host *host, int64_t now);
 
 /* Pairs machines with their nodes, if any of either has changed. */
 void hosts_link(struct mirror *mirror);

@@ -182,7 +182,7 @@ static void read_marks(struct mirror *mirror, struct pod_record *record, const s
     record->report.shown =
         condition_hash(str_at(scheduled, "reason"), str_at(scheduled, "message"));
     str_keep(&record->surged_from, annotation_of(root, ANNOTATION_SURGED));
-    if (record->surged_from)
+    if (record->surged_from && record->is_ours)
         chain_append(&mirror->surged, &record->in_surge, record);
     else
         link_remove(&record->in_surge);

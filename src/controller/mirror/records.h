@@ -173,7 +173,8 @@ struct machine {
         bool is_surely_absent;
         bool is_released; /* it is no longer ours, and only its record is to go */
         enum machine_phase written;
-        bool had_claim; /* a NodeClaim of its name has been seen, however briefly */
+        bool had_claim;       /* a NodeClaim of its name has been seen, however briefly */
+        int64_t queued_until; /* Unix time */
         double listed_at;
         bool was_ready;
         unsigned failures;

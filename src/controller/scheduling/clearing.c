@@ -11,6 +11,7 @@
 enum {
     ORDER_PATIENCE = 5,
     FOREIGN_PATIENCE = 30,
+    PLUGIN_PATIENCE = 120,
     VOLUME_ECHO = 3,
     VOLUME_PATIENCE = 600,
 };
@@ -77,13 +78,32 @@ static bool await_volumes(struct runtime *runtime, const struct view *view,
     return !was_turned_down && waited(runtime, record) < VOLUME_PATIENCE;
 }
 
+/* CSI drivers and device plugins add their labels and resources only after a node is Ready. */
+static bool awaits_plugins(const struct runtime *runtime, const struct pod_record *record,
+                           const struct host *host)
+{
+    const double ready_at = host->machine ? host->machine->progress.ready_at : 0;
+    bool needs_one = record->pod.claims.len;
+    EACH (request, record->pod.spec->requests)
+        needs_one |= !amount_of(host->node.allocatable, request->resource);
+    return needs_one && ready_at > 0 &&
+           runtime->now < ready_at + MIN(PLUGIN_PATIENCE, runtime->options->launch_timeout);
+}
+
+static bool awaits_victims(const struct runtime *runtime, const struct pod_record *record,
+                           const struct host *host)
+{
+    return record->progress.awaits_victims && !host->node.disruption.unready &&
+           !host->node.unschedulable && host_has_terminating_pod(host, runtime->unix_now);
+}
+
 static bool may_wait(struct runtime *runtime, const struct passage *passage,
                      struct pod_record *record, bool more_are_coming)
 {
     struct host *host;
     place_state(&runtime->mirror, record->promise.place, &host);
     if (runtime->now < record->progress.hold_until ||
-        (record->progress.awaits_victims && host && host_has_terminating_pod(host)))
+        (host && (awaits_victims(runtime, record, host) || awaits_plugins(runtime, record, host))))
         return true;
     return passage->clearance == CLEARANCE_LATER &&
            waited(runtime, record) <
