@@ -12,7 +12,8 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
   - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list]}
-  - {apiGroups: [stowage.dev], resources: [instancetypes], verbs: [list]}
+  - {apiGroups: [stowage.dev], resources: [instancetypes, dedications], verbs: [list]}
+  - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list]}
 ---
 apiVersion: v1
 kind: ServiceAccount
@@ -31,11 +32,18 @@ rules:
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csistoragecapacities, csinodes, csidrivers, volumeattachments], verbs: [list, watch]}
   - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list, watch]}
-  - {apiGroups: [stowage.dev], resources: [instancetypes, machines], verbs: [list, watch]}
+  - {apiGroups: [stowage.dev], resources: [instancetypes, machines, dedications], verbs: [list, watch]}
+  - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list, watch]}
   # To schedule and preempt.
   - {apiGroups: [""], resources: [pods/binding, events], verbs: [create]}
   - {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
   - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
+  # For --features and dedications.
+  - {apiGroups: [""], resources: [nodes, nodes/status, pods], verbs: [patch]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [patch]}
+  # For --webhook.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [get, patch]}
   # For --provider.
   - {apiGroups: [stowage.dev], resources: [machines], verbs: [create, patch, delete]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
@@ -61,6 +69,9 @@ metadata: {name: stowage, namespace: kube-system}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
   - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [stowage], verbs: [get, update]}
+  # For --webhook, unless it is given a certificate.
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  - {apiGroups: [""], resources: [secrets], resourceNames: [stowage-webhook], verbs: [get, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding

@@ -160,3 +160,11 @@ void str_keep(char **owned, struct str s)
     free(*owned);
     *owned = copy;
 }
+
+struct str str_lower(struct arena *arena, struct str s)
+{
+    char *chars = arena_alloc(arena, s.len + 1, 1);
+    for (size_t i = 0; i < s.len; i++)
+        chars[i] = s.at[i] >= 'A' && s.at[i] <= 'Z' ? (char)(s.at[i] | 32) : s.at[i];
+    return (struct str){chars, s.len};
+}

@@ -54,6 +54,9 @@ struct str str_trim(struct str s);
 /* The same for tabs and line ends too. */
 struct str str_trim_space(struct str s);
 
+/* A copy with ASCII letters in lower case. It ends in a NUL. */
+struct str str_lower(struct arena *arena, struct str s);
+
 /* A copy that ends in a NUL. */
 const char *str_chars(struct arena *arena, struct str s);
 

@@ -10,6 +10,8 @@ static const struct command {
     {"plan", command_plan, "Print what to launch, place, move and remove; changes nothing"},
     {"explain", command_explain,
      "Tell why a pod is pending or a node stays, and what would change that"},
+    {"prune", command_prune, "Take Stowage's labels, taints, holds and webhook off a cluster"},
+    {"webhook", command_webhook, "Serve the mutating webhook alone"},
     {"run", command_run, "Schedule pods, launch nodes and consolidate on a live cluster"},
     {"catalog", command_catalog, "List instance types and prices"},
 };

@@ -4,6 +4,7 @@
 
 #include "cli/inputs.h"
 #include "controller/snapshot.h"
+#include "features/outlook.h"
 #include "model/load.h"
 #include "planner/planner.h"
 #include "report/plan_text.h"
@@ -28,6 +29,8 @@ void planning_init(struct planning *planning)
          "repeated."},
         {"no-consolidate", 0, FLAG_SWITCH, &planning->no_consolidate, NULL,
          "Only place pending pods: move no pod, and remove no node."},
+        {"evict-squatters", 0, FLAG_SWITCH, &planning->ousts_squatters, NULL,
+         "Move the pods that have no business on a dedicated node off it, at any price."},
         {"max-evictions", 0, FLAG_COUNT, &policy->max_evictions, "N",
          "Seek the best saving for at most N evictions."},
         {"infer-pools", 0, FLAG_SWITCH, &planning->resolve.infer_pools, NULL,
@@ -60,7 +63,9 @@ static bool check_flags(struct planning *planning, struct error *err)
         !planning->no_consolidate && planning->policy.strategy == STRATEGY_PACK;
     if (planning->policy.max_node_share <= 0)
         return error_set(err, "--max-node-share must be above 0");
-    return policy_flags_apply(&planning->policy_flags, err);
+    const char *dedication;
+    return policy_flags_apply(&planning->policy_flags, err) &&
+           dedication_flags_apply(&planning->policy_flags, &planning->cluster, &dedication, err);
 }
 
 /* So that no sum of prices can overflow, even with a node for each pod. */
@@ -95,14 +100,22 @@ static bool read_cluster(struct planning *planning, struct error *err)
     return ok;
 }
 
+static bool resolve(struct planning *planning, struct error *err)
+{
+    outlook_update_nodes(&planning->cluster);
+    if (!cluster_resolve(&planning->cluster, &planning->resolve, err))
+        return false;
+    outlook_admit_pods(&planning->cluster, planning->ousts_squatters);
+    return true;
+}
+
 bool planning_read(struct planning *planning, struct error *err)
 {
     planning->policy.progress = meter_start(&planning->meter);
-    const bool ok =
-        check_flags(planning, err) && read_cluster(planning, err) &&
-        (!planning->paths.len ||
-         read_inputs(&planning->cluster, planning->paths, planning->policy.progress, err)) &&
-        cluster_resolve(&planning->cluster, &planning->resolve, err) && check_money(planning, err);
+    const bool ok = check_flags(planning, err) && read_cluster(planning, err) &&
+                    (!planning->paths.len || read_inputs(&planning->cluster, planning->paths,
+                                                         planning->policy.progress, err)) &&
+                    resolve(planning, err) && check_money(planning, err);
     meter_clear(&planning->meter);
     return ok;
 }

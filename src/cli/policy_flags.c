@@ -1,5 +1,8 @@
 #include "cli/policy_flags.h"
 
+#include "doc/json_text.h"
+#include "model/load.h"
+
 void policy_flags_add(struct command_line *line, struct policy_flags *flags)
 {
     struct policy *policy = flags->policy;
@@ -39,6 +42,65 @@ void policy_flags_add(struct command_line *line, struct policy_flags *flags)
 
     };
     flags_add(line, all, ARRAY_LEN(all));
+    dedication_flags_add(line, flags);
+}
+
+void dedication_flags_add(struct command_line *line, struct policy_flags *flags)
+{
+    const struct flag all[] = {
+        {"dedicate", 0, FLAG_WORDS, &flags->dedicated, "RESOURCE",
+         "Taint the nodes that offer this resource, such as 'nvidia.com/*', and let in the pods "
+         "that ask for it. May be repeated."},
+        {"dedicate-exempt", 0, FLAG_WORDS, &flags->exempt, "NAMESPACE[/DAEMONSET]",
+         "Let this DaemonSet, or all in this namespace, onto those nodes. May be repeated."},
+        {"dedicate-strict", 0, FLAG_SWITCH, &flags->is_strict, NULL,
+         "Keep other pods out even if they tolerate the taint or name the node."},
+    };
+    flags_add(line, all, ARRAY_LEN(all));
+}
+
+static void add_words(struct text *json, const char *key, word_vec words, bool with_slash)
+{
+    json_add(json, ",%s:[", key);
+    EACH (word, words) {
+        if ((strchr(*word, '/') != NULL) != with_slash)
+            continue;
+        json_separate(json);
+        json_add(json, "%s", *word);
+    }
+    json_add(json, "]");
+}
+
+bool dedication_flags_apply(const struct policy_flags *flags, struct cluster *cluster,
+                            const char **json, struct error *err)
+{
+    struct text text = {.arena = &cluster->arena};
+    struct json_reader reader = {0};
+    *json = NULL;
+    if (!flags->dedicated.len)
+        return !(flags->exempt.len || flags->is_strict) ||
+               error_set(err, "--dedicate-exempt and --dedicate-strict need --dedicate");
+    EACH (word, flags->dedicated)
+        if (!strchr(*word, '/'))
+            return error_set(err,
+                             "--dedicate \"%.200s\": expected an extended resource, such as "
+                             "nvidia.com/gpu or 'nvidia.com/*'",
+                             *word);
+    /* No object in a cluster can have this name. */
+    json_add(&text,
+             "{'apiVersion':'stowage.dev/"
+             "v1','kind':'Dedication','metadata':{'name':'--dedicate'},'spec':{'strict':%-s",
+             flags->is_strict ? "true" : "false");
+    add_words(&text, "resources", flags->dedicated, true);
+    add_words(&text, "exemptDaemonSets", flags->exempt, true);
+    add_words(&text, "exemptNamespaces", flags->exempt, false);
+    json_add(&text, "}}");
+    *json = text_chars(&text);
+    const struct document document = {json_read(&reader, str_of(*json)), STR(""),
+                                      STR("Dedication")};
+    const bool ok = cluster_add(cluster, &cluster->arena, &document, err);
+    json_reader_free(&reader);
+    return ok;
 }
 
 bool policy_flags_apply(const struct policy_flags *flags, struct error *err)

@@ -12,6 +12,9 @@ struct policy_flags {
     struct policy *policy;
     struct resolve_options *resolve;
     word_vec movable_owners;
+    word_vec dedicated;
+    word_vec exempt;
+    bool is_strict;
     bool no_replace;
     bool no_preempt;
 };
@@ -20,6 +23,14 @@ void policy_flags_add(struct command_line *line, struct policy_flags *flags);
 
 /* Checks them, and completes the policy. */
 MUST_USE bool policy_flags_apply(const struct policy_flags *flags, struct error *err);
+
+/* --dedicate and its kin, which `policy_flags_add` includes. */
+void dedication_flags_add(struct command_line *line, struct policy_flags *flags);
+
+/* The Dedication that they amount to, as JSON, which is also added to `cluster`; or NULL for none.
+ */
+MUST_USE bool dedication_flags_apply(const struct policy_flags *flags, struct cluster *cluster,
+                                     const char **json, struct error *err);
 
 /* --kubeconfig and --context. */
 void cluster_flags_add(struct command_line *line, struct kube_choice *choice);

@@ -1,12 +1,7 @@
 #include <unistd.h>
 
 #include "cli/commands.h"
-#include "cli/flag_file.h"
-#include "cli/inputs.h"
-#include "cli/policy_flags.h"
-#include "controller/controller.h"
-#include "doc/json_text.h"
-#include "model/load.h"
+#include "cli/serving.h"
 
 static const char usage[] =
     "Usage: stowage run [flags]\n"
@@ -25,33 +20,12 @@ static const char usage[] =
     "  stowage run --provider simulated --consolidate -f nodepool.yaml\n"
     "\n";
 
-struct request {
-    struct arena arena;
-    struct command_line line;
-    struct options options;
-    struct policy_flags policy_flags;
-    struct kube_choice choice;
-    struct log log;
-    const char *config_path;
-    word_vec paths;
-    word_vec shortages;
-    word_vec given;
-    struct cluster trial; /* takes the files' objects, only to check them */
-};
-
-static void add_flags(struct request *request)
+static void add_flags(struct serving *serving, word_vec *shortages)
 {
-    struct options *options = &request->options;
+    struct options *options = &serving->options;
     const struct flag flags[] = {
-        {"config", 0, FLAG_WORD, &request->config_path, "PATH",
-         "A YAML file of flags, such as \"provider: karpenter\". The command line overrides it."},
-        {"filename", 'f', FLAG_WORDS, &request->paths, "PATH",
-         "NodePools and InstanceTypes, besides the cluster's or in place of those of the same "
-         "name. May be repeated."},
         {"dry-run", 0, FLAG_SWITCH, &options->dry_run, NULL,
          "Log what would be done, and write nothing."},
-        {"scheduler-name", 0, FLAG_WORD, &options->scheduler_name, "NAME",
-         "Schedule the pods that name this. It names the lease too. Default stowage."},
         {"kube-qps", 0, FLAG_COUNT, &options->kube_qps, "N",
          "The most writes a second; 0 for no limit. Default 200."},
         {"node-start-limit", 0, FLAG_COUNT, &options->node_start_limit, "N",
@@ -74,7 +48,7 @@ static void add_flags(struct request *request)
          "How long one call of that program may take. Default 2m."},
         {"simulated-delay", 0, FLAG_DURATION, &options->simulated_delay, "TIME",
          "How long a simulated node takes to appear. Default 2s."},
-        {"simulated-shortage", 0, FLAG_WORDS, &request->shortages, "TYPE[/ZONE[/CAPACITY-TYPE]]",
+        {"simulated-shortage", 0, FLAG_WORDS, shortages, "TYPE[/ZONE[/CAPACITY-TYPE]]",
          "Offerings that are sold out, with wildcards: 'm5.*' or '*/us-east-1a'. May be repeated."},
         {"consolidate", 0, FLAG_SWITCH, &options->consolidate, NULL,
          "Move pods and remove or replace nodes to save money. Needs --provider."},
@@ -93,49 +67,15 @@ static void add_flags(struct request *request)
          "Where the lease is. Default kube-system."},
         {"lease-duration", 0, FLAG_DURATION, &options->lease_duration, "TIME",
          "How long a silent leader keeps the lease. Default 15s."},
-        {"listen", 0, FLAG_WORD, &options->listen, "HOST:PORT",
-         "Where to serve /healthz, /readyz and /metrics; empty for nowhere. Default "
-         "127.0.0.1:9770."},
-        {"log-level", 0, FLAG_CHOICE, &request->log.least, "debug|info|warn|error",
-         "Default info; debug logs each pod."},
-        {"log-format", 0, FLAG_CHOICE, &request->log.format, "text|json",
-         "Default text, as key=value."},
+        {"features", 0, FLAG_SWITCH, &options->features, NULL,
+         "Apply NodeFeatureRules to the nodes, in place of an nfd-master."},
+        {"allow-no-execute", 0, FLAG_SWITCH, &options->allows_no_execute, NULL,
+         "Let rules and dedications add NoExecute taints, which evict pods."},
+        {"webhook", 0, FLAG_SWITCH, &options->webhook.is_served, NULL,
+         "Serve and register the mutating webhook."},
     };
-    cluster_flags_add(&request->line, &request->choice);
-    flags_add(&request->line, flags, ARRAY_LEN(flags));
-    policy_flags_add(&request->line, &request->policy_flags);
-}
-
-static bool accept_given(void *context, const struct document *document, struct error *err)
-{
-    struct request *request = context;
-    const bool is_pool = str_is(document->kind, "NodePool");
-    struct text json = {.arena = &request->arena};
-    const size_t skipped = request->trial.skipped.len;
-    if (!is_pool && !str_is(document->kind, "InstanceType")) {
-        LOG(&request->log, LOG_WARN,
-            "-f takes only NodePools and InstanceTypes, so an object is skipped", "kind",
-            str_chars(&request->arena, document->kind), "name",
-            str_chars(&request->arena, str_at(document->root, "metadata.name")));
-        return true;
-    }
-    if (is_pool && request->options.provider == PROVIDER_KARPENTER)
-        return error_set(
-            err, "Karpenter launches only for a NodePool that is in the cluster: apply it there");
-    if (!cluster_add(&request->trial, &request->arena, document, err))
-        return false;
-    if (request->trial.skipped.len > skipped)
-        return error_set(err, "%.*s: apiVersion %.*s is not understood", STR_BRIEF(document->kind),
-                         STR_BRIEF(document->api_version));
-    const struct value *metadata = value_get(document->root, "metadata");
-    json_add(
-        &json,
-        "{'apiVersion':%s,'kind':%s,'metadata':{'name':%p,'labels':%p,'annotations':%p},'spec':%p}",
-        str_chars(&request->arena, document->api_version), is_pool ? "NodePool" : "InstanceType",
-        value_get(metadata, "name"), value_get(metadata, "labels"),
-        value_get(metadata, "annotations"), value_get(document->root, "spec"));
-    PUSH(&request->arena, request->given, text_chars(&json));
-    return true;
+    flags_add(&serving->line, flags, ARRAY_LEN(flags));
+    policy_flags_add(&serving->line, &serving->policy_flags);
 }
 
 static bool check_provider(const struct options *options, struct error *err)
@@ -155,11 +95,9 @@ static bool check_provider(const struct options *options, struct error *err)
     return true;
 }
 
-static bool check(struct request *request, struct error *err)
+static bool check(struct serving *serving, struct error *err)
 {
-    struct options *options = &request->options;
-    if (request->line.operands.len)
-        return error_set(err, "unexpected argument \"%.200s\"", request->line.operands.at[0]);
+    struct options *options = &serving->options;
     if (options->lease_duration < 1 || options->launch_timeout < 1 || options->drain_timeout < 1 ||
         options->provider_timeout <= 0)
         return error_set(err, "--lease-duration, --launch-timeout and --drain-timeout must be at "
@@ -168,39 +106,28 @@ static bool check(struct request *request, struct error *err)
         return error_set(err, "--scheduler-name and --lease-namespace cannot be empty");
     if (options->consolidate && options->policy.strategy == STRATEGY_SPREAD)
         return error_set(err, "--strategy spread removes no node, so it excludes --consolidate");
-    return check_provider(options, err) && policy_flags_apply(&request->policy_flags, err);
+    return check_provider(options, err) && policy_flags_apply(&serving->policy_flags, err);
 }
 
-static bool run(struct request *request, struct error *err)
+static bool run(struct serving *serving, const word_vec *shortages, struct error *err)
 {
-    struct options *options = &request->options;
-    struct kube_config config;
-    if ((request->config_path && !flag_file_apply(&request->line, request->config_path, err)) ||
-        !check(request, err) ||
-        (request->paths.len &&
-         !read_paths(request->paths, (struct document_sink){accept_given, request}, err)) ||
-        !kube_config_load(&request->arena, request->choice, &config, err))
+    if (!serving_complete_flags(serving, err) || !check(serving, err))
         return false;
-    options->given.at = request->given.at;
-    options->given.len = request->given.len;
-    options->simulated_shortages.at = request->shortages.at;
-    options->simulated_shortages.len = request->shortages.len;
-    return controller_run(options, &config, &request->log, err);
+    serving->options.simulated_shortages.at = shortages->at;
+    serving->options.simulated_shortages.len = shortages->len;
+    return serving_run(serving, err);
 }
 
 enum exit_code command_run(struct page *out, int argc, char *const *argv)
 {
-    struct request request = {
-        .line.arena = &request.arena,
-        .options = options_default(),
-        .log = {stderr, LOG_AS_TEXT, LOG_INFO},
-        .policy_flags = {&request.options.policy, &request.options.resolve, .no_replace = false}};
+    struct serving serving;
     struct error err;
-    cluster_init(&request.trial);
-    add_flags(&request);
-    const bool ok = flags_parse(&request.line, argc, argv, &err) &&
-                    (flags_help_if_asked(out, &request.line, usage) || run(&request, &err));
-    cluster_free(&request.trial);
-    arena_free(&request.arena);
+    word_vec shortages = {0};
+    serving_init(&serving);
+    add_flags(&serving, &shortages);
+    const bool ok =
+        flags_parse(&serving.line, argc, argv, &err) &&
+        (flags_help_if_asked(out, &serving.line, usage) || run(&serving, &shortages, &err));
+    serving_free(&serving);
     return ok ? EXIT_DONE : refuse(&err);
 }

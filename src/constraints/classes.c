@@ -11,7 +11,7 @@ struct class_key {
     int32_t priority;
     uint32_t role;
     uint16_t shuns_spot_launches;
-    uint16_t drain_only;
+    uint16_t marks;
     int32_t home_weight; /* of its node's pool */
     uint32_t nominated_node;
     sym gang_name;
@@ -118,7 +118,7 @@ static uint32_t find_class(struct sorter *sorter, uint32_t index)
         .eviction_cost = eviction_cost(pod, problem->policy),
         .role = role_of(problem, index),
         .shuns_spot_launches = shuns_spot_launches(problem->cluster, pod),
-        .drain_only = pod_is_drain_only(pod),
+        .marks = pod->disruption.marks & (MARK_DRAIN_ONLY | MARK_OUSTED),
         .home_weight = home_weight(problem->cluster, pod),
         .nominated_node = pod->nominated_node,
         .gang_name = pod->gang_name,

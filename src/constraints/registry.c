@@ -6,6 +6,7 @@
     X(node_name)                                                                                   \
     X(cordon)                                                                                      \
     X(taints)                                                                                      \
+    X(strict_dedication)                                                                           \
     X(node_affinity)                                                                               \
     X(host_ports)                                                                                  \
     X(resources)                                                                                   \

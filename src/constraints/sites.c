@@ -46,7 +46,7 @@ taint_list site_taints(const struct sites *sites, uint32_t site)
 {
     const struct cluster *cluster = sites->cluster;
     return site < sites->existing ? cluster->nodes.at[site].taints
-                                  : cluster->pools.at[site_offer(sites, site)->pool].taints;
+                                  : site_offer(sites, site)->taints;
 }
 
 amount_list site_capacity(const struct sites *sites, uint32_t site)

@@ -5,6 +5,7 @@
 
 #include "controller/leader.h"
 #include "controller/status_server.h"
+#include "controller/webhook/webhook.h"
 #include "kube/lease.h"
 #include "os/clock.h"
 #include "os/signals.h"
@@ -14,11 +15,14 @@
 #define WIND_DOWN_TIME 5.0
 #define RELEASE_TIME 2.0
 
+#define WEBHOOK_UNREADY "the webhook is not registered yet"
+
 struct replica {
     const struct options *options;
     const struct kube_config *config;
     const struct log *log;
     struct status_server *server;
+    struct webhook *webhook;
     struct metrics metrics;
     int signals;
     const char *identity;
@@ -50,6 +54,8 @@ static void publish(struct replica *replica, const struct term *term)
     const char *why = term->leader ? leader_why_unready(term->leader, &replica->scratch)
                       : term->lease.has_contact ? NULL
                                                 : "cannot reach the lease";
+    if (!why && replica->webhook && !webhook_is_ready(replica->webhook))
+        why = WEBHOOK_UNREADY;
     replica->published_at = now;
     replica->metrics.gauges[GAUGE_LEADER] = term->leader != NULL;
     status_server_update(replica->server, why,
@@ -90,8 +96,9 @@ static void step_down_in_order(struct replica *replica, struct term *term)
     }
 }
 
-static void serve_term(struct replica *replica)
+static bool serve_term(struct replica *replica, struct error *err)
 {
+    bool ok = true;
     const struct options *options = replica->options;
     struct term term = {
         .client = client_new(replica->config,
@@ -114,13 +121,12 @@ static void serve_term(struct replica *replica)
             LOG(replica->log, LOG_INFO, "leading", "identity", replica->identity);
             term.leader = leader_new(options, replica->log, &replica->metrics, term.client);
         }
-        if (stop_is_requested(replica->signals)) {
+        if (!ok || stop_is_requested(replica->signals)) {
             if (term.leader)
                 step_down_in_order(replica, &term);
             break;
         }
-        if (term.leader)
-            leader_tick(term.leader);
+        ok = !term.leader || leader_tick(term.leader, err);
         publish(replica, &term);
         client_poll(term.client);
     }
@@ -131,6 +137,19 @@ static void serve_term(struct replica *replica)
         leader_free(term.leader);
     lease_free(&term.lease);
     metrics_step_down(&replica->metrics);
+    return ok;
+}
+
+static bool serve(struct replica *replica, struct error *err)
+{
+    while (!stop_await(replica->signals, replica->options->webhook.is_all ? PUBLISH_INTERVAL : 0)) {
+        if (!replica->options->webhook.is_all && !serve_term(replica, err))
+            return false;
+        if (replica->options->webhook.is_all && replica->server)
+            status_server_update(replica->server,
+                                 webhook_is_ready(replica->webhook) ? NULL : WEBHOOK_UNREADY, "");
+    }
+    return true;
 }
 
 bool controller_run(const struct options *options, const struct kube_config *config,
@@ -153,13 +172,15 @@ bool controller_run(const struct options *options, const struct kube_config *con
         arena_format(&arena, "%u", replica.server ? status_server_port(replica.server) : 0));
     if (config->skips_verification)
         LOG(log, LOG_WARN, "the kubeconfig turns the check of the server's certificate off");
-    while (!stop_is_requested(replica.signals))
-        serve_term(&replica);
+    replica.webhook = options->webhook.is_served ? webhook_start(options, config, log, err) : NULL;
+    const bool ok = (replica.webhook || !options->webhook.is_served) && serve(&replica, err);
+    if (replica.webhook)
+        webhook_stop(replica.webhook);
     LOG(log, LOG_INFO, "stopped");
     if (replica.server)
         status_server_stop(replica.server);
     close(replica.signals);
     arena_free(&replica.scratch);
     arena_free(&arena);
-    return true;
+    return ok;
 }

@@ -1,5 +1,6 @@
 #include "controller/kinds.h"
 
+#define NFD "nfd.k8s-sigs.io/v1alpha1"
 #define STORAGE "storage.k8s.io/v1"
 #define KARPENTER "karpenter.sh/v1 karpenter.sh/v1beta1"
 
@@ -29,6 +30,10 @@ static const struct resource resources[KIND_COUNT] = {
     [KIND_CSI_NODE] = {"CSINode", "csinodes", STORAGE, .namespaced = false},
     [KIND_CSI_DRIVER] = {"CSIDriver", "csidrivers", STORAGE, .namespaced = false},
     [KIND_ATTACHMENT] = {"VolumeAttachment", "volumeattachments", STORAGE, .namespaced = false},
+    [KIND_NODE_FEATURE] = {"NodeFeature", "nodefeatures", NFD, .namespaced = true,
+                           .may_be_absent = true, .page_size = 50},
+    [KIND_RULE_SET] = {"NodeFeatureRule", "nodefeaturerules", NFD, .may_be_absent = true},
+    [KIND_DEDICATION] = {"Dedication", "dedications", "stowage.dev/v1", .may_be_absent = true},
     [KIND_DEVICE_CLAIM] = {"ResourceClaim", "resourceclaims",
                            "resource.k8s.io/v1 resource.k8s.io/v1beta2 resource.k8s.io/v1beta1",
                            .namespaced = true, .may_be_absent = true},
@@ -42,4 +47,12 @@ const struct resource *kind_resource(enum kind kind)
 enum kind kind_of(const struct resource *resource)
 {
     return (enum kind)(resource - resources);
+}
+
+enum kind kind_named(struct str name)
+{
+    enum kind kind = 0;
+    while (kind < KIND_COUNT && !str_is(name, resources[kind].kind))
+        kind++;
+    return kind;
 }

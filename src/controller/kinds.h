@@ -24,10 +24,15 @@ enum kind {
     KIND_CSI_DRIVER,
     KIND_ATTACHMENT,
     KIND_DEVICE_CLAIM,
+    KIND_NODE_FEATURE,
+    KIND_RULE_SET,
+    KIND_DEDICATION,
     KIND_COUNT,
 };
 
 const struct resource *kind_resource(enum kind kind);
+/* KIND_COUNT if there is none. */
+enum kind kind_named(struct str name);
 enum kind kind_of(const struct resource *resource);
 
 /* The marks that Stowage leaves on objects. */

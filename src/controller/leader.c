@@ -6,6 +6,8 @@
 #include "controller/consolidation/consolidator.h"
 #include "controller/consolidation/marks.h"
 #include "controller/consolidation/moves.h"
+#include "controller/marking/labeller.h"
+#include "controller/marking/tolerations.h"
 #include "controller/mirror/hosts.h"
 #include "controller/provisioner.h"
 #include "controller/scheduling/scheduler.h"
@@ -18,6 +20,8 @@
 struct leader {
     struct runtime runtime;
     struct informer informers[KIND_COUNT];
+    struct labeller labeller;
+    struct tolerator tolerator;
     struct scheduler scheduler;
     struct fleet fleet;
     struct drains drains;
@@ -33,6 +37,8 @@ struct leader {
 
 static bool is_watched(const struct options *options, enum kind kind)
 {
+    if (kind == KIND_NODE_FEATURE || kind == KIND_RULE_SET)
+        return options->features;
     if (kind == KIND_NODE_CLAIM)
         return options->provider == PROVIDER_KARPENTER;
     return kind == KIND_MACHINE ? options->provider != PROVIDER_NONE : kind != KIND_DEVICE_CLAIM;
@@ -53,6 +59,7 @@ struct leader *leader_new(const struct options *options, const struct log *log,
                                   .client = client,
                                   .log = log,
                                   .listener = mirror_listener(&runtime->mirror)};
+    leader->labeller.runtime = leader->tolerator.runtime = runtime;
     scheduler_init(&leader->scheduler, runtime);
     if (options->provider)
         fleet_init(&leader->fleet, runtime);
@@ -170,11 +177,9 @@ static bool can_provide(struct leader *leader)
     return leader->runtime.options->provider && !missing;
 }
 
-void leader_tick(struct leader *leader)
+static void act(struct leader *leader)
 {
     struct runtime *runtime = &leader->runtime;
-    if (!begin_turn(leader))
-        return;
     const bool provides = can_provide(leader), holds_symbols = drains_are_moving(&leader->drains) ||
                                                                leader->consolidator.worker.is_busy;
     if (mirror_is_bloated(&runtime->mirror) && !holds_symbols &&
@@ -182,6 +187,8 @@ void leader_tick(struct leader *leader)
         mirror_compact(&runtime->mirror);
     if (provides)
         fleet_tick(&leader->fleet);
+    tolerator_tick(&leader->tolerator);
+    labeller_tick(&leader->labeller);
     scheduler_tick(&leader->scheduler);
     if (provides) {
         /* Between two searches there is a turn with none, in which the mirror can be compacted. */
@@ -201,6 +208,22 @@ void leader_tick(struct leader *leader)
         leader->gauges_at = runtime->now + GAUGE_INTERVAL;
         take_gauges(leader);
     }
+}
+
+bool leader_tick(struct leader *leader, struct error *err)
+{
+    const struct runtime *runtime = &leader->runtime;
+    const bool had_begun = leader->has_begun;
+    if (!begin_turn(leader))
+        return true;
+    const struct object *master = chain_first(&runtime->mirror.nfd_masters);
+    if (!had_begun && master && runtime->options->features && !runtime->options->dry_run)
+        return error_set(err,
+                         "--features cannot be used beside the nfd-master in pod %s, as each would "
+                         "undo the other: stop that first, and keep its workers",
+                         master->key);
+    act(leader);
+    return true;
 }
 
 bool leader_wind_down(struct leader *leader)

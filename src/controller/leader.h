@@ -13,8 +13,8 @@ struct leader;
 struct leader *leader_new(const struct options *options, const struct log *log,
                           struct metrics *metrics, struct client *client);
 
-/* Call it after each poll of the client. */
-void leader_tick(struct leader *leader);
+/* Call it after each poll of the client. Fails if the cluster rules the options out. */
+MUST_USE bool leader_tick(struct leader *leader, struct error *err);
 
 /* The same, for when the process is to end: it begins nothing, and calls drains off. Returns
  * whether all is at rest. */

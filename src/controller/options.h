@@ -14,10 +14,21 @@ enum provider_kind {
 
 #define PROVIDER_CHOICES "none|karpenter|exec|simulated"
 
+struct webhook_options {
+    bool is_served;
+    bool is_all; /* the process does nothing else */
+    const char *listen;
+    const char *namespace; /* of its Service and its Secret */
+    const char *service;
+    const char *url;                /* or NULL, for the Service */
+    const char *certificate_folder; /* or NULL, to make its own */
+    double certificate_lifetime;
+};
+
 struct options {
     struct policy policy;
     struct resolve_options resolve;
-    LIST(const char *) given; /* NodePools and InstanceTypes from files, as JSON */
+    LIST(const char *) given; /* objects from files and flags, as JSON */
     const char *scheduler_name;
     bool dry_run;
     uint64_t kube_qps;
@@ -38,6 +49,10 @@ struct options {
     double quiet_time;
     double drain_timeout;
     double move_cooldown;
+
+    bool features;
+    bool allows_no_execute;
+    struct webhook_options webhook;
 
     bool leader_elect;
     const char *lease_namespace;
@@ -60,6 +75,7 @@ static inline struct options options_default(void)
                             .quiet_time = 15,
                             .drain_timeout = 300,
                             .move_cooldown = 900,
+                            .webhook = {.listen = ":9443", .certificate_lifetime = 365 * 24 * 3600},
                             .leader_elect = true,
                             .lease_namespace = "kube-system",
                             .lease_duration = 15,

@@ -27,12 +27,6 @@ static void on_object(void *context, const struct informer *informer, const stru
                        !snapshot->sink.accept(snapshot->sink.context, &document, snapshot->err);
 }
 
-static void on_listed(void *context, const struct informer *informer)
-{
-    (void)context;
-    (void)informer;
-}
-
 bool snapshot_read(const struct kube_config *config, struct document_sink sink, struct error *err)
 {
     struct snapshot snapshot = {.sink = sink, .err = err};
@@ -48,7 +42,7 @@ bool snapshot_read(const struct kube_config *config, struct document_sink sink, 
         *informer = (struct informer){.resource = kind_resource(kind),
                                       .client = client,
                                       .lists_only = true,
-                                      .listener = {on_object, NULL, on_listed, &snapshot}};
+                                      .listener = {on_object, NULL, NULL, &snapshot}};
         while (kind != KIND_MACHINE && informer->stage != INFORMER_DONE && !snapshot.failed) {
             informer_tick(informer);
             client_poll(client);

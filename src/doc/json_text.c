@@ -79,6 +79,16 @@ void json_add_value(struct text *text, const struct value *value)
     add_tree(text, value, STR(""), NULL);
 }
 
+void json_add_members(struct text *text, const struct value *map)
+{
+    const member_list members = value_members(map);
+    EACH (member, members) {
+        json_separate(text);
+        json_add_string(text, member_key(member));
+        json_add(text, ":%p", &member->value);
+    }
+}
+
 void json_add_pruned(struct text *text, const struct value *value, member_filter *leaves_out)
 {
     add_tree(text, value, STR(""), leaves_out);

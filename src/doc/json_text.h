@@ -10,6 +10,9 @@ void json_add_string(struct text *text, struct str chars);
 /* A NULL value is written as null. */
 void json_add_value(struct text *text, const struct value *value);
 
+/* Those of a map, into a map that is being written. */
+void json_add_members(struct text *text, const struct value *map);
+
 /* Tells which members to leave out. `parent` is the key of the map, or of the list that holds it.
  */
 typedef bool member_filter(struct str parent, struct str key);

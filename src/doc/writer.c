@@ -124,7 +124,10 @@ void write_end(struct writer *writer)
 void write_string(struct writer *writer, const char *key, const char *chars)
 {
     begin_value(writer, key, false);
-    put_string(writer, chars);
+    if (chars)
+        put_string(writer, chars);
+    else
+        fputs("null", writer->out);
 }
 
 void write_int(struct writer *writer, const char *key, int64_t number)

@@ -33,6 +33,7 @@ void write_row(struct writer *writer, const char *key);
 void write_list(struct writer *writer, const char *key);
 void write_end(struct writer *writer);
 
+/* NULL is written as null. */
 void write_string(struct writer *writer, const char *key, const char *chars);
 void write_int(struct writer *writer, const char *key, int64_t number);
 void write_bool(struct writer *writer, const char *key, bool truth);

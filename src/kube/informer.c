@@ -70,6 +70,12 @@ static void fail(struct informer *informer, int status, const char *problem)
     arena_free(&arena);
 }
 
+static void tell_listed(const struct informer *informer)
+{
+    if (informer->listener.listed)
+        informer->listener.listed(informer->listener.context, informer);
+}
+
 static void on_discovery(void *context, const struct reply *reply)
 {
     struct informer *informer = context;
@@ -83,7 +89,7 @@ static void on_discovery(void *context, const struct reply *reply)
         informer->is_current = false;
     } else if (!informer->versions_left.len) {
         informer->listing++;
-        informer->listener.listed(informer->listener.context, informer);
+        tell_listed(informer);
         informer->stage = informer->lists_only ? INFORMER_DONE : INFORMER_ABSENT;
         informer->is_current = true;
         informer->not_before = clock_seconds() + ABSENT_RECHECK;
@@ -124,7 +130,7 @@ static void on_page(void *context, const struct reply *reply)
     str_keep(&informer->position, token.len ? token : version);
     if (token.len)
         return;
-    informer->listener.listed(informer->listener.context, informer);
+    tell_listed(informer);
     informer->stage = informer->lists_only ? INFORMER_DONE : INFORMER_WATCHING;
     informer->is_current = informer->lists_only;
     succeed(informer);
@@ -193,8 +199,10 @@ static struct call next_call(struct informer *informer, struct arena *arena)
     const char *position = url_escape(arena, informer->position ? informer->position : "");
     if (informer->stage == INFORMER_LISTING) {
         informer->listing += !informer->position;
-        return (struct call){.path = arena_format(arena, "%slimit=%d%s%s", collection, PAGE_SIZE,
-                                                  *position ? "&continue=" : "", position),
+        return (struct call){.path =
+                                 arena_format(arena, "%slimit=%d%s%s", collection,
+                                              resource->page_size ? resource->page_size : PAGE_SIZE,
+                                              *position ? "&continue=" : "", position),
                              .timeout = 120,
                              .on_reply = on_page};
     }

@@ -12,6 +12,7 @@ struct resource {
     const char *versions; /* space-separated, as in apiVersion; the first that is served counts */
     bool namespaced;
     bool may_be_absent;
+    int page_size;        /* for large objects; 0 for the usual */
     const char *selector; /* a query parameter that narrows lists and watches, or NULL */
 };
 
@@ -24,7 +25,8 @@ struct informer;
 struct informer_listener {
     void (*changed)(void *context, const struct informer *informer, const struct value *object);
     void (*deleted)(void *context, const struct informer *informer, const struct value *object);
-    /* A list is complete: what has not changed since `informer->listing` got its value is gone. */
+    /* Optional. A list is complete: what has not changed since `informer->listing` got its value is
+     * gone. */
     void (*listed)(void *context, const struct informer *informer);
     void *context;
 };
@@ -62,7 +64,7 @@ struct informer {
 /* Sends the next request, if one is due. */
 void informer_tick(struct informer *informer);
 
-/* Only after its client is freed. */
+/* Only once it is done, or its client is freed. */
 void informer_free(struct informer *informer);
 
 /* "list pods", or "watch nodepools.karpenter.sh": what the informer is asking for. */

@@ -37,6 +37,7 @@ enum price_source {
 struct node {
     sym name;
     label_list labels;
+    label_list annotations;
     taint_list taints;
     amount_list capacity;
     amount_list allocatable;

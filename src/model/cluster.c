@@ -14,6 +14,7 @@ void cluster_fork(struct cluster *cluster, const struct cluster *parent)
     *cluster = (struct cluster){.price_date = parent->price_date,
                                 .price_region = parent->price_region,
                                 .other_region = parent->other_region,
+                                .bars_no_execute = parent->bars_no_execute,
                                 .spot_discount = parent->spot_discount};
     cluster->symbols = interner_fork(&cluster->arena, &parent->symbols);
     cluster->shared = interner_fork(&cluster->arena, &parent->shared);

@@ -5,6 +5,7 @@
 
 #include "base/table.h"
 #include "model/capacity.h"
+#include "model/features.h"
 #include "model/pod.h"
 
 /* A controller of replicas. */
@@ -102,6 +103,14 @@ struct cluster {
     TABLE(amount_list) attach_limits;                  /* by node, and then by CSI driver */
     TABLE(struct volume_attachment) attachments;       /* by name */
     TABLE(struct device_claim) device_claims;          /* by object_key */
+
+    TABLE(struct node_feature) node_features; /* by object_key */
+    TABLE(struct rule_set) rule_sets;         /* by name */
+    TABLE(struct dedication) dedications;     /* by name */
+    bool bars_no_execute;                     /* no NoExecute taint may be added */
+    /* What those have done to the nodes above, and whom that concerns. */
+    VEC(struct node_update) updates;
+    VEC(struct intruder) intruders;
 
     TABLE(struct kind_count) skipped; /* by kind */
     TABLE(struct notice) warnings;    /* by message */

@@ -38,6 +38,9 @@ static const struct kind kinds[] = {
     {"Provisioner", "karpenter.sh/v1alpha5", false, decode_provisioner},
     {"NodeClaim", "karpenter.sh/v1 karpenter.sh/v1beta1", false, decode_node_claim},
     {"InstanceType", "stowage.dev/v1", false, decode_instance_type},
+    {"NodeFeature", "nfd.k8s-sigs.io/v1alpha1", true, decode_node_feature},
+    {"NodeFeatureRule", "nfd.k8s-sigs.io/v1alpha1", false, decode_rule_set},
+    {"Dedication", "stowage.dev/v1", false, decode_dedication},
 };
 
 /* Kinds that are skipped although they can change where pods go. */

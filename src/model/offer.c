@@ -1,5 +1,7 @@
 #include "model/offer.h"
 
+#include "model/dedication.h"
+
 sym offer_label(const struct cluster *cluster, const struct offer *offer, sym key)
 {
     const struct pool *pool = &cluster->pools.at[offer->pool];
@@ -78,17 +80,21 @@ static bool pool_allows(const struct cluster *cluster, const struct offer *offer
 struct offer_set offers_list(struct arena *arena, const struct cluster *cluster)
 {
     const struct label_chooser *chooser = label_chooser_new(arena, cluster);
-    struct offer_set set = {.first = NEW_ARRAY(arena, uint32_t, cluster->pools.len + 1)};
+    struct offer_set set = {.first = NEW_ARRAY(arena, uint32_t, cluster->pools.len + 1),
+                            .obstacles = NEW_ARRAY(arena, const struct pod *, cluster->pools.len)};
 
     for (uint32_t p = 0; p < cluster->pools.len; p++) {
         bool curtailed = false;
         const choice_vec choices = label_choices(chooser, &cluster->pools.at[p], &curtailed);
         EACH (type, cluster->types) {
             for (size_t i = 0; i < type->offerings.len * choices.len; i++) {
-                const struct offer offer = {p, type, &type->offerings.at[i / choices.len],
-                                            choices.at[i % choices.len]};
-                if (!offer.offering->unavailable && pool_allows(cluster, &offer))
-                    PUSH(arena, set.offers, offer);
+                struct offer offer = {p, type, &type->offerings.at[i / choices.len],
+                                      cluster->pools.at[p].taints, choices.at[i % choices.len]};
+                if (offer.offering->unavailable || !pool_allows(cluster, &offer))
+                    continue;
+                const struct pod *obstacle = dedicate_offer(arena, cluster, &offer);
+                set.obstacles[p] = obstacle ? obstacle : set.obstacles[p];
+                PUSH(arena, set.offers, offer);
             }
         }
         set.first[p + 1] = (uint32_t)set.offers.len;

@@ -8,15 +8,17 @@ struct offer {
     uint32_t pool;
     const struct instance_type *type;
     const struct offering *offering;
+    taint_list taints; /* the pool's, and then the dedications' */
     label_list chosen; /* for keys that the pool's requirements name and nothing else sets */
 };
 
 typedef VEC(struct offer) offer_vec;
 
 struct offer_set {
-    offer_vec offers; /* pool by pool, then type by type */
-    uint32_t *first;  /* pool p has offers first[p] to first[p + 1] - 1 */
-    id_vec curtailed; /* pools with more than MAX_LABEL_CHOICES */
+    offer_vec offers;             /* pool by pool, then type by type */
+    uint32_t *first;              /* pool p has offers first[p] to first[p + 1] - 1 */
+    const struct pod **obstacles; /* by pool: a DaemonSet that holds a dedication back, or NULL */
+    id_vec curtailed;             /* pools with more than MAX_LABEL_CHOICES */
 };
 
 struct offer_set offers_list(struct arena *arena, const struct cluster *cluster);

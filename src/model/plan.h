@@ -13,6 +13,8 @@ enum step_op {
     STEP_CORDON,
     STEP_MOVE,
     STEP_REMOVE,
+    STEP_UPDATE_NODE,
+    STEP_TOLERATE, /* it has no node */
 };
 
 /* A node that exists, or that the plan launches. The existing ones come first, in the cluster's
@@ -21,7 +23,8 @@ struct plan_node {
     const char *name;
     money price;
     bool estimated;
-    uint32_t pods; /* after the plan, without DaemonSet and static pods */
+    const struct node_update *update; /* or NULL */
+    uint32_t pods;                    /* after the plan, without DaemonSet and static pods */
 
     /* Of an existing node only. */
     bool removed;
@@ -107,6 +110,9 @@ struct plan {
     VEC(struct utilisation) utilisation; /* of the whole cluster, after the plan */
     VEC(struct notice) warnings;         /* the cluster's, and the planner's */
 };
+
+/* A blank one for a step that has none. */
+const struct plan_node *step_node(const struct plan *plan, const struct step *step);
 
 const char *step_op_name(enum step_op op);
 

@@ -78,10 +78,11 @@ enum pod_mark {
     MARK_HOST_PATH = 1 << 5,
     MARK_NOT_STARTED = 1 << 6,
     MARK_UNREADY = 1 << 7,
-    /* Only a controller sets these. */
-    MARK_DRAIN_ONLY = 1 << 8, /* another scheduler's: it moves only when its node goes */
-    MARK_JUST_MOVED = 1 << 9,
-    MARK_SURGES = 1 << 10, /* its successor starts first, so its budget will allow the eviction */
+    MARK_OUSTED = 1 << 8,     /* it squats on a dedicated node, and is to leave at any price */
+                              /* Only a controller sets these. */
+    MARK_DRAIN_ONLY = 1 << 9, /* another scheduler's: it moves only when its node goes */
+    MARK_JUST_MOVED = 1 << 10,
+    MARK_SURGES = 1 << 11, /* its successor starts first, so its budget will allow the eviction */
 };
 
 /* What bears on evicting a pod. */
@@ -98,9 +99,10 @@ struct pod {
     const struct pod_spec *spec;
     label_list labels;
     LIST(struct claim_use) claims;
-    sym_list device_claims; /* SYM_EMPTY for one that is yet to be made */
-    sym node_name;          /* SYM_EMPTY while it is pending */
-    sym owner_kind;         /* of its controller, or SYM_EMPTY */
+    toleration_list granted; /* by dedications; they are among the spec's too */
+    sym_list device_claims;  /* SYM_EMPTY for one that is yet to be made */
+    sym node_name;           /* SYM_EMPTY while it is pending */
+    sym owner_kind;          /* of its controller, or SYM_EMPTY */
     sym owner_name;
     sym priority_class;
     int32_t priority;
@@ -136,6 +138,11 @@ static inline bool pod_is_replica(const struct pod *pod)
 {
     return pod->owner_kind == SYM_REPLICA_SET || pod->owner_kind == SYM_STATEFUL_SET ||
            pod->owner_kind == SYM_REPLICATION_CONTROLLER;
+}
+
+static inline bool pod_is_ousted(const struct pod *pod)
+{
+    return pod->disruption.marks & MARK_OUSTED;
 }
 
 static inline bool pod_is_drain_only(const struct pod *pod)

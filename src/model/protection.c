@@ -204,8 +204,9 @@ static void assess(struct assessor *assessor, bool *movable)
         if (cluster->pods.at[*id].terminating)
             continue;
         assess_pod(assessor, *id);
-        movable[*id] =
-            !frozen && verdict->holds.len == before && !pod_is_node_agent(&cluster->pods.at[*id]);
+        movable[*id] = (!frozen || (pod_is_ousted(&cluster->pods.at[*id]) &&
+                                    !node->disruption.do_not_disrupt)) &&
+                       verdict->holds.len == before && !pod_is_node_agent(&cluster->pods.at[*id]);
     }
 }
 

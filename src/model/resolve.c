@@ -112,9 +112,8 @@ static bool has_startup_taint(const struct cluster *cluster, const struct node *
 {
     if (node->pool != NONE)
         EACH (startup, cluster->pools.at[node->pool].startup_taints)
-            EACH (taint, node->taints)
-                if (taint->key == startup->key && taint->effect == startup->effect)
-                    return true;
+            if (taint_find(node->taints, startup))
+                return true;
     return false;
 }
 

@@ -39,3 +39,11 @@ const char *taint_format(struct arena *arena, const struct interner *symbols,
                         taint->value == SYM_EMPTY ? "" : "=", sym_str(symbols, taint->value).at,
                         taint_effect_name(taint->effect));
 }
+
+const struct taint *taint_find(taint_list taints, const struct taint *like)
+{
+    EACH (taint, taints)
+        if (taint->key == like->key && taint->effect == like->effect)
+            return taint;
+    return NULL;
+}

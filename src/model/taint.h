@@ -26,6 +26,9 @@ struct toleration {
 typedef LIST(struct taint) taint_list;
 typedef LIST(struct toleration) toleration_list;
 
+/* The one with the same key and effect, or NULL. */
+const struct taint *taint_find(taint_list taints, const struct taint *like);
+
 bool tolerates(toleration_list tolerations, const struct taint *taint);
 
 /* The first NoSchedule or NoExecute taint that is not tolerated, or NULL. */

@@ -23,7 +23,8 @@ static bool any_type_satisfies(const struct cluster *cluster, uint32_t pool,
     EACH (type, cluster->types)
         EACH (offering, type->offerings)
             if (requirement_holds(&cluster->symbols, requirement,
-                                  offer_label(cluster, &(struct offer){pool, type, offering, {0}},
+                                  offer_label(cluster,
+                                              &(struct offer){pool, type, offering, .chosen = {0}},
                                               requirement->key)))
                 return true;
     return false;

@@ -96,6 +96,7 @@ static void add_pods(struct draft *draft, uint32_t class, uint32_t node, int32_t
     draft->notes.at[node].arrivals += entry_arrivals(after) - entry_arrivals(before);
     draft->notes.at[node].departures += evictions;
     draft->score.evictions += evictions;
+    draft->score.stale -= pod_is_ousted(pods->sample) ? evictions : 0;
     draft->score.cost += evictions * pods->eviction_cost +
                          count * (money)(interruption_rate * (double)pods->eviction_cost);
     if (weighed) {

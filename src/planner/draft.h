@@ -36,7 +36,7 @@ typedef VEC(struct change) change_vec;
 
 struct score {
     /* Lower is better, in this order, after the pods that are placed. */
-    int32_t stale;   /* nodes that have expired or drifted */
+    int32_t stale;   /* nodes that have expired or drifted, less the squatters that have left */
     double fallback; /* spent on pools of lower weight, times how much lower */
     money cost;      /* prices, fees, evictions, unmet preferences, and the risk of interruption */
     int64_t unmet;   /* the penalty for preferences, since the draft began to weigh them */

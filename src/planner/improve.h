@@ -10,6 +10,9 @@ bool find_more_room(struct search *search);
 /* Moves running pods off one node at a time, wherever that lets a pending pod in. */
 void make_room(struct search *search, uint64_t work);
 
+/* Moves the pods that are marked as ousted, wherever they can go. */
+void oust_squatters(struct search *search);
+
 /* Seeks cheaper nodes for the pending pods. Moves no running pod. */
 void cut_launch_cost(struct search *search, uint64_t work);
 

@@ -42,6 +42,7 @@ static void find_end_state(struct search *search)
     construct(search->draft, search->pending, &search->budget);
     settle_gangs(search->draft, search->pending, &search->budget);
     search->draft->weighs_wishes = problem->has_wishes && problem->policy->preference_cost > 0;
+    oust_squatters(search);
     find_more_room(search);
     cut_launch_cost(search, search->budget.improvement / (consolidates ? 4 : 1));
     if (consolidates && search->draft->weighs_wishes)

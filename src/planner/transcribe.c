@@ -32,7 +32,21 @@ static void add_step(struct scribe *scribe, enum step_op op, uint32_t node, uint
 {
     const uint32_t action = (uint32_t)scribe->plan->actions.len;
     PUSH(scribe->arena, scribe->plan->steps,
-         (struct step){.op = op, .node = scribe->plan_node[node], .pod = pod, .action = action});
+         (struct step){.op = op,
+                       .node = node == NONE ? NONE : scribe->plan_node[node],
+                       .pod = pod,
+                       .action = action});
+}
+
+static const struct node_update *dedicate_launch(const struct scribe *scribe,
+                                                 const struct offer *offer)
+{
+    struct node_update *update = NULL;
+    for (size_t i = scribe->cluster->pools.at[offer->pool].taints.len; i < offer->taints.len; i++) {
+        update = update ? update : NEW(scribe->arena, struct node_update);
+        PUSH(scribe->arena, update->added_taints, offer->taints.at[i]);
+    }
+    return update;
 }
 
 static void add_launch(struct scribe *scribe, const struct deed *deed, struct action *action)
@@ -42,6 +56,7 @@ static void add_launch(struct scribe *scribe, const struct deed *deed, struct ac
         .name = unused_name(scribe, offer->pool),
         .price = offer->offering->price,
         .estimated = offer->offering->estimated,
+        .update = dedicate_launch(scribe, offer),
         .pool = &scribe->cluster->pools.at[offer->pool],
         .type = offer->type,
         .offering = offer->offering,
@@ -53,6 +68,8 @@ static void add_launch(struct scribe *scribe, const struct deed *deed, struct ac
     scribe->plan_node[deed->node] = (uint32_t)scribe->plan->nodes.len;
     PUSH(scribe->arena, scribe->plan->nodes, launched);
     add_step(scribe, STEP_LAUNCH, deed->node, NONE);
+    if (launched.update)
+        add_step(scribe, STEP_UPDATE_NODE, deed->node, NONE);
     action->saving -= launched.price;
     action->launches++;
 }
@@ -104,6 +121,11 @@ static void add_action(struct scribe *scribe, const struct batch *batch)
     struct plan *plan = scribe->plan;
     struct action action = {.dependent = batch->dependent};
     EACH (deed, batch->deeds) {
+        const struct pod *pod = deed->op == DEED_MOVE || deed->op == DEED_BIND
+                                    ? &scribe->cluster->pods.at[deed->pod]
+                                    : NULL;
+        if (pod && pod->granted.len && !pod_is_pending(pod))
+            add_step(scribe, STEP_TOLERATE, NONE, deed->pod);
         if (deed->op == DEED_LAUNCH) {
             add_launch(scribe, deed, &action);
         } else if (deed->op == DEED_MOVE) {
@@ -164,6 +186,21 @@ static void add_existing_nodes(struct scribe *scribe)
     }
 }
 
+/* What rules and dedications ask comes first, as an action of its own. */
+static void add_preparations(struct scribe *scribe)
+{
+    const struct cluster *cluster = scribe->cluster;
+    EACH (update, cluster->updates) {
+        scribe->plan->nodes.at[update->node].update = update;
+        add_step(scribe, STEP_UPDATE_NODE, update->node, NONE);
+    }
+    for (uint32_t pod = 0; cluster->dedications.len && pod < cluster->pods.len; pod++)
+        if (cluster->pods.at[pod].granted.len && pod_is_pending(&cluster->pods.at[pod]))
+            add_step(scribe, STEP_TOLERATE, NONE, pod);
+    if (scribe->plan->steps.len)
+        PUSH(scribe->arena, scribe->plan->actions, (struct action){0});
+}
+
 void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, struct plan *plan)
 {
     const struct problem *problem = replay->problem;
@@ -185,6 +222,7 @@ void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, st
     if (moves)
         rehearse_unaided(replay, batches, scribe.stuck);
     add_existing_nodes(&scribe);
+    add_preparations(&scribe);
     EACH (batch, batches)
         add_action(&scribe, batch);
     add_totals(&scribe);

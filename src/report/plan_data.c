@@ -78,9 +78,77 @@ static void write_launch(struct view *view, const struct plan_node *node)
     write_end(writer);
 }
 
+static void write_changes(struct view *view, const char *key, label_vec changes)
+{
+    if (!changes.len)
+        return;
+    write_map(view->writer, key);
+    EACH (change, changes)
+        write_string(view->writer, name_of(view->cluster, change->key),
+                     change->value == NONE ? NULL : name_of(view->cluster, change->value));
+    write_end(view->writer);
+}
+
+static void write_taints(struct view *view, const char *key, taint_vec taints)
+{
+    if (!taints.len)
+        return;
+    write_list(view->writer, key);
+    EACH (taint, taints) {
+        write_map(view->writer, NULL);
+        write_string(view->writer, "key", name_of(view->cluster, taint->key));
+        if (taint->value != SYM_EMPTY)
+            write_string(view->writer, "value", name_of(view->cluster, taint->value));
+        write_string(view->writer, "effect", taint_effect_name(taint->effect));
+        write_end(view->writer);
+    }
+    write_end(view->writer);
+}
+
+static void write_update(struct view *view, const struct plan_node *node)
+{
+    write_string(view->writer, "node", node->name);
+    write_changes(view, "labels", node->update->labels);
+    write_changes(view, "annotations", node->update->annotations);
+    write_changes(view, "resources", node->update->resources);
+    write_taints(view, "addTaints", node->update->added_taints);
+    write_taints(view, "removeTaints", node->update->removed_taints);
+}
+
+static void write_grants(struct view *view, uint32_t pod)
+{
+    write_pod(view, "pod", pod);
+    write_list(view->writer, "tolerations");
+    EACH (toleration, view->cluster->pods.at[pod].granted) {
+        write_map(view->writer, NULL);
+        write_string(view->writer, "key", name_of(view->cluster, toleration->key));
+        write_string(view->writer, "operator", "Exists");
+        write_string(view->writer, "effect", taint_effect_name(toleration->effect));
+        write_end(view->writer);
+    }
+    write_end(view->writer);
+}
+
+static void write_intruders(struct view *view, const char *key, bool evicted)
+{
+    write_list(view->writer, key);
+    EACH (intruder, view->cluster->intruders) {
+        if (intruder->is_evicted != evicted)
+            continue;
+        write_row(view->writer, NULL);
+        write_pod(view, "pod", intruder->pod);
+        write_string(view->writer, "node",
+                     name_of(view->cluster, view->cluster->pods.at[intruder->pod].node_name));
+        write_string(view->writer, "taint",
+                     taint_format(&view->arena, &view->cluster->symbols, &intruder->taint));
+        write_end(view->writer);
+    }
+    write_end(view->writer);
+}
+
 static void write_step(struct view *view, const struct step *step)
 {
-    const struct plan_node *node = &view->plan->nodes.at[step->node];
+    const struct plan_node *node = step_node(view->plan, step);
     write_row(view->writer, NULL);
     write_string(view->writer, "op", step_op_name(step->op));
     switch (step->op) {
@@ -101,6 +169,12 @@ static void write_step(struct view *view, const struct step *step)
         write_string(view->writer, "from",
                      view->plan->nodes.at[view->cluster->pods.at[step->pod].node].name);
         write_string(view->writer, "to", node->name);
+        break;
+    case STEP_UPDATE_NODE:
+        write_update(view, node);
+        break;
+    case STEP_TOLERATE:
+        write_grants(view, step->pod);
         break;
     case STEP_CORDON:
         write_string(view->writer, "node", node->name);
@@ -223,6 +297,8 @@ void write_plan(struct writer *writer, const struct cluster *cluster, const stru
         write_step(&view, step);
     write_end(writer);
     write_actions(&view);
+    write_intruders(&view, "squatters", false);
+    write_intruders(&view, "evictedByTaints", true);
     write_unplaced(&view);
     write_unmet(&view);
     write_kept(&view);

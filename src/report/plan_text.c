@@ -18,6 +18,7 @@ static void print_headline(const struct text_view *view)
     uint32_t preempted = 0;
     EACH (step, plan->steps)
         preempted += step->op == STEP_PREEMPT;
+    add_clause(&deeds, "update", view->cluster->updates.len, "node");
     add_clause(&deeds, "launch", plan->nodes.len - plan->nodes_before, "node");
     add_clause(&deeds, "place", plan->placed, "pod");
     add_clause(&deeds, "move", plan->evictions - preempted, "pod");
@@ -99,6 +100,7 @@ void print_plan(struct page *page, const struct cluster *cluster, const struct p
     print_blockers(&view);
     if (wide)
         print_kept(&view);
+    print_intruders(&view);
     print_unplaced(&view);
     print_unmet(&view);
     print_notes(&view);

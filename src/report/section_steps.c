@@ -21,9 +21,11 @@ static const char *describe_launch(const struct text_view *view, const struct pl
 
 static const char *describe(const struct text_view *view, const struct step *step)
 {
-    const struct plan_node *node = &view->plan->nodes.at[step->node];
+    const struct plan_node *node = step_node(view->plan, step);
     if (step->op == STEP_LAUNCH)
         return describe_launch(view, node);
+    if (step->op == STEP_UPDATE_NODE)
+        return arena_format(view->arena, "%s: %s", node->name, describe_update(view, node->update));
     if (step->op == STEP_CORDON)
         return node->name;
     if (step->op == STEP_REMOVE)
@@ -31,6 +33,8 @@ static const char *describe(const struct text_view *view, const struct step *ste
                             node->staleness == STALE_NOT ? removal_reason(node) : node->why_stale);
     const struct pod *pod = &view->cluster->pods.at[step->pod];
     const char *name = key_format(view->arena, view->cluster, pod->key);
+    if (step->op == STEP_TOLERATE)
+        return arena_format(view->arena, "%s: %s", name, describe_grants(view, pod));
     if (step->op == STEP_PREEMPT)
         return arena_format(
             view->arena, "%s on %s, for %s", name, node->name,
@@ -45,9 +49,12 @@ void print_action_heading(const struct text_view *view, uint32_t action)
 {
     const struct action *it = &view->plan->actions.at[action];
     struct text text = {.arena = view->arena};
-    text_format(&text, "Action %u %s %s a month", action + 1,
-                it->saving < 0 || !it->removals ? "costs" : "saves",
-                format_dollars(view->arena, fabs(money_units(it->saving)) * HOURS_A_MONTH));
+    if (!it->launches && !it->binds && !it->evictions && !it->removals)
+        text_format(&text, "Action %u applies feature rules and dedications", action + 1);
+    else
+        text_format(&text, "Action %u %s %s a month", action + 1,
+                    it->saving < 0 || !it->removals ? "costs" : "saves",
+                    format_dollars(view->arena, fabs(money_units(it->saving)) * HOURS_A_MONTH));
     if (it->binds)
         text_format(&text, ", places %s", format_many(view->arena, it->binds, "pod"));
     if (it->evictions)

@@ -39,4 +39,8 @@ void print_holds(const struct text_view *view, uint32_t node, uint32_t pod);
 /* "Deployment shop/web" */
 const char *workload_title(const struct text_view *view, const struct pod *pod);
 
+void print_intruders(const struct text_view *view);
+const char *describe_update(const struct text_view *view, const struct node_update *update);
+const char *describe_grants(const struct text_view *view, const struct pod *pod);
+
 #endif

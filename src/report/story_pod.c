@@ -96,7 +96,7 @@ static void print_step_story(const struct text_view *view, const struct step *ow
     const uint32_t from = view->cluster->pods.at[own->pod].node;
     print_action_heading(view, own->action);
     EACH (step, view->plan->steps)
-        if (step == own ||
+        if (step == own || (step->op == STEP_TOLERATE && step->pod == own->pod) ||
             (step->op == STEP_PREEMPT && (step->pod == own->pod || step->preemptor == own->pod)) ||
             (step->op == STEP_LAUNCH && step->node == own->node) ||
             (step->op == STEP_REMOVE && step->node == from))
@@ -160,7 +160,7 @@ void print_pod_story(struct page *page, const struct cluster *cluster, const str
     const struct pod *subject = &cluster->pods.at[pod];
     const struct step *own = NULL;
     EACH (step, plan->steps)
-        if (step->pod == pod)
+        if (step->pod == pod && step->op != STEP_TOLERATE)
             own = step;
     page_line(page, TONE_HEADING, "Pod %s %s.", key_format(&page->arena, cluster, subject->key),
               fate_of(&view, subject, own));

@@ -3,16 +3,6 @@
 
 #define POOL_HASH "karpenter.sh/nodepool-hash"
 
-static void add_members(struct text *text, const struct value *map)
-{
-    const member_list members = value_members(map);
-    EACH (member, members) {
-        json_separate(text);
-        json_add_string(text, member_key(member));
-        json_add(text, ":%p", &member->value);
-    }
-}
-
 static void add_pair(struct text *text, const char *key, const char *value)
 {
     json_separate(text);
@@ -41,12 +31,13 @@ static void add_labels(struct text *text, const struct claim_sources *from)
     const struct value *class = value_at(from->template, "spec.nodeClassRef"),
                        *fixed = value_at(from->template, "metadata.labels");
     const value_list requirements = value_items(value_at(from->template, "spec.requirements"));
-    char *class_key = (char *)arena_format(
-        text->arena, "%.*s/%.*s", STR_ARG(str_at(class, "group")), STR_ARG(str_at(class, "kind")));
-    for (char *c = class_key; *c; c++)
-        *c = *c >= 'A' && *c <= 'Z' ? (char)(*c | 32) : *c;
+    const char *class_key =
+        str_lower(text->arena,
+                  str_of(arena_format(text->arena, "%.*s/%.*s", STR_ARG(str_at(class, "group")),
+                                      STR_ARG(str_at(class, "kind")))))
+            .at;
     json_add(text, "'labels':{");
-    add_members(text, fixed);
+    json_add_members(text, fixed);
     EACH (requirement, requirements) {
         const struct str key = str_at(requirement, "key"),
                          chosen = value_str(value_member(value_get(from->spec, "labels"), key));
@@ -63,9 +54,9 @@ static void add_labels(struct text *text, const struct claim_sources *from)
 static void add_annotations(struct text *text, const struct claim_sources *from)
 {
     static const char *const copied[] = {POOL_HASH, POOL_HASH "-version"};
-    const struct value *given = value_at(from->template, "metadata.annotations");
+    const struct value *given = value_get(from->spec, "annotations");
     json_add(text, "'annotations':{");
-    add_members(text, given);
+    json_add_members(text, given);
     /* With the pool's hash, Karpenter marks the claim Drifted when the pool changes. */
     for (size_t i = 0; i < ARRAY_LEN(copied); i++)
         if (annotation_of(from->pool, copied[i]).len)
@@ -128,7 +119,7 @@ static const char *claim_for(struct arena *arena, const struct claim_sources *fr
     json_add(&text,
              "},'spec':{'nodeClassRef':%p,'taints':%p,'startupTaints':%p,'terminationGracePeriod':%"
              "p,'expireAfter':'Never',",
-             value_get(node, "nodeClassRef"), value_get(node, "taints"),
+             value_get(node, "nodeClassRef"), value_get(from->spec, "taints"),
              value_get(node, "startupTaints"), value_get(node, "terminationGracePeriod"));
     add_requirements(&text, from);
     json_add(&text, "}}");

@@ -1,5 +1,6 @@
 #include "controller/machines/order.h"
 
+#include "features/ledger.h"
 #include "model/offer.h"
 
 static void add_amounts(struct text *text, const struct cluster *cluster, const char *field,
@@ -15,10 +16,11 @@ static void add_amounts(struct text *text, const struct cluster *cluster, const 
 }
 
 static void add_taints(struct text *text, const struct cluster *cluster, const char *field,
-                       taint_list taints)
+                       taint_list taints, taint_list more)
 {
     json_add(text, ",%s:[", field);
-    EACH (taint, taints) {
+    for (size_t i = 0; i < taints.len + more.len; i++) {
+        const struct taint *taint = i < taints.len ? &taints.at[i] : &more.at[i - taints.len];
         json_separate(text);
         json_add(text, "{'key':%s,'value':%s,'effect':%s}", name_of(cluster, taint->key),
                  name_of(cluster, taint->value), taint_effect_name(taint->effect));
@@ -26,12 +28,25 @@ static void add_taints(struct text *text, const struct cluster *cluster, const c
     json_add(text, "]");
 }
 
+/* The record makes a dedication's taints ours from the node's first moment. */
+static void add_annotations(struct text *text, const struct cluster *cluster,
+                            const struct value *given, taint_list dedicated)
+{
+    json_add(text, ",'annotations':{");
+    json_add_members(text, given);
+    if (dedicated.len) {
+        json_separate(text);
+        json_add(text, "%s:%s", RECORD_DEDICATED, taints_record(text->arena, cluster, dedicated));
+    }
+    json_add(text, "}");
+}
+
 static void add_labels(struct text *text, const struct cluster *cluster,
                        const struct plan_node *launch, const char *name)
 {
     static const sym given[] = {SYM_INSTANCE_TYPE, SYM_ZONE, SYM_CAPACITY_TYPE, SYM_POOL};
     const struct offer offer = {(uint32_t)(launch->pool - cluster->pools.at), launch->type,
-                                launch->offering, launch->labels};
+                                launch->offering, launch->pool->taints, launch->labels};
     const label_list sources[] = {launch->type->labels, launch->offering->labels,
                                   launch->pool->labels, launch->labels};
     id_vec keys = {0};
@@ -67,6 +82,9 @@ struct order order_make(struct arena *arena, struct runtime *runtime, const stru
     const struct value *pool_tree =
         mirror_tree(&runtime->mirror, mirror_find(&runtime->mirror, KIND_POOL, pool, 0));
     const amount_list capacity = launch->type->capacity;
+    const taint_list dedicated = launch->update ? (taint_list){launch->update->added_taints.at,
+                                                               launch->update->added_taints.len}
+                                                : (taint_list){0};
     struct order order = {
         .name = name_for(arena, pool),
         .pool = str_chars(arena, str_of(pool)),
@@ -78,12 +96,14 @@ struct order order_make(struct arena *arena, struct runtime *runtime, const stru
              "{'apiVersion':'stowage.dev/"
              "v1','kind':'Machine','metadata':{'name':%s},'status':{'phase':'Requested'},"
              "'spec':{'provider':%s,'pool':%s,'instanceType':%s,'zone':%s,'capacityType':%s,'price'"
-             ":%g,'annotations':%p",
+             ":%g",
              order.name, provider_name(runtime->options->provider), pool, type, zone, capacity_type,
-             money_units(launch->price), value_at(pool_tree, "spec.template.metadata.annotations"));
+             money_units(launch->price));
+    add_annotations(&text, cluster, value_at(pool_tree, "spec.template.metadata.annotations"),
+                    dedicated);
     add_labels(&text, cluster, launch, order.name);
-    add_taints(&text, cluster, "taints", launch->pool->taints);
-    add_taints(&text, cluster, "startupTaints", launch->pool->startup_taints);
+    add_taints(&text, cluster, "taints", launch->pool->taints, dedicated);
+    add_taints(&text, cluster, "startupTaints", launch->pool->startup_taints, (taint_list){0});
     add_amounts(&text, cluster, "capacity", capacity);
     add_amounts(&text, cluster, "allocatable", launch->type->allocatable);
     json_add(&text, ",'pods':[");

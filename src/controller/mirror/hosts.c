@@ -58,6 +58,13 @@ bool host_has_terminating_pod(const struct host *host, int64_t now)
     return false;
 }
 
+void host_unsettle(struct mirror *mirror, struct host *host)
+{
+    mirror->has_unreviewed_nodes = true;
+    host->marking.is_settled = false;
+    host->marking.review_at = host->marking.closed_until = 0;
+}
+
 static void pair(struct mirror *mirror, struct machine *machine, struct host *host)
 {
     if (!machine || !machine->is_ours || machine->host || !host || !host->object.json ||
@@ -161,6 +168,7 @@ static void update(struct mirror *mirror, struct object *object, const struct va
     host->is_held = annotation_of(root, ANNOTATION_HOLD).len &&
                     str_is(annotation_of(root, ANNOTATION_DO_NOT_DISRUPT), "true");
     host->drain_mark = drain_mark_of(mirror, root);
+    host_unsettle(mirror, host);
     host->is_interrupted = false;
     EACH (taint, host->node.taints)
         host->is_interrupted |=

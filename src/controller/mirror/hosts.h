@@ -17,6 +17,9 @@ enum {
 bool host_has_workload(const struct host *host, int64_t now);
 bool host_has_terminating_pod(const struct host *host, int64_t now);
 
+/* Has rules and dedications looked at for it again. */
+void host_unsettle(struct mirror *mirror, struct host *host);
+
 /* Pairs machines with their nodes, if any of either has changed. */
 void hosts_link(struct mirror *mirror);
 

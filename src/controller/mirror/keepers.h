@@ -30,4 +30,16 @@ struct object *mirror_create(struct mirror *mirror, enum kind kind, struct str n
 bool tables_add(struct mirror *mirror, struct object *object, const struct value *root,
                 struct error *err);
 
+/* NONE if the cluster never met the text. NULL is the empty one. */
+static inline sym known_symbol(const struct cluster *cluster, const char *chars)
+{
+    return chars ? interner_find(&cluster->symbols, chars, strlen(chars)) : SYM_EMPTY;
+}
+
+/* Both give NULL for one that the cluster lacks. */
+const struct node_feature *node_feature_of(const struct cluster *cluster,
+                                           const struct object *object);
+const char *node_feature_json(struct arena *arena, const struct cluster *cluster,
+                              const struct object *object);
+
 #endif

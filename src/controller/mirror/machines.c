@@ -145,9 +145,7 @@ static void update_claim(struct mirror *mirror, struct object *object, const str
 static bool forget_claim(struct mirror *mirror, struct object *object)
 {
     struct claim_record *claim = (struct claim_record *)object;
-    const sym node = claim->node_name ? interner_find(&mirror->cluster->symbols, claim->node_name,
-                                                      strlen(claim->node_name))
-                                      : NONE;
+    const sym node = known_symbol(mirror->cluster, claim->node_name);
     TABLE_REMOVE(mirror->cluster->node_claims, node);
     free(claim->provider_id);
     free(claim->node_name);

@@ -110,7 +110,7 @@ void mirror_decode(struct mirror *mirror, struct object *object, const struct va
     str_keep(&object->fault, ok ? STR("") : str_of(err.message));
 }
 
-static void log_new_warnings(struct mirror *mirror)
+void mirror_log_warnings(struct mirror *mirror)
 {
     for (; mirror->warnings_logged < mirror->cluster->warnings.len; mirror->warnings_logged++) {
         const struct notice *warning = &mirror->cluster->warnings.at[mirror->warnings_logged];
@@ -140,13 +140,15 @@ static struct object *put(struct mirror *mirror, enum kind kind, const struct va
                                str_at(root, "metadata.name"));
     str_keep(&object->uid, uid);
     str_keep(&object->version, str_at(root, "metadata.resourceVersion"));
+    object->patch_after = 0;
     keeper_of(kind)->update(mirror, object, root);
-    json_add_pruned(&json, root,
-                    kind == KIND_POD || kind == KIND_NODE || kind == KIND_DAEMON_SET ? is_unread
-                                                                                     : NULL);
+    if (kind != KIND_NODE_FEATURE)
+        json_add_pruned(&json, root,
+                        kind == KIND_POD || kind == KIND_NODE || kind == KIND_DAEMON_SET ? is_unread
+                                                                                         : NULL);
     str_keep(&object->json, (struct str){json.at, json.len});
     mirror->epochs.any++;
-    log_new_warnings(mirror);
+    mirror_log_warnings(mirror);
     return object;
 }
 
@@ -198,20 +200,20 @@ struct informer_listener mirror_listener(struct mirror *mirror)
     return (struct informer_listener){on_changed, on_deleted, on_listed, mirror};
 }
 
-static struct cluster *cluster_new(void)
+static struct cluster *cluster_new(const struct options *options)
 {
     struct cluster *cluster = heap_alloc(sizeof *cluster);
     cluster_init(cluster);
+    cluster->bars_no_execute = !options->allows_no_execute;
     return cluster;
 }
 
 void mirror_init(struct mirror *mirror, const struct options *options, const struct log *log)
 {
-    *mirror = (struct mirror){.options = options, .log = log, .cluster = cluster_new()};
+    *mirror = (struct mirror){.options = options, .log = log, .cluster = cluster_new(options)};
     EACH (json, options->given) {
-        const bool is_pool =
-            str_is(str_at(json_read(&mirror->reader, str_of(*json)), "kind"), "NodePool");
-        struct object *object = mirror_add(mirror, is_pool ? KIND_POOL : KIND_TYPE, *json);
+        struct object *object = mirror_add(
+            mirror, kind_named(str_at(json_read(&mirror->reader, str_of(*json)), "kind")), *json);
         if (object)
             object->from_file = true;
     }
@@ -247,16 +249,21 @@ void mirror_compact(struct mirror *mirror)
         EACH_IN (struct object, object, mirror->objects[kind])
             if (keeper_of(kind)->withdraw)
                 keeper_of(kind)->withdraw(mirror, object);
-    cluster_free(mirror->cluster);
-    cluster_init(mirror->cluster);
+    struct cluster *old = mirror->cluster;
+    mirror->cluster = cluster_new(mirror->options);
     mirror->has_built_in_types = false;
     for (enum kind kind = 0; kind < KIND_COUNT; kind++) {
         EACH_IN (struct object, object, mirror->objects[kind]) {
-            if (object->json)
-                mirror_decode(mirror, object, mirror_tree(mirror, object));
+            const char *json = kind == KIND_NODE_FEATURE
+                                   ? node_feature_json(&mirror->scratch, old, object)
+                                   : object->json;
+            if (json)
+                mirror_decode(mirror, object, json_read(&mirror->reader, str_of(json)));
             arena_reset(&mirror->scratch);
         }
     }
+    cluster_free(old);
+    free(old);
     if (had_built_in_types)
         supply_ensure_types(mirror);
     mirror->warnings_logged = mirror->cluster->warnings.len;

@@ -17,6 +17,7 @@ struct epochs {
     uint64_t supply;   /* pools, types and shortages */
     uint64_t nodes;    /* nodes, machines and claims */
     uint64_t activity; /* workload pods and nodes that came or went */
+    uint64_t marking;  /* rules, dedications and DaemonSets */
     uint64_t any;
 };
 
@@ -39,11 +40,13 @@ struct mirror {
     struct chain pods_in[POD_STATES];
     struct chain promises;
     struct chain surged;
+    struct chain nfd_masters; /* pods */
     struct chain shuns;
     struct map kin_by_key;
     struct chain kins;
     struct epochs epochs;
     bool needs_linking;
+    bool has_unreviewed_nodes;
     bool has_built_in_types;
     bool built_in_types_are_stale;
     uint64_t types_epoch; /* of the nodes, when those were made */
@@ -73,6 +76,9 @@ void *mirror_find(const struct mirror *mirror, enum kind kind, const char *key, 
 
 /* The object's tree, which lives until the next call. NULL for a NULL object. */
 const struct value *mirror_tree(struct mirror *mirror, const struct object *object);
+
+/* Logs each of the cluster's warnings once. */
+void mirror_log_warnings(struct mirror *mirror);
 
 bool mirror_is_bloated(const struct mirror *mirror);
 void mirror_compact(struct mirror *mirror);

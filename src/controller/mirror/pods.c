@@ -171,6 +171,18 @@ static int64_t time_in(struct str text)
     return timestamp_parse(text, &seconds) ? seconds : 0;
 }
 
+static bool is_nfd_master(const struct value *root)
+{
+    const value_list containers = value_items(value_at(root, "spec.containers"));
+    EACH (container, containers) {
+        const value_list command = value_items(value_get(container, "command"));
+        const struct str program = command.len ? value_str(command.at) : STR("");
+        if (str_is(program, "nfd-master") || str_ends_with(program, "/nfd-master"))
+            return true;
+    }
+    return false;
+}
+
 static void read_marks(struct mirror *mirror, struct pod_record *record, const struct value *root)
 {
     const struct value *scheduled = condition_of(root, "PodScheduled");
@@ -182,6 +194,8 @@ static void read_marks(struct mirror *mirror, struct pod_record *record, const s
     record->report.shown =
         condition_hash(str_at(scheduled, "reason"), str_at(scheduled, "message"));
     str_keep(&record->surged_from, annotation_of(root, ANNOTATION_SURGED));
+    if (is_nfd_master(root))
+        chain_append(&mirror->nfd_masters, &record->among_masters, record);
     if (record->surged_from && record->is_ours)
         chain_append(&mirror->surged, &record->in_surge, record);
     else
@@ -264,6 +278,7 @@ static bool forget(struct mirror *mirror, struct object *object)
     promise_drop(&record->promise);
     set_host(mirror, record, NULL);
     link_remove(&record->in_state);
+    link_remove(&record->among_masters);
     link_remove(&record->in_surge);
     link_remove(&record->report.link);
     free(record->report.message);

@@ -21,6 +21,7 @@ struct object {
     uint64_t serial; /* of this one object: another of the same name gets another */
     uint32_t listing;
     int64_t generation;
+    double patch_after; /* for tolerations */
     bool from_file;
 };
 
@@ -105,6 +106,7 @@ struct pod_record {
     bool wants_surge;
     char *surged_from; /* the pod-template-hash that was taken off it */
     struct link in_surge;
+    struct link among_masters;
     int64_t moved_at; /* Unix time, or 0 */
     int64_t deletion_due;
     uint64_t view_stamp; /* of the last view that listed it */
@@ -129,6 +131,13 @@ struct host {
         DRAIN_CORDONED,
         DRAIN_WAS_CORDONED
     } drain_mark;
+    struct host_marking {
+        bool is_settled; /* as rules and dedications want it */
+        unsigned failures;
+        uint32_t obstacle; /* a hash of the one that was last reported */
+        double review_at;
+        double closed_until;
+    } marking;
     /* Set by actions. */
     bool is_source;
     bool is_closed;

@@ -1,11 +1,7 @@
 /* The kinds that live in the cluster's own tables, as they do for `stowage plan`. */
+#include "controller/mirror/hosts.h"
 #include "controller/mirror/keepers.h"
 #include "model/load.h"
-
-static sym known_symbol(const struct cluster *cluster, const char *chars)
-{
-    return chars ? interner_find(&cluster->symbols, chars, strlen(chars)) : SYM_EMPTY;
-}
 
 /* One line for each table: the kind, the table, and which of `name` and `key` it goes by. */
 #define TABLES(X)                                                                                  \
@@ -22,6 +18,9 @@ static sym known_symbol(const struct cluster *cluster, const char *chars)
     X(KIND_STORAGE_CAPACITY, storage_capacities, key)                                              \
     X(KIND_CSI_NODE, attach_limits, name)                                                          \
     X(KIND_CSI_DRIVER, tracks_capacity, name)                                                      \
+    X(KIND_NODE_FEATURE, node_features, key)                                                       \
+    X(KIND_RULE_SET, rule_sets, name)                                                              \
+    X(KIND_DEDICATION, dedications, name)                                                          \
     X(KIND_ATTACHMENT, attachments, name)
 
 static void remove_row(struct cluster *cluster, const struct object *object)
@@ -57,27 +56,45 @@ bool tables_add(struct mirror *mirror, struct object *object, const struct value
 
 static void note_change(struct mirror *mirror, enum kind kind)
 {
-    if (kind == KIND_BUDGET || kind == KIND_DAEMON_SET || kind == KIND_PRIORITY_CLASS)
+    mirror->epochs.marking +=
+        kind == KIND_RULE_SET || kind == KIND_DEDICATION || kind == KIND_DAEMON_SET;
+    if (kind == KIND_NODE_FEATURE || kind == KIND_RULE_SET || kind == KIND_BUDGET ||
+        kind == KIND_DAEMON_SET || kind == KIND_PRIORITY_CLASS)
         return;
-    mirror->epochs.supply += kind == KIND_POOL || kind == KIND_TYPE;
+    mirror->epochs.supply += kind == KIND_POOL || kind == KIND_TYPE || kind == KIND_DEDICATION;
     mirror->built_in_types_are_stale |= kind == KIND_POOL;
     mirror->epochs.freed++;
     mirror->epochs.threat++;
 }
 
+static void unsettle_described_node(struct mirror *mirror, const struct object *object)
+{
+    const struct node_feature *described =
+        object->kind == KIND_NODE_FEATURE ? node_feature_of(mirror->cluster, object) : NULL;
+    struct host *host =
+        described ? mirror_find(mirror, KIND_NODE, name_of(mirror->cluster, described->node), 0)
+                  : NULL;
+    if (host)
+        host_unsettle(mirror, host);
+}
+
 static void update(struct mirror *mirror, struct object *object, const struct value *root)
 {
-    /* Karpenter rewrites a pool's status whenever a node comes or goes. */
+    /* The status of a pool or a DaemonSet changes whenever a node comes or goes. */
     const struct value *generation = value_at(root, "metadata.generation");
     const int64_t now = generation && generation->type == VALUE_INT ? generation->integer : 0;
+    unsettle_described_node(mirror, object);
     mirror_decode(mirror, object, root);
-    if (object->kind != KIND_POOL || !now || now != object->generation)
+    unsettle_described_node(mirror, object);
+    if ((object->kind != KIND_POOL && object->kind != KIND_DAEMON_SET) || !now ||
+        now != object->generation)
         note_change(mirror, object->kind);
     object->generation = now;
 }
 
 static bool forget(struct mirror *mirror, struct object *object)
 {
+    unsettle_described_node(mirror, object);
     remove_row(mirror->cluster, object);
     note_change(mirror, object->kind);
     return true;

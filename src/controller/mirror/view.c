@@ -4,6 +4,7 @@
 
 #include "controller/mirror/pods.h"
 #include "controller/mirror/supply.h"
+#include "features/grants.h"
 #include "os/clock.h"
 
 static uint32_t add_node(struct view *view, struct node node, bool is_closed,
@@ -41,8 +42,8 @@ static void add_host(struct view *view, struct host *host, double now)
         host->is_closed || host->is_interrupted || machine_is_leaving(host->machine);
     host->view_row =
         add_node(view, node,
-                 host->is_closed || host->unreadable_pods || machine_is_leaving(host->machine) ||
-                     machine_is_in_flight(host->machine),
+                 host->is_closed || now < host->marking.closed_until || host->unreadable_pods ||
+                     machine_is_leaving(host->machine) || machine_is_in_flight(host->machine),
                  host);
 }
 
@@ -291,6 +292,7 @@ static void add_tables(struct view *view)
     FORK(priority_classes);
     FORK(pools);
     FORK(gangs);
+    FORK(dedications);
     if (view->features & VIEW_LAUNCHES)
         FORK(daemons);
     if (view->features & VIEW_ALL_PODS) {
@@ -330,7 +332,10 @@ bool view_resolve(struct view *view, struct error *err)
 {
     struct resolve_options options = view->mirror->options->resolve;
     options.no_built_in_prices = true;
-    return cluster_resolve(&view->cluster, &options, err);
+    if (!cluster_resolve(&view->cluster, &options, err))
+        return false;
+    grants_apply(&view->cluster, true);
+    return true;
 }
 
 struct pod_record *view_record(const struct view *view, uint32_t row)

@@ -25,6 +25,10 @@ void decode_csi_driver(struct decoder *d);
 void decode_volume_attachment(struct decoder *d);
 void decode_device_claim(struct decoder *d);
 
+void decode_node_feature(struct decoder *d);
+void decode_rule_set(struct decoder *d);
+void decode_dedication(struct decoder *d);
+
 /* These two leave the cluster's tables alone. */
 struct pod as_pod(struct decoder *d);
 struct node as_node(struct decoder *d);

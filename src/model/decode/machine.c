@@ -30,10 +30,26 @@ static enum cloud cloud_of(struct str provider_id)
                : CLOUD_NONE;
 }
 
+static label_list get_annotations(struct decoder *d)
+{
+    const member_list members = get_members(d, d->metadata, "annotations");
+    label_vec annotations = {0};
+    EACH (member, members) {
+        const sym key = sym_of(&d->cluster->symbols, member_key(member));
+        /* A rule's values are short, and so are all that need comparing but the records of keys. */
+        const bool is_read =
+            member->value.len <= 1024 || str_starts_with(member_key(member), "nfd.");
+        label_set(d->scratch, &annotations, key,
+                  is_read ? sym_of(&d->cluster->symbols, value_str(&member->value)) : SYM_EMPTY);
+    }
+    return (label_list)SHARED(d->cluster, annotations);
+}
+
 struct node as_node(struct decoder *d)
 {
     struct node node = {.name = d->key.name, .pool = NONE};
     node.labels = get_labels(d, d->metadata, "labels");
+    node.annotations = get_annotations(d);
     node.taints = get_taints(d, d->spec, "taints");
     node.unschedulable = get_bool(d, d->spec, "unschedulable");
     decode_expect_only(d, d->spec,

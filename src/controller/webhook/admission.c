@@ -1,0 +1,284 @@
+#include "controller/webhook/admission.h"
+
+#include "base/base64.h"
+#include "model/dedication.h"
+#include "model/names.h"
+#include "model/quantity.h"
+
+/* A taint that the pod has earned. */
+struct pass {
+    const char *key;
+    enum taint_effect effect;
+};
+
+struct applicant {
+    struct arena *arena;
+    const struct mirror *mirror;
+    const struct cluster *cluster;
+    const struct value *request;
+    const struct value *pod; /* or a DaemonSet's template */
+    const char *namespace;
+    const char *daemon_set; /* that it is, or belongs to; or NULL */
+    VEC(struct pass) passes;
+    struct text patch;
+};
+
+static bool has_pass(const struct applicant *applicant, const char *key, enum taint_effect effect)
+{
+    EACH (pass, applicant->passes)
+        if (pass->effect == effect && strcmp(pass->key, key) == 0)
+            return true;
+    return false;
+}
+
+static void add_pass(struct applicant *applicant, const struct dedication *dedication,
+                     const char *resource)
+{
+    const char *key = dedication_key(applicant->cluster, dedication, resource);
+    if (is_qualified_name(str_of(key)) && !has_pass(applicant, key, dedication->effect))
+        PUSH(applicant->arena, applicant->passes, (struct pass){key, dedication->effect});
+}
+
+static bool is_positive(const struct value *quantity)
+{
+    struct error err;
+    int64_t milli;
+    if (quantity->type == VALUE_INT || quantity->type == VALUE_FLOAT)
+        return quantity->type == VALUE_INT ? quantity->integer > 0 : quantity->real > 0;
+    return quantity_parse_milli(value_str(quantity), &milli, &err) && milli > 0;
+}
+
+static void earn_by_amounts(struct applicant *applicant, const struct value *amounts)
+{
+    const member_list members = value_members(amounts);
+    EACH (member, members) {
+        const char *resource = str_chars(applicant->arena, member_key(member));
+        EACH (dedication, applicant->cluster->dedications)
+            if (dedication_covers(applicant->cluster, dedication, resource) &&
+                is_positive(&member->value))
+                add_pass(applicant, dedication, resource);
+    }
+}
+
+static void earn_passes(struct applicant *applicant)
+{
+    static const char *const lists[] = {"spec.initContainers", "spec.containers"};
+    const struct cluster *cluster = applicant->cluster;
+    for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
+        const value_list containers = value_items(value_at(applicant->pod, lists[i]));
+        EACH (container, containers) {
+            earn_by_amounts(applicant, value_at(container, "resources.requests"));
+            earn_by_amounts(applicant, value_at(container, "resources.limits"));
+        }
+    }
+    EACH (dedication, cluster->dedications)
+        if (applicant->daemon_set &&
+            dedication_exempts_daemon(cluster, dedication, applicant->namespace,
+                                      applicant->daemon_set))
+            EACH (pattern, dedication->resources)
+                add_pass(applicant, dedication, name_of(cluster, *pattern));
+}
+
+static bool covers_effect(const struct value *toleration, enum taint_effect effect)
+{
+    return !str_at(toleration, "effect").len ||
+           str_is(str_at(toleration, "effect"), taint_effect_name(effect));
+}
+
+static bool tolerates_pass(const struct value *tolerations, const struct pass *pass)
+{
+    const value_list items = value_items(tolerations);
+    EACH (item, items)
+        if (str_is(str_at(item, "operator"), "Exists") && covers_effect(item, pass->effect) &&
+            (!str_at(item, "key").len || str_is(str_at(item, "key"), pass->key)))
+            return true;
+    return false;
+}
+
+/* A patch that does not apply would fail the request, whatever the failure policy. */
+static void add_tolerations(struct applicant *applicant, const char *pod_path)
+{
+    const struct value *present = value_at(applicant->pod, "spec.tolerations");
+    bool has_list = present && present->type == VALUE_ARRAY;
+    EACH (pass, applicant->passes) {
+        if (tolerates_pass(present, pass))
+            continue;
+        const char *toleration =
+            json_format(applicant->arena, "{'key':%s,'operator':'Exists','effect':%s}", pass->key,
+                        taint_effect_name(pass->effect));
+        json_separate(&applicant->patch);
+        json_add(&applicant->patch,
+                 has_list ? "{'op':'add','path':'%-s/spec/tolerations/-','value':%-s}"
+                          : "{'op':'add','path':'%-s/spec/tolerations','value':[%-s]}",
+                 pod_path, toleration);
+        has_list = true;
+    }
+}
+
+/* Anyone can write an owner reference, so it counts only from those who make such pods. */
+static bool is_node_agent(const struct applicant *applicant)
+{
+    const struct value *user = value_get(applicant->request, "userInfo");
+    const value_list groups = value_items(value_get(user, "groups"));
+    bool is_controller = str_among(
+        str_at(user, "username"),
+        "system:serviceaccount:kube-system:daemon-set-controller system:kube-controller-manager");
+    EACH (group, groups) {
+        if (str_is(value_str(group), "system:nodes"))
+            return true;
+        is_controller |= str_is(value_str(group), "system:masters");
+    }
+    return applicant->daemon_set && is_controller;
+}
+
+/* The key by which the pod would get past the dedication unearned, or NULL. */
+static const char *unearned_toleration(const struct applicant *applicant,
+                                       const struct dedication *dedication, const struct value *pod)
+{
+    const value_list tolerations = value_items(value_at(pod, "spec.tolerations"));
+    bool has_any_pass = false;
+    EACH (pass, applicant->passes)
+        has_any_pass |= pass->effect == dedication->effect &&
+                        dedication_owns_key(applicant->cluster, dedication, pass->key);
+    EACH (toleration, tolerations) {
+        const char *key = str_chars(applicant->arena, str_at(toleration, "key"));
+        if (covers_effect(toleration, dedication->effect) &&
+            (*key ? dedication_owns_key(applicant->cluster, dedication, key) &&
+                        !has_pass(applicant, key, dedication->effect)
+                  : !has_any_pass))
+            return *key ? key : "every taint";
+    }
+    return NULL;
+}
+
+static bool names_dedicated_node(const struct applicant *applicant,
+                                 const struct dedication *dedication)
+{
+    const struct host *host =
+        mirror_find(applicant->mirror, KIND_NODE,
+                    str_chars(applicant->arena, str_at(applicant->pod, "spec.nodeName")), 0);
+    for (size_t i = 0; host_exists(host) && i < host->node.taints.len; i++) {
+        const struct taint *taint = &host->node.taints.at[i];
+        const char *key = name_of(applicant->cluster, taint->key);
+        if (taint->effect == dedication->effect &&
+            dedication_owns_key(applicant->cluster, dedication, key) &&
+            !has_pass(applicant, key, taint->effect))
+            return true;
+    }
+    return false;
+}
+
+static const char *refusal_by(const struct applicant *applicant,
+                              const struct dedication *dedication, bool knows_nodes)
+{
+    const struct value *old = value_get(applicant->request, "oldObject");
+    const char *key = unearned_toleration(applicant, dedication, applicant->pod);
+    const struct str node = old ? STR("") : str_at(applicant->pod, "spec.nodeName");
+    struct text wanted = {.arena = applicant->arena};
+    EACH (pattern, dedication->resources) {
+        text_separate(&wanted, " or ");
+        text_add(&wanted, sym_str(&applicant->cluster->symbols, *pattern));
+    }
+    const char *rule = arena_format(
+        applicant->arena, "the strict dedication \"%s\" keeps its nodes for pods that ask for %s",
+        name_of(applicant->cluster, dedication->name), text_chars(&wanted));
+    if (key && !(old && unearned_toleration(applicant, dedication, old)))
+        return arena_format(
+            applicant->arena,
+            "%s. This pod asks for none, and tolerates %.200s: remove that toleration", rule, key);
+    if (node.len && !knows_nodes)
+        return arena_format(applicant->arena, "%s, and the nodes are still being read: try again",
+                            rule);
+    if (node.len && names_dedicated_node(applicant, dedication))
+        return arena_format(
+            applicant->arena,
+            "%s. This pod asks for none, and names the node %.*s: remove its nodeName", rule,
+            STR_BRIEF(node));
+    return NULL;
+}
+
+static const char *strict_refusal(const struct applicant *applicant, bool knows_nodes)
+{
+    const char *refusal = NULL;
+    EACH (dedication, applicant->cluster->dedications)
+        if (!refusal && dedication->is_strict &&
+            !dedication_exempts_namespace(applicant->cluster, dedication, applicant->namespace))
+            refusal = refusal_by(applicant, dedication, knows_nodes);
+    return refusal && is_node_agent(applicant) ? NULL : refusal;
+}
+
+/* Pods that Stowage needs in order to run, or cannot schedule, stay with their scheduler. */
+static void set_scheduler(struct applicant *applicant)
+{
+    const struct value *pod = applicant->pod;
+    const struct str present = str_at(pod, "spec.schedulerName");
+    if (applicant->daemon_set || strcmp(applicant->namespace, "kube-system") == 0 ||
+        str_is(label_of(pod, "app.kubernetes.io/name"), "stowage") ||
+        (present.len && !str_is(present, "default-scheduler")) ||
+        str_at(pod, "spec.nodeName").len || value_items(value_at(pod, "spec.resourceClaims")).len)
+        return;
+    json_add(&applicant->patch, "{'op':'add','path':'/spec/schedulerName','value':%s}",
+             applicant->mirror->options->scheduler_name);
+}
+
+static const char *owning_daemon_set(struct arena *arena, const struct value *pod)
+{
+    const struct value *owner =
+        value_find(value_at(pod, "metadata.ownerReferences"), "kind", STR("DaemonSet"));
+    return owner && value_is_true(value_get(owner, "controller"))
+               ? str_chars(arena, str_at(owner, "name"))
+               : NULL;
+}
+
+static struct admission_answer verdict(const struct applicant *applicant, const char *refusal)
+{
+    struct text text = {.arena = applicant->arena};
+    json_add(&text,
+             "{'apiVersion':'admission.k8s.io/v1','kind':'AdmissionReview','response':{'uid':%p,",
+             value_get(applicant->request, "uid"));
+    if (refusal)
+        json_add(&text, "'allowed':false,'status':{'code':403,'reason':'Forbidden','message':%s}}}",
+                 refusal);
+    else if (applicant->patch.len)
+        json_add(&text, "'allowed':true,'patchType':'JSONPatch','patch':%s}}",
+                 base64_encode(applicant->arena, str_of(arena_format(applicant->arena, "[%s]",
+                                                                     applicant->patch.at))));
+    else
+        json_add(&text, "'allowed':true}}");
+    return (struct admission_answer){200, text_chars(&text)};
+}
+
+struct admission_answer admit(struct arena *arena, const struct mirror *mirror, bool knows_nodes,
+                              enum admission_duty duty, const struct value *review)
+{
+    const struct value *request = value_get(review, "request"),
+                       *object = value_get(request, "object");
+    if (!str_is(str_at(review, "apiVersion"), "admission.k8s.io/v1") ||
+        !str_is(str_at(review, "kind"), "AdmissionReview") || !str_at(request, "uid").len)
+        return (struct admission_answer){
+            400, "expected an AdmissionReview of admission.k8s.io/v1 with a request.uid\n"};
+    const bool is_pod = str_is(str_at(request, "kind.kind"), "Pod"),
+               is_new = str_is(str_at(request, "operation"), "CREATE");
+    struct applicant applicant = {arena,
+                                  mirror,
+                                  mirror->cluster,
+                                  request,
+                                  is_pod ? object : value_at(object, "spec.template"),
+                                  str_chars(arena, str_at(request, "namespace")),
+                                  is_pod ? owning_daemon_set(arena, object)
+                                         : str_chars(arena, str_at(object, "metadata.name")),
+                                  .patch.arena = arena};
+    if (!(is_pod || str_is(str_at(request, "kind.kind"), "DaemonSet")) ||
+        str_at(request, "subResource").len || !value_members(value_get(applicant.pod, "spec")).len)
+        return verdict(&applicant, NULL);
+    if (duty == DUTY_SCHEDULE) {
+        if (is_new)
+            set_scheduler(&applicant);
+        return verdict(&applicant, NULL);
+    }
+    earn_passes(&applicant);
+    if (!annotation_of(applicant.pod, "kubernetes.io/config.mirror").len)
+        add_tolerations(&applicant, is_pod ? "" : "/spec/template");
+    return verdict(&applicant,
+                   duty == DUTY_ENFORCE && is_pod ? strict_refusal(&applicant, knows_nodes) : NULL);
+}

@@ -1,0 +1,24 @@
+/* The tolerations that dedications give. */
+#ifndef FEATURES_GRANTS_H
+#define FEATURES_GRANTS_H
+
+#include "model/cluster.h"
+
+typedef VEC(struct toleration) toleration_vec;
+
+/* Those that the pod earns and lacks. An exempt DaemonSet earns the taint of each of `resources`
+ * that is dedicated, and each taint that a dedication spells out. */
+toleration_vec grants_for(struct cluster *cluster, struct arena *arena, const struct pod *pod,
+                          id_vec resources);
+
+/* The extended resources of the cluster's nodes and types. */
+id_vec extended_resources(const struct cluster *cluster, struct arena *arena);
+void extended_resources_add(const struct cluster *cluster, struct arena *arena, amount_list amounts,
+                            id_vec *resources);
+
+/* Gives them to every pod and DaemonSet, and notes them in each pod's `granted`. With `acts`, the
+ * cluster is a live one: there a NoExecute taint or a DaemonSet needs the real thing, and nothing
+ * is noted. */
+void grants_apply(struct cluster *cluster, bool acts);
+
+#endif

@@ -1,0 +1,158 @@
+#include "features/review.h"
+
+#include "features/vetting.h"
+#include "model/dedication.h"
+#include "model/quantity.h"
+
+struct reviewer {
+    struct cluster *cluster;
+    struct arena *arena;
+    const struct review_terms *terms;
+    pod_pointer_vec daemons;
+    struct node node; /* as the rules leave it */
+    taint_vec taints;
+    const char *obstacle;
+};
+
+static label_list changed_map(struct cluster *cluster, struct arena *arena, label_list present,
+                              label_vec changes)
+{
+    label_vec all = labels_with(arena, present, SYM_EMPTY, NONE), kept = {0};
+    if (!changes.len)
+        return present;
+    EACH (change, changes)
+        label_set(arena, &all, change->key, change->value);
+    EACH (item, all)
+        if (item->value != NONE)
+            PUSH(arena, kept, *item);
+    return (label_list)SHARED(cluster, kept);
+}
+
+static amount_list changed_amounts(struct cluster *cluster, struct arena *arena,
+                                   amount_list present, label_vec changes)
+{
+    amount_vec all = {0};
+    EACH (amount, present) {
+        bool is_changed = false;
+        EACH (change, changes)
+            is_changed |= change->key == amount->resource;
+        if (!is_changed)
+            *amount_slot(arena, &all, amount->resource) = amount->value;
+    }
+    EACH (change, changes) {
+        struct error err;
+        int64_t milli;
+        if (change->value != NONE &&
+            quantity_parse_milli(sym_str(&cluster->symbols, change->value), &milli, &err))
+            *amount_slot(arena, &all, change->key) = milli / 1000;
+    }
+    return (amount_list)SHARED(cluster, all);
+}
+
+void node_apply_update(struct cluster *cluster, struct arena *arena, struct node *node,
+                       const struct node_update *update)
+{
+    const taint_list added = {update->added_taints.at, update->added_taints.len},
+                     removed = {update->removed_taints.at, update->removed_taints.len};
+    taint_vec taints = {0};
+    EACH (taint, node->taints)
+        if (!taint_find(added, taint) && !taint_find(removed, taint))
+            PUSH(arena, taints, *taint);
+    EACH (taint, added)
+        PUSH(arena, taints, *taint);
+    node->taints = (taint_list)SHARED(cluster, taints);
+    node->labels = changed_map(cluster, arena, node->labels, update->labels);
+    node->capacity = changed_amounts(cluster, arena, node->capacity, update->resources);
+    node->allocatable = changed_amounts(cluster, arena, node->allocatable, update->resources);
+}
+
+/* The DaemonSet controller reads the template, so a toleration on the pod alone would not do. */
+static const struct pod *daemon_repelled(const struct reviewer *reviewer, const struct taint *taint)
+{
+    const struct cluster *cluster = reviewer->cluster;
+    EACH (daemon, reviewer->daemons) {
+        const struct object_key key = {(*daemon)->key.namespace, (*daemon)->owner_name};
+        const struct pod *template = TABLE_GET(cluster->daemons, key),
+                         *judged = template ? template : *daemon;
+        if (reviewer->terms->acts && (!template || template->ignored))
+            continue;
+        if (repelling_taint(judged->spec->tolerations, (taint_list){taint, 1}) &&
+            (reviewer->terms->acts || !dedication_admits(cluster, judged, taint)))
+            return judged;
+    }
+    return NULL;
+}
+
+static void want_taint(struct reviewer *reviewer, struct taint taint)
+{
+    const struct taint *present = taint_find(reviewer->node.taints, &taint);
+    const struct pod *repelled =
+        present && present->value == taint.value ? NULL : daemon_repelled(reviewer, &taint);
+    if (repelled && !dedication_admits(reviewer->cluster, repelled, &taint))
+        reviewer->obstacle =
+            dedication_obstacle(reviewer->arena, reviewer->cluster,
+                                (struct object_key){repelled->key.namespace, repelled->owner_name});
+    if ((present || !repelled) &&
+        !taint_find((taint_list){reviewer->taints.at, reviewer->taints.len}, &taint))
+        PUSH(reviewer->arena, reviewer->taints, repelled ? *present : taint);
+}
+
+static void add_dedication(struct reviewer *reviewer, const struct dedication *dedication,
+                           taint_vec recorded)
+{
+    const struct cluster *cluster = reviewer->cluster;
+    const struct node *node = &reviewer->node;
+    const sym label = label_value(node->labels, dedication->value_label);
+    if (!selector_matches(&cluster->symbols, dedication->nodes, node->labels))
+        return;
+    /* A device plugin that restarts takes its resources and labels with it for a while. */
+    EACH (taint, recorded)
+        if (taint->effect == dedication->effect &&
+            dedication_owns_key(cluster, dedication, name_of(cluster, taint->key)))
+            want_taint(reviewer,
+                       (struct taint){taint->key,
+                                      label != NONE                          ? label
+                                      : dedication->value_label != SYM_EMPTY ? taint->value
+                                                                             : dedication->value,
+                                      taint->effect});
+    EACH (amount, node->capacity)
+        if (amount->value &&
+            dedication_covers(cluster, dedication, name_of(cluster, amount->resource)))
+            want_taint(reviewer, dedication_taint(cluster, dedication, amount->resource, label));
+}
+
+struct node_review node_review(struct cluster *cluster, struct arena *arena,
+                               const struct node *node, pod_pointer_vec daemons,
+                               const struct review_terms *terms)
+{
+    struct reviewer reviewer = {cluster, arena, terms, daemons, *node, .obstacle = NULL};
+    const taint_vec recorded = recorded_taints(cluster, arena, node, RECORD_DEDICATED);
+    struct wanted wanted;
+    bool by_agent = false;
+    /* With no word from the node, or none from an agent that has spoken before, nothing goes. */
+    const bool is_known =
+        terms->rules && node_is_described(terms->rules, node->name, &by_agent) &&
+        (by_agent || !str_is(node_annotation(cluster, node, RECORD_KEEPER), "agent"));
+    if (is_known) {
+        wanted = rules_evaluate(terms->rules, node->name, arena);
+        wanted = wanted_vetted(cluster, arena, node->name, &wanted);
+    }
+    /* A dedication may go by a label or a resource that a rule gives. */
+    if (is_known && cluster->dedications.len && !terms->acts) {
+        struct node_update by_rules = ledger_reconcile(cluster, arena, node, &wanted, NULL);
+        by_rules.added_taints.len = by_rules.removed_taints.len = 0;
+        node_apply_update(cluster, arena, &reviewer.node, &by_rules);
+    }
+    EACH (dedication, cluster->dedications)
+        add_dedication(&reviewer, dedication, recorded);
+    EACH (taint, recorded)
+        if (terms->keeps_dedicated)
+            want_taint(&reviewer, *taint);
+    struct node_review review = {
+        ledger_reconcile(cluster, arena, node, is_known ? &wanted : NULL, &reviewer.taints),
+        reviewer.obstacle};
+    if (is_known && terms->acts)
+        update_annotation(cluster, arena, node, &review.update, RECORD_KEEPER,
+                          by_agent ? STR("agent") : STR("other"));
+    return review;
+}

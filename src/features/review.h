@@ -1,0 +1,29 @@
+/* All that rules and dedications ask of one node that exists. */
+#ifndef FEATURES_REVIEW_H
+#define FEATURES_REVIEW_H
+
+#include "features/ledger.h"
+
+typedef VEC(const struct pod *) pod_pointer_vec;
+
+struct review_terms {
+    struct rule_engine *rules; /* NULL to leave the rules' part alone */
+    bool keeps_dedicated;      /* the list of dedications may be incomplete */
+    bool acts; /* in a live cluster: an exempt DaemonSet must really have its toleration */
+};
+
+struct node_review {
+    struct node_update update;
+    const char *obstacle; /* why a dedication's taint is held back, or NULL */
+};
+
+/* `daemons` are the DaemonSet pods that are on it. */
+struct node_review node_review(struct cluster *cluster, struct arena *arena,
+                               const struct node *node, pod_pointer_vec daemons,
+                               const struct review_terms *terms);
+
+/* All but the annotations, which placement does not read. */
+void node_apply_update(struct cluster *cluster, struct arena *arena, struct node *node,
+                       const struct node_update *update);
+
+#endif

@@ -1,0 +1,295 @@
+#include "features/rules.h"
+
+typedef VEC(struct feature) feature_vec;
+
+/* One node's pass through the rules. */
+struct pass {
+    struct rule_engine *engine;
+    struct cluster *cluster;
+    struct arena *arena;
+    sym node;
+    feature_vec features;
+    label_vec matched; /* the attributes of rule.matched */
+    struct wanted wanted;
+    struct error fault;
+};
+
+static const char *set_name(const struct cluster *cluster, uint32_t set)
+{
+    return name_of(cluster, cluster->rule_sets.at[set].name);
+}
+
+void rule_engine_init(struct rule_engine *engine, struct cluster *cluster)
+{
+    *engine = (struct rule_engine){.cluster = cluster,
+                                   .tester.cluster = cluster,
+                                   .matched = sym_of(&cluster->symbols, STR("rule.matched"))};
+    struct arena *arena = &engine->tester.arena;
+    for (uint32_t set = 0; set < cluster->rule_sets.len; set++) {
+        PUSH(arena, engine->sets, set);
+        for (uint32_t *at = &LAST(engine->sets);
+             at > engine->sets.at && strcmp(set_name(cluster, at[-1]), set_name(cluster, set)) > 0;
+             at--) {
+            at[0] = at[-1];
+            at[-1] = set;
+        }
+    }
+    for (uint32_t row = 0; row < cluster->node_features.len; row++) {
+        const sym node = cluster->node_features.at[row].node;
+        if (!TABLE_GET(engine->features_of, node))
+            TABLE_PUT(arena, engine->features_of, node, (id_vec){0});
+        id_vec *rows = TABLE_GET(engine->features_of, node);
+        PUSH(arena, *rows, row);
+    }
+}
+
+void rule_engine_free(struct rule_engine *engine)
+{
+    tester_free(&engine->tester);
+}
+
+/* NONE if the node has no agent. */
+static sym agents_namespace(const struct rule_engine *engine, sym node)
+{
+    const id_vec *rows = TABLE_GET(engine->features_of, node);
+    for (size_t i = 0; rows && i < rows->len; i++)
+        if (engine->cluster->node_features.at[rows->at[i]].key.name == node)
+            return engine->cluster->node_features.at[rows->at[i]].key.namespace;
+    return NONE;
+}
+
+bool node_is_described(const struct rule_engine *engine, sym node, bool *by_agent)
+{
+    *by_agent = agents_namespace(engine, node) != NONE;
+    return TABLE_GET(engine->features_of, node);
+}
+
+static void overlay(struct arena *arena, label_vec *onto, label_list labels)
+{
+    EACH (label, labels)
+        label_set(arena, onto, label->key, label->value);
+}
+
+static label_list overlaid(struct arena *arena, label_list under, label_list over)
+{
+    label_vec both = labels_with(arena, under, SYM_EMPTY, NONE);
+    overlay(arena, &both, over);
+    return (label_list){both.at, both.len};
+}
+
+static void merge_feature(struct pass *pass, const struct feature *more)
+{
+    struct feature *known = (struct feature *)feature_find(
+        (feature_list){pass->features.at, pass->features.len}, more->name);
+    VEC(label_list) instances = {0};
+    if (!known) {
+        PUSH(pass->arena, pass->features, *more);
+        return;
+    }
+    EACH (instance, known->instances)
+        PUSH(pass->arena, instances, *instance);
+    EACH (instance, more->instances)
+        PUSH(pass->arena, instances, *instance);
+    *known = (struct feature){known->name,
+                              known->kinds | more->kinds,
+                              overlaid(pass->arena, known->flags, more->flags),
+                              overlaid(pass->arena, known->attributes, more->attributes),
+                              {instances.at, instances.len}};
+}
+
+struct ranked_source {
+    bool is_foreign;
+    const char *name;
+    const char *namespace;
+    const struct node_feature *source;
+};
+
+static int compare_sources(const void *left, const void *right)
+{
+    const struct ranked_source *a = left, *b = right;
+    const int order = a->is_foreign != b->is_foreign ? COMPARE(a->is_foreign, b->is_foreign)
+                                                     : strcmp(a->name, b->name);
+    return order ? order : strcmp(a->namespace, b->namespace);
+}
+
+/* Those in the agent's namespace come first, so that a third party's win. */
+static void merge_sources(struct pass *pass)
+{
+    const struct cluster *cluster = pass->cluster;
+    const id_vec *rows = TABLE_GET(pass->engine->features_of, pass->node);
+    const sym home = agents_namespace(pass->engine, pass->node);
+    VEC(struct ranked_source) sources = {0};
+    for (size_t i = 0; rows && i < rows->len; i++) {
+        const struct node_feature *source = &cluster->node_features.at[rows->at[i]];
+        PUSH(pass->arena, sources,
+             (struct ranked_source){source->key.namespace != home,
+                                    name_of(cluster, source->key.name),
+                                    name_of(cluster, source->key.namespace), source});
+    }
+    SORT(sources, compare_sources);
+    EACH (each, sources) {
+        overlay(pass->arena, &pass->wanted.labels, each->source->labels);
+        EACH (feature, each->source->features)
+            merge_feature(pass, feature);
+    }
+}
+
+static bool expand(struct pass *pass, sym source, matched_vec data, label_vec *into)
+{
+    struct rule_engine *engine = pass->engine;
+    struct interner *symbols = &pass->cluster->symbols;
+    struct text out = {.arena = pass->arena};
+    if (source == SYM_EMPTY)
+        return true;
+    const struct template *const *known = TABLE_GET(engine->templates, source);
+    const struct template *template =
+        known ? *known
+              : template_parse(&engine->tester.arena, sym_str(symbols, source), &pass->fault);
+    if (!template)
+        return false;
+    TABLE_PUT(&engine->tester.arena, engine->templates, source, template);
+    if (!template_run(template, pass->cluster, data, &out, &pass->fault))
+        return false;
+    for (struct str rest = {out.at, out.len}; rest.len;) {
+        struct str value = str_trim_space(str_cut(&rest, '\n'));
+        if (!value.len)
+            continue;
+        if (!memchr(value.at, '=', value.len))
+            return error_set(&pass->fault, "its line \"%.*s\" has no =", STR_BRIEF(value));
+        const sym key = sym_of(symbols, str_cut(&value, '='));
+        label_set(pass->arena, into, key, sym_of(symbols, value));
+    }
+    return true;
+}
+
+struct output {
+    label_vec labels;
+    label_vec vars;
+};
+
+static enum truth match_and_expand(struct pass *pass, const struct feature_rule *rule,
+                                   term_vec terms, struct output *output)
+{
+    const bool has_template =
+        rule->labels_template != SYM_EMPTY || rule->vars_template != SYM_EMPTY;
+    matched_vec data = {0};
+    const enum truth truth = terms_match(&pass->engine->tester, terms,
+                                         (feature_list){pass->features.at, pass->features.len},
+                                         pass->arena, has_template ? &data : NULL);
+    if (truth == TRUTH_ERROR)
+        pass->fault = pass->engine->tester.fault;
+    if (truth != TRUTH_TRUE)
+        return truth;
+    return (expand(pass, rule->labels_template, data, &output->labels) ||
+            error_prefix(&pass->fault, "labelsTemplate")) &&
+                   (expand(pass, rule->vars_template, data, &output->vars) ||
+                    error_prefix(&pass->fault, "varsTemplate"))
+               ? TRUTH_TRUE
+               : TRUTH_ERROR;
+}
+
+static enum truth match_rule(struct pass *pass, const struct feature_rule *rule,
+                             struct output *output)
+{
+    const bool has_template =
+        rule->labels_template != SYM_EMPTY || rule->vars_template != SYM_EMPTY;
+    enum truth any = rule->any_of.len ? TRUTH_FALSE : TRUTH_TRUE;
+    EACH (terms, rule->any_of) {
+        const enum truth truth = match_and_expand(pass, rule, *terms, output);
+        any = MAX(any, truth);
+        if (any == TRUTH_ERROR || (any == TRUTH_TRUE && !has_template))
+            break;
+    }
+    return any == TRUTH_TRUE && rule->all_of.len
+               ? match_and_expand(pass, rule, rule->all_of, output)
+               : any;
+}
+
+static void publish_matched(struct pass *pass)
+{
+    struct feature *known = (struct feature *)feature_find(
+        (feature_list){pass->features.at, pass->features.len}, pass->engine->matched);
+    const struct feature matched = {pass->engine->matched, FEATURE_ATTRIBUTES,
+                                    .attributes = {pass->matched.at, pass->matched.len}};
+    if (known)
+        *known = matched;
+    else
+        PUSH(pass->arena, pass->features, matched);
+}
+
+static const char *node_subject(const struct pass *pass)
+{
+    return arena_format(pass->arena, "Node %s", name_of(pass->cluster, pass->node));
+}
+
+static void run_rule(struct pass *pass, const struct rule_set *set, const struct feature_rule *rule)
+{
+    struct output output = {0};
+    const enum truth truth = match_rule(pass, rule, &output);
+    if (truth == TRUTH_ERROR) {
+        cluster_warn(pass->cluster, node_subject(pass),
+                     "NodeFeatureRule %.80s: rule \"%.80s\" is skipped: %.300s",
+                     name_of(pass->cluster, set->name), name_of(pass->cluster, rule->name),
+                     pass->fault.message);
+        return;
+    }
+    if (truth == TRUTH_TRUE) {
+        overlay(pass->arena, &output.labels, rule->labels);
+        overlay(pass->arena, &output.vars, rule->vars);
+        overlay(pass->arena, &pass->wanted.labels,
+                (label_list){output.labels.at, output.labels.len});
+        overlay(pass->arena, &pass->wanted.annotations, rule->annotations);
+        overlay(pass->arena, &pass->wanted.resources, rule->resources);
+        overlay(pass->arena, &pass->matched, (label_list){output.labels.at, output.labels.len});
+        overlay(pass->arena, &pass->matched, (label_list){output.vars.at, output.vars.len});
+        EACH (taint, rule->taints)
+            PUSH(pass->arena, pass->wanted.taints, *taint);
+    }
+    publish_matched(pass);
+}
+
+/* "@domain.feature.element", where only the element may hold dots. NONE if there is no such. */
+static sym look_up(const struct pass *pass, struct str reference)
+{
+    const struct interner *symbols = &pass->cluster->symbols;
+    struct str element = {reference.at + 1, reference.len - 1};
+    const struct str domain = str_cut(&element, '.'), name = str_cut(&element, '.');
+    const struct feature *feature =
+        element.len ? feature_find((feature_list){pass->features.at, pass->features.len},
+                                   interner_find(symbols, domain.at, domain.len + 1 + name.len))
+                    : NULL;
+    return feature
+               ? element_value(feature->attributes, interner_find(symbols, element.at, element.len))
+               : NONE;
+}
+
+static void resolve_references(struct pass *pass, label_vec *items)
+{
+    size_t kept = 0;
+    EACH (item, *items) {
+        const struct str given = sym_str(&pass->cluster->symbols, item->value);
+        const sym value = str_starts_with(given, "@") ? look_up(pass, given) : item->value;
+        if (value == NONE)
+            cluster_warn(pass->cluster, node_subject(pass),
+                         "%.80s is left out, as the node has no attribute %.*s",
+                         name_of(pass->cluster, item->key), STR_BRIEF(given));
+        else
+            items->at[kept++] = (struct label){item->key, value};
+    }
+    items->len = kept;
+}
+
+struct wanted rules_evaluate(struct rule_engine *engine, sym node, struct arena *arena)
+{
+    struct pass pass = {.engine = engine, .cluster = engine->cluster, .arena = arena, .node = node};
+    merge_sources(&pass);
+    EACH (row, engine->sets) {
+        const struct rule_set *set = &engine->cluster->rule_sets.at[*row];
+        EACH (rule, set->rules)
+            if (!rule->fault)
+                run_rule(&pass, set, rule);
+    }
+    resolve_references(&pass, &pass.wanted.labels);
+    resolve_references(&pass, &pass.wanted.resources);
+    return pass.wanted;
+}

@@ -1,0 +1,106 @@
+#include "features/vetting.h"
+
+#include "model/names.h"
+#include "model/quantity.h"
+
+enum item_kind {
+    ITEM_LABEL,
+    ITEM_ANNOTATION,
+    ITEM_RESOURCE,
+    ITEM_TAINT
+};
+
+struct vetter {
+    struct cluster *cluster;
+    struct arena *arena;
+    sym node;
+};
+
+sym key_with_prefix(struct cluster *cluster, struct arena *arena, struct str key)
+{
+    struct text text = {.arena = arena};
+    if (key.len && memchr(key.at, '/', key.len))
+        return sym_of(&cluster->symbols, key);
+    text_add(&text, STR(FEATURE_PREFIX));
+    text_add(&text, key);
+    return sym_of(&cluster->symbols, (struct str){text.at, text.len});
+}
+
+static bool is_within(struct str domain, const char *parent)
+{
+    return str_ends_with(domain, parent) &&
+           (domain.len == strlen(parent) || domain.at[domain.len - strlen(parent) - 1] == '.');
+}
+
+static const char *complaint_about(enum item_kind kind, struct str key, struct str value)
+{
+    struct str name = key;
+    const struct str domain = str_cut(&name, '/');
+    struct error err;
+    int64_t milli;
+    if (!is_qualified_name(key))
+        return "its key is not valid";
+    if (!name.len)
+        return "its key has no domain";
+    if (is_within(domain, "kubernetes.io") && !is_within(domain, "feature.node.kubernetes.io") &&
+        !(kind == ITEM_LABEL && is_within(domain, "profile.node.kubernetes.io")))
+        return "its domain is reserved for Kubernetes";
+    if (kind == ITEM_ANNOTATION && is_within(domain, "stowage.dev"))
+        return "its domain is reserved for Stowage";
+    if (kind == ITEM_ANNOTATION)
+        return value.len <= 1024 ? NULL : "its value is longer than 1,024 bytes";
+    if (kind == ITEM_RESOURCE)
+        return quantity_parse_milli(value, &milli, &err) && milli % 1000 == 0 &&
+                       milli <= QUANTITY_MAX_MILLI
+                   ? NULL
+                   : "its value is not a whole quantity";
+    return is_label_value(value) ? NULL : "its value is not valid";
+}
+
+static bool passes(const struct vetter *vetter, enum item_kind kind, struct label item,
+                   const char *complaint)
+{
+    static const char *const nouns[] = {"label", "annotation", "extended resource", "taint"};
+    struct cluster *cluster = vetter->cluster;
+    const struct str key = sym_str(&cluster->symbols, item.key),
+                     value = sym_str(&cluster->symbols, item.value);
+    complaint = complaint ? complaint : complaint_about(kind, key, value);
+    if (complaint)
+        cluster_warn(cluster,
+                     arena_format(vetter->arena, "Node %s", name_of(cluster, vetter->node)),
+                     "the %s %.*s=%.*s is left out, as %s", nouns[kind], STR_BRIEF(key),
+                     STR_BRIEF(value), complaint);
+    return !complaint;
+}
+
+static label_vec vet_map(const struct vetter *vetter, enum item_kind kind, label_vec given)
+{
+    label_vec kept = {0};
+    EACH (item, given) {
+        const sym key = key_with_prefix(vetter->cluster, vetter->arena,
+                                        sym_str(&vetter->cluster->symbols, item->key));
+        const bool is_outranked =
+            key != item->key && element_value((label_list){given.at, given.len}, key) != NONE;
+        if (!is_outranked && passes(vetter, kind, (struct label){key, item->value}, NULL))
+            label_set(vetter->arena, &kept, key, item->value);
+    }
+    return kept;
+}
+
+struct wanted wanted_vetted(struct cluster *cluster, struct arena *arena, sym node,
+                            const struct wanted *given)
+{
+    const struct vetter vetter = {cluster, arena, node};
+    struct wanted wanted = {0};
+    wanted.labels = vet_map(&vetter, ITEM_LABEL, given->labels);
+    wanted.annotations = vet_map(&vetter, ITEM_ANNOTATION, given->annotations);
+    wanted.resources = vet_map(&vetter, ITEM_RESOURCE, given->resources);
+    EACH (taint, given->taints)
+        if (passes(&vetter, ITEM_TAINT, (struct label){taint->key, taint->value},
+                   taint->effect == EFFECT_ANY
+                       ? "its effect is not NoSchedule, PreferNoSchedule or NoExecute"
+                       : NULL) &&
+            !taint_find((taint_list){wanted.taints.at, wanted.taints.len}, taint))
+            PUSH(arena, wanted.taints, *taint);
+    return wanted;
+}

@@ -1,0 +1,192 @@
+#include "model/dedication.h"
+
+#include <fnmatch.h>
+
+#define NVIDIA_KEY "nvidia.com/gpu"
+
+static bool is_nvidias(const char *resource)
+{
+    return str_starts_with(str_of(resource), "nvidia.com/");
+}
+
+bool dedication_covers(const struct cluster *cluster, const struct dedication *dedication,
+                       const char *resource)
+{
+    EACH (pattern, dedication->resources)
+        if (fnmatch(name_of(cluster, *pattern), resource, 0) == 0)
+            return true;
+    return false;
+}
+
+const char *dedication_key(const struct cluster *cluster, const struct dedication *dedication,
+                           const char *resource)
+{
+    if (dedication->key != SYM_EMPTY)
+        return name_of(cluster, dedication->key);
+    return is_nvidias(resource) ? NVIDIA_KEY : resource;
+}
+
+bool dedication_owns_key(const struct cluster *cluster, const struct dedication *dedication,
+                         const char *key)
+{
+    if (dedication->key != SYM_EMPTY)
+        return strcmp(key, name_of(cluster, dedication->key)) == 0;
+    if (is_nvidias(key) && strcmp(key, NVIDIA_KEY) != 0)
+        return false;
+    EACH (pattern, dedication->resources)
+        if (is_nvidias(key) && is_nvidias(name_of(cluster, *pattern)))
+            return true;
+    return dedication_covers(cluster, dedication, key);
+}
+
+static bool is_listed(const struct cluster *cluster, sym_list names, const char *name)
+{
+    EACH (each, names)
+        if (strcmp(name_of(cluster, *each), name) == 0)
+            return true;
+    return false;
+}
+
+bool dedication_exempts_namespace(const struct cluster *cluster,
+                                  const struct dedication *dedication, const char *namespace)
+{
+    return strcmp(namespace, "kube-system") == 0 ||
+           is_listed(cluster, dedication->exempt_namespaces, namespace);
+}
+
+bool dedication_exempts_daemon(const struct cluster *cluster, const struct dedication *dedication,
+                               const char *namespace, const char *name)
+{
+    EACH (each, dedication->exempt_daemon_sets) {
+        struct str rest = sym_str(&cluster->symbols, *each);
+        if (str_is(str_cut(&rest, '/'), namespace) && str_is(rest, name))
+            return true;
+    }
+    return is_listed(cluster, dedication->exempt_namespaces, namespace);
+}
+
+struct taint dedication_taint(const struct cluster *cluster, const struct dedication *dedication,
+                              sym resource, sym label)
+{
+    const sym own_key = is_nvidias(name_of(cluster, resource)) ? SYM_NVIDIA_GPU : resource;
+    return (struct taint){dedication->key == SYM_EMPTY ? own_key : dedication->key,
+                          label == NONE || label == SYM_UNNAMED ? dedication->value : label,
+                          dedication->effect};
+}
+
+static bool owns(const struct cluster *cluster, const struct dedication *dedication,
+                 const struct taint *taint)
+{
+    return dedication->effect == taint->effect &&
+           dedication_owns_key(cluster, dedication, name_of(cluster, taint->key));
+}
+
+bool dedication_admits(const struct cluster *cluster, const struct pod *pod,
+                       const struct taint *taint)
+{
+    EACH (dedication, cluster->dedications) {
+        if (!owns(cluster, dedication, taint))
+            continue;
+        if (pod->owner_kind == SYM_DAEMON_SET &&
+            dedication_exempts_daemon(cluster, dedication, name_of(cluster, pod->key.namespace),
+                                      name_of(cluster, pod->owner_name)))
+            return true;
+        EACH (request, pod->spec->requests)
+            if (dedication_covers(cluster, dedication, name_of(cluster, request->resource)) &&
+                dedication_taint(cluster, dedication, request->resource, NONE).key == taint->key)
+                return true;
+    }
+    return false;
+}
+
+static bool bars(const struct cluster *cluster, const struct pod *pod, const struct taint *taint,
+                 bool only_strictly)
+{
+    if (pod_is_node_agent(pod) || taint->effect == EFFECT_PREFER_NO_SCHEDULE)
+        return false;
+    EACH (dedication, cluster->dedications) {
+        const bool is_strict = dedication->is_strict &&
+                               !dedication_exempts_namespace(cluster, dedication,
+                                                             name_of(cluster, pod->key.namespace));
+        if (owns(cluster, dedication, taint) &&
+            (is_strict || (!only_strictly && !tolerates(pod->spec->tolerations, taint))))
+            return !dedication_admits(cluster, pod, taint);
+    }
+    return false;
+}
+
+bool dedication_strictly_bars(const struct cluster *cluster, const struct pod *pod,
+                              const struct taint *taint)
+{
+    return bars(cluster, pod, taint, true);
+}
+
+bool dedication_bars(const struct cluster *cluster, const struct pod *pod,
+                     const struct taint *taint)
+{
+    return bars(cluster, pod, taint, false);
+}
+
+static bool selects_offer(const struct cluster *cluster, selector wanted, const struct offer *offer)
+{
+    EACH (requirement, wanted)
+        if (!requirement_holds(&cluster->symbols, requirement,
+                               offer_label(cluster, offer, requirement->key)))
+            return false;
+    return true;
+}
+
+static const struct pod *daemon_repelled(const struct cluster *cluster, const struct offer *offer,
+                                         const struct taint *taint)
+{
+    EACH (daemon, cluster->daemons) {
+        const struct pod_spec *spec = daemon->spec;
+        bool is_wanted = !spec->node_affinity.len;
+        EACH (term, spec->node_affinity)
+            is_wanted |= selects_offer(cluster, *term, offer);
+        if (is_wanted && !daemon->ignored && selects_offer(cluster, spec->node_selector, offer) &&
+            !repelling_taint(spec->tolerations, offer->taints) &&
+            repelling_taint(spec->tolerations, (taint_list){taint, 1}))
+            return daemon;
+    }
+    return NULL;
+}
+
+const struct pod *dedicate_offer(struct arena *arena, const struct cluster *cluster,
+                                 struct offer *offer)
+{
+    const struct pod *obstacle = NULL;
+    EACH (dedication, cluster->dedications) {
+        EACH (amount, offer->type->allocatable) {
+            if (amount->resource <= SYM_STORAGE || !amount->value ||
+                !dedication_covers(cluster, dedication, name_of(cluster, amount->resource)) ||
+                !selects_offer(cluster, dedication->nodes, offer))
+                continue;
+            const struct taint taint =
+                dedication_taint(cluster, dedication, amount->resource,
+                                 offer_label(cluster, offer, dedication->value_label));
+            const struct pod *repelled = daemon_repelled(cluster, offer, &taint);
+            obstacle = repelled ? repelled : obstacle;
+            if (repelled || taint_find(offer->taints, &taint) ||
+                (taint.effect == EFFECT_NO_EXECUTE && cluster->bars_no_execute))
+                continue;
+            struct taint *taints = NEW_ARRAY(arena, struct taint, offer->taints.len + 1);
+            for (size_t i = 0; i < offer->taints.len; i++)
+                taints[i] = offer->taints.at[i];
+            taints[offer->taints.len] = taint;
+            offer->taints = (taint_list){taints, offer->taints.len + 1};
+        }
+    }
+    return obstacle;
+}
+
+const char *dedication_obstacle(struct arena *arena, const struct cluster *cluster,
+                                struct object_key daemon_set)
+{
+    const char *name = key_format(arena, cluster, daemon_set);
+    return arena_format(
+        arena,
+        "is not dedicated yet, as the taint would repel DaemonSet %s: give that the toleration, or "
+        "exempt it with --dedicate-exempt %s or in exemptDaemonSets",
+        name, name);
+}

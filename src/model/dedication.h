@@ -1,0 +1,51 @@
+/* What Dedications mean for a resource, a pod and a node that is yet to be launched. */
+#ifndef MODEL_DEDICATION_H
+#define MODEL_DEDICATION_H
+
+#include "model/offer.h"
+
+bool dedication_covers(const struct cluster *cluster, const struct dedication *dedication,
+                       const char *resource);
+
+/* The key of the taint that goes with a covered resource. */
+const char *dedication_key(const struct cluster *cluster, const struct dedication *dedication,
+                           const char *resource);
+
+/* Whether some resource could give a taint with this key. */
+bool dedication_owns_key(const struct cluster *cluster, const struct dedication *dedication,
+                         const char *key);
+
+/* From strictness. kube-system always is. */
+bool dedication_exempts_namespace(const struct cluster *cluster,
+                                  const struct dedication *dedication, const char *namespace);
+
+bool dedication_exempts_daemon(const struct cluster *cluster, const struct dedication *dedication,
+                               const char *namespace, const char *name);
+
+/* Its taint for a node that offers a covered resource. `label` is the node's value of the
+ * dedication's `value_label`, or NONE. */
+struct taint dedication_taint(const struct cluster *cluster, const struct dedication *dedication,
+                              sym resource, sym label);
+
+/* Whether the pod asks for a resource that opens this taint, or is an exempt DaemonSet's. */
+bool dedication_admits(const struct cluster *cluster, const struct pod *pod,
+                       const struct taint *taint);
+
+/* Whether a dedication means this taint to keep the pod off, whatever the pod tolerates. */
+bool dedication_strictly_bars(const struct cluster *cluster, const struct pod *pod,
+                              const struct taint *taint);
+
+/* Whether the pod has no business on a node with this taint, as it is a dedication's. */
+bool dedication_bars(const struct cluster *cluster, const struct pod *pod,
+                     const struct taint *taint);
+
+/* Adds the dedications' taints to the offer's. One that would repel a DaemonSet is left out, and
+ * that DaemonSet is returned; otherwise NULL. */
+const struct pod *dedicate_offer(struct arena *arena, const struct cluster *cluster,
+                                 struct offer *offer);
+
+/* The message for a taint that is held back. */
+const char *dedication_obstacle(struct arena *arena, const struct cluster *cluster,
+                                struct object_key daemon_set);
+
+#endif

@@ -1,0 +1,81 @@
+/* What rules and dedications change, and the pods that are in their way. */
+#include "report/sections.h"
+
+static void add_map(const struct text_view *view, struct text *text, const char *noun,
+                    label_vec changes)
+{
+    EACH (change, changes) {
+        text_separate(text, ", ");
+        if (change->value == NONE)
+            text_format(text, "no %s %s", noun, name_of(view->cluster, change->key));
+        else
+            text_format(text, "%s %s=%s", noun, name_of(view->cluster, change->key),
+                        name_of(view->cluster, change->value));
+    }
+}
+
+const char *describe_update(const struct text_view *view, const struct node_update *update)
+{
+    struct text text = {.arena = view->arena};
+    label_vec annotations = {0};
+    EACH (taint, update->added_taints)
+        text_format(&text, "%staint %s", text.len ? ", " : "",
+                    taint_format(view->arena, &view->cluster->symbols, taint));
+    EACH (taint, update->removed_taints)
+        text_format(&text, "%sno taint %s", text.len ? ", " : "",
+                    taint_format(view->arena, &view->cluster->symbols, taint));
+    /* The records of what is ours would only say the rest again. */
+    EACH (change, update->annotations) {
+        const struct str key = sym_str(&view->cluster->symbols, change->key);
+        if (!str_starts_with(key, "nfd.node.kubernetes.io/") &&
+            !str_starts_with(key, "stowage.dev/"))
+            PUSH(view->arena, annotations, *change);
+    }
+    add_map(view, &text, "label", update->labels);
+    add_map(view, &text, "resource", update->resources);
+    add_map(view, &text, "annotation", annotations);
+    return text.len ? text_chars(&text) : "only its records";
+}
+
+const char *describe_grants(const struct text_view *view, const struct pod *pod)
+{
+    struct text text = {.arena = view->arena};
+    EACH (toleration, pod->granted)
+        text_format(&text, "%s%s:%s", text.len ? ", " : "", name_of(view->cluster, toleration->key),
+                    taint_effect_name(toleration->effect));
+    return text_chars(&text);
+}
+
+void print_intruders(const struct text_view *view)
+{
+    enum {
+        MOST_SHOWN = 8
+    };
+    const struct cluster *cluster = view->cluster;
+    const size_t shown = rows_shown(view, cluster->intruders.len, MOST_SHOWN);
+    bool *moves = NEW_ARRAY(view->arena, bool, shown ? cluster->pods.len : 0);
+    struct grid grid = {.page = view->page, .layout = "llll"};
+    if (!shown)
+        return;
+    EACH (step, view->plan->steps)
+        if (step->op == STEP_MOVE)
+            moves[step->pod] = true;
+    GRID_ROW(&grid, "POD", "NODE", "TAINT", "FATE");
+    for (size_t i = 0; i < shown; i++) {
+        const struct intruder *intruder = &cluster->intruders.at[i];
+        const struct pod *pod = &cluster->pods.at[intruder->pod];
+        const char *fate = pod_is_ousted(pod) ? "cannot move" : "stays; see --evict-squatters";
+        GRID_ROW(&grid, key_format(view->arena, cluster, pod->key),
+                 name_of(cluster, pod->node_name),
+                 taint_format(view->arena, &cluster->symbols, &intruder->taint),
+                 intruder->is_evicted   ? "evicted by the taint"
+                 : moves[intruder->pod] ? "moves"
+                                        : fate);
+    }
+    page_blank(view->page);
+    page_line(view->page, TONE_HEADING, "On nodes that are not meant for them:");
+    grid_print(&grid, 2);
+    if (shown < cluster->intruders.len)
+        page_line(view->page, TONE_FAINT, "  and %zu more, which -o wide lists",
+                  cluster->intruders.len - shown);
+}
