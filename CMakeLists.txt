@@ -66,6 +66,7 @@ layer(planner stowage_constraints)
 layer(report stowage_model)
 layer(os stowage_doc)
 layer(kube stowage_os)
+layer(discovery stowage_kube)
 layer(controller stowage_planner stowage_kube Threads::Threads)
 target_link_libraries(stowage_kube PRIVATE PkgConfig::CURL)
 target_link_libraries(stowage_controller PRIVATE PkgConfig::HTTPD)
@@ -75,7 +76,7 @@ target_include_directories(stowage_model PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(stowage ${commands})
-target_link_libraries(stowage PRIVATE stowage_controller stowage_report)
+target_link_libraries(stowage PRIVATE stowage_controller stowage_discovery stowage_report)
 
 
 if(STOWAGE_TESTS)

@@ -12,6 +12,7 @@ static const struct command {
      "Tell why a pod is pending or a node stays, and what would change that"},
     {"run", command_run, "Schedule pods, launch nodes and consolidate on a live cluster"},
     {"catalog", command_catalog, "List instance types and prices"},
+    {"discover", command_discover, "Read this machine's features, or publish them for its node"},
 };
 
 static void print_help(FILE *out)

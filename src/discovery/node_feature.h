@@ -1,0 +1,22 @@
+/* An inventory as a NodeFeature object. */
+#ifndef DISCOVERY_NODE_FEATURE_H
+#define DISCOVERY_NODE_FEATURE_H
+
+#include "discovery/inventory.h"
+#include "doc/tree.h"
+#include "doc/writer.h"
+
+#define NODE_FEATURE_VERSION "nfd.k8s-sigs.io/v1alpha1"
+#define NODE_FEATURE_NODE_LABEL "nfd.node.kubernetes.io/node-name"
+
+/* `namespace` may be NULL. */
+void write_node_feature(struct writer *writer, const struct inventory *inventory,
+                        const char *node_name, const char *namespace);
+
+/* The spec alone, as JSON in the inventory's arena. */
+const char *node_feature_spec_json(const struct inventory *inventory);
+
+/* Keeps no pointer into `spec`. Whatever has the wrong shape counts as empty. */
+struct inventory node_feature_spec_read(struct arena *arena, const struct value *spec);
+
+#endif

@@ -1,0 +1,151 @@
+#include "discovery/publish.h"
+
+#include "discovery/labels.h"
+#include "discovery/node_feature.h"
+#include "kube/client.h"
+#include "os/signals.h"
+
+enum {
+    HTTP_FORBIDDEN = 403,
+    HTTP_NOT_FOUND = 404,
+};
+
+struct attempt {
+    const struct publisher *publisher;
+    struct arena *arena;
+    struct client *client;
+    struct error *err;
+};
+
+/* What outlives a reply. */
+struct answer {
+    struct arena *arena;
+    bool wants_spec;
+    bool has_come;
+    int status;
+    const char *problem;
+    struct value metadata;
+    struct inventory spec;
+};
+
+static void keep_answer(void *context, const struct reply *reply)
+{
+    struct answer *answer = context;
+    const struct value *metadata = value_get(reply->body, "metadata");
+    answer->has_come = true;
+    answer->status = reply->status;
+    if (!reply_is_ok(reply)) {
+        answer->problem = str_chars(answer->arena, str_of(reply->problem));
+    } else if (!metadata) {
+        answer->problem = "the reply is not a Kubernetes object";
+    } else {
+        answer->metadata = value_copy(answer->arena, metadata);
+        if (answer->wants_spec)
+            answer->spec = node_feature_spec_read(answer->arena, value_get(reply->body, "spec"));
+    }
+}
+
+static bool ask(const struct attempt *attempt, struct call call, struct answer *answer)
+{
+    answer->arena = attempt->arena;
+    call.on_reply = keep_answer;
+    call.context = answer;
+    client_send(attempt->client, &call);
+    while (!answer->has_come) {
+        /* The client is never polled again, so it cannot write to a dead `answer`. */
+        if (stop_is_requested(attempt->publisher->stop_signals))
+            return error_set(attempt->err, "asked to stop");
+        client_poll(attempt->client);
+    }
+    return !answer->problem ||
+           error_set(attempt->err, "%s %s: %s", call.method ? call.method : "GET", call.path,
+                     answer->problem);
+}
+
+/* The Node owns the object, so that the two go together. A pod never does. Without the right to
+ * read the Node, or before it has registered, the object has no owner. */
+static bool add_owner(const struct attempt *attempt, struct text *body)
+{
+    const char *name = attempt->publisher->node_name;
+    const char *path =
+        arena_format(attempt->arena, "/api/v1/nodes/%s", url_escape(attempt->arena, name));
+    struct answer node = {0};
+    if (!ask(attempt, (struct call){.path = path}, &node))
+        return node.status == HTTP_FORBIDDEN || node.status == HTTP_NOT_FOUND;
+    json_add(body, ",'ownerReferences':[{'apiVersion':'v1','kind':'Node','name':%s,'uid':%p}]",
+             name, value_get(&node.metadata, "uid"));
+    return true;
+}
+
+/* The resourceVersion makes the server refuse the write if another came first. */
+static bool add_metadata(const struct attempt *attempt, struct text *body, const struct value *old)
+{
+    const char *name = attempt->publisher->node_name;
+    const member_list labels = value_members(value_get(old, "labels"));
+    json_add(body, "{'name':%s,'resourceVersion':%p,'annotations':%p,'finalizers':%p,'labels':{",
+             name, value_get(old, "resourceVersion"), value_get(old, "annotations"),
+             value_get(old, "finalizers"));
+    EACH (label, labels)
+        if (!str_is(member_key(label), NODE_FEATURE_NODE_LABEL))
+            json_add(body, "%s:%p,", str_chars(attempt->arena, member_key(label)), &label->value);
+    json_add(body, "%s:%s}", NODE_FEATURE_NODE_LABEL, name);
+    const bool ok = add_owner(attempt, body);
+    json_add(body, "}");
+    return ok;
+}
+
+static bool has_our_metadata(const struct value *metadata, const char *node_name)
+{
+    const struct value *label = value_get(value_get(metadata, "labels"), NODE_FEATURE_NODE_LABEL);
+    return str_is(value_str(label), node_name) &&
+           !value_find(value_get(metadata, "ownerReferences"), "kind", STR("Pod"));
+}
+
+static enum publication reconcile(const struct attempt *attempt, struct inventory *inventory)
+{
+    const struct publisher *publisher = attempt->publisher;
+    struct arena *arena = attempt->arena;
+    const char *collection =
+        arena_format(arena, "/apis/" NODE_FEATURE_VERSION "/namespaces/%s/nodefeatures",
+                     url_escape(arena, publisher->namespace));
+    const char *path =
+        arena_format(arena, "%s/%s", collection, url_escape(arena, publisher->node_name));
+    struct answer stored = {.wants_spec = true}, written = {0};
+    const bool exists = ask(attempt, (struct call){.path = path}, &stored);
+    if (!exists && stored.status != HTTP_NOT_FOUND)
+        return PUBLICATION_FAILED;
+
+    inventory_carry_over(inventory, &stored.spec);
+    inventory_label(inventory);
+    if (has_our_metadata(&stored.metadata, publisher->node_name) &&
+        inventory_equal(inventory, &stored.spec))
+        return PUBLICATION_CURRENT;
+
+    struct text body = {.arena = arena};
+    json_add(&body, "{'apiVersion':%s,'kind':'NodeFeature','metadata':", NODE_FEATURE_VERSION);
+    if (!add_metadata(attempt, &body, &stored.metadata))
+        return PUBLICATION_FAILED;
+    const char *spec = node_feature_spec_json(inventory);
+    const struct call write = {.method = exists ? "PUT" : "POST",
+                               .path = exists ? path : collection,
+                               .body = arena_format(arena, "%s,\"spec\":%s}", body.at, spec)};
+    if (ask(attempt, write, &written))
+        return PUBLICATION_WRITTEN;
+    if (!exists && written.status == HTTP_NOT_FOUND)
+        error_prefix(attempt->err, "the namespace or the NodeFeature definition "
+                                   "(deploy/without-nfd/nodefeatures.yaml) is missing");
+    return PUBLICATION_FAILED;
+}
+
+enum publication publish_inventory(const struct publisher *publisher, struct inventory *inventory,
+                                   struct error *err)
+{
+    /* A client that was kept would hold its parser's buffers, and a connection for each node. */
+    const struct attempt attempt = {
+        publisher, inventory->arena,
+        client_new(publisher->config, (struct client_terms){.stop_file = publisher->stop_signals}),
+        err};
+    const enum publication result = reconcile(&attempt, inventory);
+    client_free(attempt.client);
+    return result;
+}
