@@ -83,6 +83,15 @@ static const char *default_node_name(struct arena *arena)
     return name;
 }
 
+/* Paths are appended to the result, which is NULL for "/". */
+static const char *tidy_root(struct arena *arena, const char *root)
+{
+    struct str path = str_of(root ? root : "");
+    while (str_ends_with(path, "/"))
+        path.len--;
+    return path.len ? str_chars(arena, path) : NULL;
+}
+
 static bool check_name(const char *flag, const char *name, struct error *err)
 {
     const struct str text = str_of(name);
@@ -185,6 +194,7 @@ static bool discover(struct page *out, struct request *request, struct error *er
         request->host.node_name = default_node_name(&out->arena);
     if (!check(request, err))
         return false;
+    request->host.root = tidy_root(&out->arena, request->host.root);
     if (!request->publishes) {
         print(out, request);
         return true;

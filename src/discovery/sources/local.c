@@ -95,8 +95,9 @@ static void read_entry(struct feature_file *file, struct str line)
 static void read_lines(struct feature_file *file, struct str rest)
 {
     const size_t mark = strlen("# +");
+    const char line_end = memchr(rest.at, '\n', rest.len) ? '\n' : '\r';
     for (file->line = 1; rest.len; file->line++) {
-        const struct str line = str_trim_space(str_cut(&rest, '\n'));
+        const struct str line = str_trim_space(str_cut(&rest, line_end));
         if (str_starts_with(line, "# +"))
             read_directive(file, (struct str){line.at + mark, line.len - mark});
         else if (line.len && line.at[0] != '#')
