@@ -70,6 +70,7 @@ layer(report stowage_model)
 layer(os stowage_doc)
 layer(kube stowage_os)
 layer(controller stowage_planner stowage_features stowage_kube Threads::Threads)
+layer(discovery stowage_kube)
 target_link_libraries(stowage_kube PRIVATE PkgConfig::CURL)
 target_link_libraries(stowage_controller PRIVATE PkgConfig::HTTPD PkgConfig::GNUTLS)
 # Its pkg-config file asks for an older C++ than ours, so only its libraries are taken.
@@ -80,7 +81,7 @@ target_include_directories(stowage_model PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_executable(stowage ${commands})
-target_link_libraries(stowage PRIVATE stowage_controller stowage_report)
+target_link_libraries(stowage PRIVATE stowage_controller stowage_discovery stowage_report)
 
 
 if(STOWAGE_TESTS)

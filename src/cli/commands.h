@@ -10,6 +10,7 @@ enum exit_code command_prune(struct page *out, int argc, char *const *argv);
 enum exit_code command_webhook(struct page *out, int argc, char *const *argv);
 enum exit_code command_run(struct page *out, int argc, char *const *argv);
 enum exit_code command_catalog(struct page *out, int argc, char *const *argv);
+enum exit_code command_discover(struct page *out, int argc, char *const *argv);
 
 #define OUTPUT_CHOICES "text|wide|json|yaml"
 

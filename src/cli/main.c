@@ -14,6 +14,7 @@ static const struct command {
     {"webhook", command_webhook, "Serve the mutating webhook alone"},
     {"run", command_run, "Schedule pods, launch nodes and consolidate on a live cluster"},
     {"catalog", command_catalog, "List instance types and prices"},
+    {"discover", command_discover, "Read this machine's features, or publish them for its node"},
 };
 
 static void print_help(FILE *out)
