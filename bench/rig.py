@@ -10,7 +10,8 @@ from workloads import Object
 
 sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/cluster"))
 
-from control_plane import ControlPlane  # noqa: E402
+import admission  # noqa: E402
+from control_plane import ControlPlane, free_ports  # noqa: E402
 from live import install  # noqa: E402
 from programs import STOWAGE  # noqa: E402
 from witness import Watch, Witness, condition  # noqa: E402
@@ -23,7 +24,9 @@ __all__ = [
     "Controller",
     "Watch",
     "Witness",
+    "admission",
     "condition",
+    "free_ports",
     "install",
     "usage",
 ]

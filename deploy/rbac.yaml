@@ -43,13 +43,13 @@ rules:
   - {apiGroups: [apps], resources: [daemonsets], verbs: [patch]}
   # For --webhook.
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [get, patch]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [get, patch, delete]}
   # For --provider.
   - {apiGroups: [stowage.dev], resources: [machines], verbs: [create, patch, delete]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [nodes, pods], verbs: [patch]}
   # For --provider karpenter.
-  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [create, delete]}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [create, patch, delete]}
   - {apiGroups: [karpenter.sh], resources: [nodepools/finalizers], verbs: [update]}
   # For --provider exec and simulated.
   - {apiGroups: [""], resources: [nodes], verbs: [delete]}

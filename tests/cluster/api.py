@@ -7,12 +7,14 @@ from urllib.parse import urlencode
 API_VERSIONS = {
     kind: version
     for version, kinds in {
-        "v1": "Event Namespace Node PersistentVolume PersistentVolumeClaim Pod Service",
+        "v1": "Event Namespace Node PersistentVolume PersistentVolumeClaim Pod Secret Service",
+        "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration",
         "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
         "coordination.k8s.io/v1": "Lease",
         "karpenter.sh/v1": "NodeClaim NodePool",
         "scheduling.x-k8s.io/v1alpha1": "PodGroup",
-        "stowage.dev/v1": "InstanceType Machine",
+        "stowage.dev/v1": "Dedication InstanceType Machine",
+        "nfd.k8s-sigs.io/v1alpha1": "NodeFeature NodeFeatureRule",
         "node.k8s.io/v1": "RuntimeClass",
         "policy/v1": "PodDisruptionBudget",
         "resource.k8s.io/v1": "ResourceClaim",

@@ -19,6 +19,8 @@ from controller import Controller
 
 QUICK = ("--batch-idle=200ms", "--quiet-time=300ms", "--lease-duration=10s")
 LITTER = [
+    *((kind, None) for kind in ("MutatingWebhookConfiguration", "Dedication", "NodeFeatureRule")),
+    *((kind, "kube-system") for kind in ("NodeFeature", "Secret")),
     *((kind, "default") for kind in ("Deployment", "ReplicaSet", "StatefulSet", "DaemonSet")),
     *((kind, "default") for kind in ("PodDisruptionBudget", "PersistentVolumeClaim", "PodGroup")),
     *((kind, None) for kind in ("Machine", "NodePool", "InstanceType", "Node", "StorageClass")),
@@ -38,6 +40,8 @@ def install(plane):
         deploy / "crds",
         "-f",
         deploy / "without-karpenter",
+        "-f",
+        deploy / "without-nfd",
         "-f",
         deploy / "rbac.yaml",
     )
@@ -123,7 +127,7 @@ class LiveCase(unittest.TestCase):
             self.plane.folder / f"{name}.log",
             command,
             "--listen=127.0.0.1:0",
-            *QUICK,
+            *(() if command == "webhook" else QUICK),
             *flags,
             **options,
         )

@@ -35,9 +35,7 @@ class Agent(LiveCase):
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
-        definition = ROOT / "deploy/without-nfd/nodefeatures.yaml"
-        cls.plane.kubectl("create", "-f", definition, "-f", ROOT / "deploy/agent.yaml")
-        cls.plane.kubectl("wait", "--for=condition=Established", "-f", definition)
+        cls.plane.kubectl("create", "-f", ROOT / "deploy/agent.yaml")
         cls.token = cls.plane.kubectl("create", "token", "stowage-agent", "-nkube-system").strip()
         cls.kubeconfig = cls.plane.write_kubeconfig("agent", {"token": cls.token})
 

@@ -1,0 +1,177 @@
+"""`stowage run --features` and `stowage prune`."""
+
+import subprocess
+
+from admission import GPU, gpu_node, taints
+from live import LiveCase, main
+from manifests import item, node, pod
+from programs import ROOT, STOWAGE
+
+PREFIX = "feature.node.kubernetes.io/"
+ADMINS = {"key": "example.com/shared", "value": "admin", "effect": "NoSchedule"}
+
+
+def features(name, *modules):
+    flags = {"kernel.loadedmodule": {"elements": {module: {} for module in modules}}}
+    labels = {"nfd.node.kubernetes.io/node-name": name}
+    return item("NodeFeature", name, "kube-system", labels, spec={"features": {"flags": flags}})
+
+
+def rule(name="vfio", **outputs):
+    term = {"feature": "kernel.loadedmodule", "matchExpressions": {"vfio": {"op": "Exists"}}}
+    rules = [{"name": name, "matchFeatures": [term], **outputs}]
+    return item("NodeFeatureRule", name, spec={"rules": rules})
+
+
+EVERYTHING = rule(
+    labels={"vfio": "true", "example.com/shared": "rule"},
+    annotations={"note": "a & <b>"},
+    extendedResources={"example.com/groups": "3"},
+    taints=[{"key": "example.com/vfio", "effect": "NoSchedule"}, ADMINS | {"value": "rule"}],
+)
+
+
+def marks(found):
+    metadata = found["metadata"]
+    sizes = found["status"]["capacity"], found["status"]["allocatable"]
+    return metadata["labels"], metadata.get("annotations", {}), taints(found), sizes
+
+
+class Features(LiveCase):
+    controllers = ()
+
+    def marks(self):
+        return marks(self.api.get(item("Node", "n")))
+
+    def start_marking(self, *flags, **options):
+        """Returns Stowage, and the node's marks before it."""
+        fresh = gpu_node("n", labels={"example.com/shared": "admin"}, taints=[ADMINS])
+        self.create(fresh, features("n", "vfio"), EVERYTHING)
+        before = self.marks()
+        stowage = self.start("--features", *flags, **options)
+        self.wait_marked()
+        return stowage, before
+
+    def wait_marked(self):
+        def marked():
+            labels, _, found, (capacity, _) = self.marks()
+            is_tainted = "example.com/vfio=:NoSchedule" in found
+            return PREFIX + "vfio" in labels and is_tainted and "example.com/groups" in capacity
+
+        self.wait("the rule's outputs", marked)
+
+    def wait_unmarked(self, before):
+        def unmarked():
+            now = self.marks()
+            now[1].pop("stowage.dev/features", None)
+            return now == before
+
+        self.wait("the node as it was", unmarked)
+
+    def prune(self, *flags):
+        command = [STOWAGE, "prune", f"--kubeconfig={self.kubeconfig}", *flags]
+        done = subprocess.run(command, check=False, capture_output=True, text=True)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        return done.stdout
+
+    def test_outputs_come_and_go_with_the_feature_and_the_rule(self):
+        _, before = self.start_marking()
+        labels, annotations, found, (capacity, _) = self.marks()
+        self.assertEqual(labels, before[0] | {PREFIX + "vfio": "true"})
+        self.assertEqual(annotations[PREFIX + "note"], "a & <b>")
+        self.assertEqual(annotations["nfd.node.kubernetes.io/feature-labels"], "vfio")
+        self.assertEqual(
+            annotations["nfd.node.kubernetes.io/taints"], "example.com/vfio:NoSchedule"
+        )
+        self.assertEqual(found, [*before[2], "example.com/vfio=:NoSchedule"])
+        self.assertEqual(capacity["example.com/groups"], "3")
+        for module in (None, {}):
+            flags = {"kernel.loadedmodule": {"elements": {"vfio": module}}}
+            self.api.patch(features("n"), {"spec": {"features": {"flags": flags}}})
+            self.wait_unmarked(before) if module is None else self.wait_marked()
+        self.api.delete(EVERYTHING)
+        self.wait_unmarked(before)
+
+    def test_a_restart_or_a_replaced_agent_removes_nothing(self):
+        stowage, _ = self.start_marking()
+        self.wait("the keeper", lambda: "stowage.dev/features" in self.marks()[1])
+        version = self.api.get(item("Node", "n"))["metadata"]["resourceVersion"]
+        self.api.delete(features("n"))
+        stowage.stop()
+        self.start("--features")
+        self.holds(
+            "the node is not written",
+            lambda: self.seen.nodes["n"]["metadata"]["resourceVersion"] == version,
+        )
+
+    def test_writes_that_conflict_lose_nothing(self):
+        self.create(node("n"), features("n", "vfio"), EVERYTHING)
+        stowage, count = self.start("--features", ready=None), 0
+        while count < 50 or not stowage.logs("updating a node"):
+            count += 1
+            self.api.patch(item("Node", "n"), {"metadata": {"labels": {f"busy-{count}": ""}}})
+        self.wait_marked()
+        self.assertEqual(sum(key.startswith("busy-") for key in self.marks()[0]), count)
+
+    def test_a_faulty_rule_is_reported_and_harms_no_other(self):
+        self.create(rule("faulty", labelsTemplate="{{ now }}"))
+        stowage, _ = self.start_marking()
+        self.assertRegex(stowage.tail(100), "faulty.*now")
+
+    def test_no_execute_needs_its_flag(self):
+        evicting = rule("evict", taints=[{"key": "example.com/out", "effect": "NoExecute"}])
+        self.create(evicting)
+        stowage, _ = self.start_marking()
+        self.assertNotIn("example.com/out=:NoExecute", self.marks()[2])
+        self.assertIn("--allow-no-execute", stowage.tail(100))
+        stowage.stop()
+        self.start("--features", "--allow-no-execute")
+        self.wait("the taint", lambda: "example.com/out=:NoExecute" in self.marks()[2])
+
+    def test_rules_are_not_applied_unasked_or_in_a_dry_run(self):
+        before = marks(self.create(features("n", "vfio"), EVERYTHING, node("n")))
+        self.start().stop()
+        self.start("--features", "--dry-run", ready="would update a node")
+        self.holds("the node is unchanged", lambda: self.marks() == before)
+
+    def test_it_refuses_to_run_beside_an_nfd_master(self):
+        master = pod("master", nodeName="n")
+        master["spec"]["containers"][0]["command"] = ["nfd-master"]
+        self.create(node("n"), master)
+        self.wait_running("master", 1)
+        stowage = self.start("--features", ready=None)
+        self.started.remove(stowage)
+        self.addCleanup(stowage.kill)
+        self.assertEqual(stowage.process.wait(60), 2)
+        self.assertRegex(stowage.tail(), "nfd-master.*default/master|default/master.*nfd-master")
+
+    def test_prune_leaves_what_was_there_before(self):
+        stowage, before = self.start_marking("--dedicate=nvidia.com/*")
+        self.wait("the dedication", lambda: f"{GPU}=:NoSchedule" in self.marks()[2])
+        stowage.stop()
+        nfds = node("nfds")
+        nfds["metadata"]["labels"][PREFIX + "old"] = "true"
+        nfds["metadata"]["annotations"] = {"nfd.node.kubernetes.io/feature-labels": "old"}
+        theirs, marked = marks(self.create(nfds)), self.marks()
+        self.assertEqual(self.prune("--dry-run"), "would prune Node n\n")
+        self.assertEqual(self.marks(), marked)
+        self.assertEqual(self.prune(), "pruning Node n\n")
+        self.assertEqual(self.marks(), before)
+        self.assertEqual(marks(self.api.get(nfds)), theirs)
+        self.assertEqual(self.prune(), "Nothing to prune.\n")
+
+    def test_prune_lifts_our_holds_on_claims_and_no_others(self):
+        keep = {"karpenter.sh/do-not-disrupt": "true"}
+        spec = {"nodeClassRef": {"group": "g", "kind": "K", "name": "c"}, "requirements": []}
+        self.plane.kubectl("apply", "-f", ROOT / "tests/cluster/definitions/nodeclaims.yaml")
+        self.plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
+        ours = item("NodeClaim", "ours", annotations=keep | {"stowage.dev/hold": "true"}, spec=spec)
+        theirs = item("NodeClaim", "theirs", annotations=keep, spec=spec)
+        self.create(ours, theirs)
+        self.assertEqual(self.prune(), "pruning NodeClaim ours\n")
+        self.assertNotIn("annotations", self.api.get(ours)["metadata"])
+        self.assertEqual(self.api.get(theirs)["metadata"]["annotations"], keep)
+
+
+if __name__ == "__main__":
+    main()
