@@ -80,9 +80,13 @@ target_link_libraries(stowage_planner PRIVATE PkgConfig::CLP)
 target_include_directories(stowage_model PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
-add_executable(stowage ${commands})
-target_link_libraries(stowage PRIVATE stowage_controller stowage_discovery stowage_report)
-
+add_library(stowage_cli STATIC ${commands})
+target_link_libraries(stowage_cli PUBLIC stowage_controller stowage_discovery stowage_report)
+add_executable(stowage src/cli/programs/stowage.c)
+add_executable(stowage-discover src/cli/programs/stowage_discover.c)
+target_link_libraries(stowage PRIVATE stowage_cli)
+target_link_libraries(stowage-discover PRIVATE stowage_cli)
+target_link_options(stowage-discover PRIVATE LINKER:--as-needed)
 
 if(STOWAGE_TESTS)
   enable_testing()

@@ -1,4 +1,4 @@
-"""Runs `stowage discover --publish` on this machine for 50 passes, and prints its memory."""
+"""Runs `stowage-discover --publish` on this machine for 50 passes, and prints its memory."""
 
 import time
 
@@ -10,7 +10,10 @@ def main() -> None:
         rig.install(plane)
         flags = ("--publish", "--node-name=bench", "--interval=200ms", "--log-level=debug")
         agent = rig.Controller(
-            plane.folder / "agent.log", "discover", f"--kubeconfig={plane.kubeconfig}", *flags
+            plane.folder / "agent.log",
+            f"--kubeconfig={plane.kubeconfig}",
+            *flags,
+            program=rig.AGENT,
         )
         plane.wait_for("50 passes", lambda: len(agent.logs("the features are current")) >= 50)
         samples = []

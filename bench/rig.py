@@ -13,12 +13,13 @@ sys.path.append(str(Path(__file__).resolve().parents[1] / "tests/cluster"))
 import admission  # noqa: E402
 from control_plane import ControlPlane, free_ports  # noqa: E402
 from live import install  # noqa: E402
-from programs import STOWAGE  # noqa: E402
+from programs import AGENT, STOWAGE  # noqa: E402
 from witness import Watch, Witness, condition  # noqa: E402
 
 from controller import Controller, usage  # noqa: E402
 
 __all__ = [
+    "AGENT",
     "STOWAGE",
     "ControlPlane",
     "Controller",

@@ -1,4 +1,4 @@
-# `stowage discover --publish` on every Linux node.
+# `stowage-discover --publish` on every Linux node.
 apiVersion: v1
 kind: ServiceAccount
 metadata: {name: stowage-agent, namespace: kube-system}
@@ -55,8 +55,8 @@ spec:
       containers:
         - name: agent
           image: stowage:0.1.0
-          command: [stowage]
-          args: [discover, --publish, --root=/host]
+          command: [stowage-discover]
+          args: [--publish, --root=/host]
           env:
             - name: NODE_NAME
               valueFrom:

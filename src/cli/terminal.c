@@ -1,5 +1,6 @@
 #include "cli/terminal.h"
 
+#include <errno.h>
 #include <stdlib.h>
 #include <sys/ioctl.h>
 
@@ -66,4 +67,13 @@ void meter_clear(struct meter *meter)
     if (meter->is_terminal && meter->last_stage)
         fputs("\r\033[K", stderr);
     meter->last_stage = NULL;
+}
+
+enum exit_code finish(struct page *out, enum exit_code code)
+{
+    arena_free(&out->arena);
+    if (fflush(stdout) == 0 && !ferror(stdout))
+        return code;
+    fprintf(stderr, "stowage: cannot write the output: %s\n", strerror(errno));
+    return EXIT_FAULT;
 }

@@ -18,6 +18,9 @@ struct page page_for(FILE *stream);
 /* Prints the error, and returns EXIT_BAD_INPUT. */
 enum exit_code refuse(const struct error *err);
 
+/* Frees `out`. Returns `code`, unless the output could not be written. */
+enum exit_code finish(struct page *out, enum exit_code code);
+
 /* Shows on stderr what is being done, once that has taken a while. Zero it, then start it. */
 struct meter {
     double started;

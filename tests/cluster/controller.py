@@ -17,8 +17,8 @@ LOOPBACK = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 
 
 class Controller:
-    def __init__(self, log_path, *arguments, environment=None):
-        command = [STOWAGE, *map(str, arguments), "--log-format=json"]
+    def __init__(self, log_path, *arguments, environment=None, program=STOWAGE):
+        command = [program, *map(str, arguments), "--log-format=json"]
         if setpriv := shutil.which("setpriv"):
             command = [setpriv, "--pdeathsig=KILL", *command]
         self.log_path = Path(log_path)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 STOWAGE = os.environ.get("STOWAGE", str(ROOT / "build/stowage"))
+AGENT = str(Path(STOWAGE).with_name("stowage-discover"))
 KUBERNETES = ("kube-scheduler", "kube-apiserver", "kube-controller-manager", "kubectl")
 CONDA_PACKAGES = ("kubernetes-server=1.34", "kubernetes-client=1.34")
 SKIPPED = 77  # SKIP_RETURN_CODE in tests/CMakeLists.txt

@@ -1,4 +1,4 @@
-"""`stowage discover --publish` under the service account of deploy/agent.yaml."""
+"""`stowage-discover --publish` under the service account of deploy/agent.yaml."""
 
 import os
 import shutil
@@ -7,7 +7,7 @@ from pathlib import Path
 
 from api import ApiError
 from live import LiveCase, main
-from programs import ROOT
+from programs import AGENT, ROOT
 from relay import refusal
 
 from controller import Controller
@@ -59,9 +59,10 @@ class Agent(LiveCase):
             )
         agent = Controller(
             self.plane.folder / f"{name}.log",
-            *("discover", "--publish", "--namespace=kube-system", f"--root={self.root}"),
+            *("--publish", "--namespace=kube-system", f"--root={self.root}"),
             *(f"--interval={interval}", f"--kubeconfig={config}", "--log-level=debug"),
             environment=os.environ | {"NODE_NAME": "n1"},
+            program=AGENT,
         )
         self.started.append(agent)
         return agent

@@ -1,5 +1,3 @@
-#include <errno.h>
-
 #include "cli/commands.h"
 
 static const struct command {
@@ -61,11 +59,5 @@ static enum exit_code dispatch(struct page *out, int argc, char *const *argv)
 int main(int argc, char **argv)
 {
     struct page out = page_for(stdout);
-    const enum exit_code code = dispatch(&out, argc, argv);
-    arena_free(&out.arena);
-    if (fflush(stdout) != 0 || ferror(stdout)) {
-        fprintf(stderr, "stowage: cannot write the output: %s\n", strerror(errno));
-        return EXIT_FAULT;
-    }
-    return (int)code;
+    return (int)finish(&out, dispatch(&out, argc, argv));
 }
