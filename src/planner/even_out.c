@@ -38,7 +38,7 @@ static bool relieve(struct search *search, uint32_t node, struct score allowed)
     repack(draft, &move);
     arena_reset(&draft->scratch);
     if (draft->score.cost <= allowed.cost && draft->score.unmet <= allowed.unmet &&
-        draft->score.fallback <= allowed.fallback + 0.5 &&
+        draft->score.stale <= allowed.stale && draft->score.fallback <= allowed.fallback + 0.5 &&
         (search->groups.single || draft->score.layout == allowed.layout) &&
         placement_gain(draft, mark) >= 0 && changes_settled(draft, mark))
         return true;

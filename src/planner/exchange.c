@@ -92,7 +92,9 @@ id_vec sibling_sites(struct draft *draft, uint32_t node)
 bool exchange_conclude(struct search *search, struct score before, bool worthwhile)
 {
     const bool shifts = !search->groups.single && search->draft->score.layout != before.layout;
-    const bool kept = worthwhile && !shifts && search_commit(search, before);
+    const bool brings_squatter_back = search->draft->score.stale > before.stale;
+    const bool kept =
+        worthwhile && !shifts && !brings_squatter_back && search_commit(search, before);
     if (!kept)
         draft_undo(search->draft, 0);
     arena_reset(&search->draft->scratch);
