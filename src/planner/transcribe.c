@@ -116,6 +116,16 @@ static void add_removal(struct scribe *scribe, uint32_t node, struct action *act
         scribe->stuck[node] ? scribe->plan->nodes.at[node].price : 0;
 }
 
+/* A running pod needs its toleration before the taint comes, if that would evict it. */
+static bool is_granted_first(const struct pod *pod)
+{
+    bool to_stay = false;
+    EACH (toleration, pod->granted)
+        to_stay |= toleration->effect == EFFECT_NO_EXECUTE;
+    return pod->granted.len &&
+           (pod_is_pending(pod) || (to_stay && pod->node != NONE && !pod->terminating));
+}
+
 static void add_action(struct scribe *scribe, const struct batch *batch)
 {
     struct plan *plan = scribe->plan;
@@ -124,7 +134,7 @@ static void add_action(struct scribe *scribe, const struct batch *batch)
         const struct pod *pod = deed->op == DEED_MOVE || deed->op == DEED_BIND
                                     ? &scribe->cluster->pods.at[deed->pod]
                                     : NULL;
-        if (pod && pod->granted.len && !pod_is_pending(pod))
+        if (pod && pod->granted.len && !is_granted_first(pod))
             add_step(scribe, STEP_TOLERATE, NONE, deed->pod);
         if (deed->op == DEED_LAUNCH) {
             add_launch(scribe, deed, &action);
@@ -190,13 +200,13 @@ static void add_existing_nodes(struct scribe *scribe)
 static void add_preparations(struct scribe *scribe)
 {
     const struct cluster *cluster = scribe->cluster;
+    for (uint32_t pod = 0; cluster->dedications.len && pod < cluster->pods.len; pod++)
+        if (is_granted_first(&cluster->pods.at[pod]))
+            add_step(scribe, STEP_TOLERATE, NONE, pod);
     EACH (update, cluster->updates) {
         scribe->plan->nodes.at[update->node].update = update;
         add_step(scribe, STEP_UPDATE_NODE, update->node, NONE);
     }
-    for (uint32_t pod = 0; cluster->dedications.len && pod < cluster->pods.len; pod++)
-        if (cluster->pods.at[pod].granted.len && pod_is_pending(&cluster->pods.at[pod]))
-            add_step(scribe, STEP_TOLERATE, NONE, pod);
     if (scribe->plan->steps.len)
         PUSH(scribe->arena, scribe->plan->actions, (struct action){0});
 }
