@@ -11,7 +11,7 @@ struct reviewer {
     pod_pointer_vec daemons;
     struct node node; /* as the rules leave it */
     taint_vec taints;
-    const char *obstacle;
+    obstacle_vec obstacles;
 };
 
 static label_list changed_map(struct cluster *cluster, struct arena *arena, label_list present,
@@ -67,34 +67,33 @@ void node_apply_update(struct cluster *cluster, struct arena *arena, struct node
 }
 
 /* The DaemonSet controller reads the template, so a toleration on the pod alone would not do. */
-static const struct pod *daemon_repelled(const struct reviewer *reviewer, const struct taint *taint)
+static bool repels_daemons(struct reviewer *reviewer, const struct taint *taint)
 {
     const struct cluster *cluster = reviewer->cluster;
+    bool any = false;
     EACH (daemon, reviewer->daemons) {
         const struct object_key key = {(*daemon)->key.namespace, (*daemon)->owner_name};
         const struct pod *template = TABLE_GET(cluster->daemons, key),
                          *judged = template ? template : *daemon;
-        if (reviewer->terms->acts && (!template || template->ignored))
+        if ((reviewer->terms->acts && (!template || template->ignored)) ||
+            !repelling_taint(judged->spec->tolerations, (taint_list){taint, 1}))
             continue;
-        if (repelling_taint(judged->spec->tolerations, (taint_list){taint, 1}) &&
-            (reviewer->terms->acts || !dedication_admits(cluster, judged, taint)))
-            return judged;
+        const bool is_admitted = dedication_admits(cluster, judged, taint);
+        any |= reviewer->terms->acts || !is_admitted;
+        if (!is_admitted)
+            obstacle_add(reviewer->arena, &reviewer->obstacles, key);
     }
-    return NULL;
+    return any;
 }
 
 static void want_taint(struct reviewer *reviewer, struct taint taint)
 {
     const struct taint *present = taint_find(reviewer->node.taints, &taint);
-    const struct pod *repelled =
-        present && present->value == taint.value ? NULL : daemon_repelled(reviewer, &taint);
-    if (repelled && !dedication_admits(reviewer->cluster, repelled, &taint))
-        reviewer->obstacle =
-            dedication_obstacle(reviewer->arena, reviewer->cluster,
-                                (struct object_key){repelled->key.namespace, repelled->owner_name});
-    if ((present || !repelled) &&
+    const bool repels =
+        !(present && present->value == taint.value) && repels_daemons(reviewer, &taint);
+    if ((present || !repels) &&
         !taint_find((taint_list){reviewer->taints.at, reviewer->taints.len}, &taint))
-        PUSH(reviewer->arena, reviewer->taints, repelled ? *present : taint);
+        PUSH(reviewer->arena, reviewer->taints, repels ? *present : taint);
 }
 
 static void add_dedication(struct reviewer *reviewer, const struct dedication *dedication,
@@ -125,7 +124,7 @@ struct node_review node_review(struct cluster *cluster, struct arena *arena,
                                const struct node *node, pod_pointer_vec daemons,
                                const struct review_terms *terms)
 {
-    struct reviewer reviewer = {cluster, arena, terms, daemons, *node, .obstacle = NULL};
+    struct reviewer reviewer = {cluster, arena, terms, daemons, *node, .obstacles = {0}};
     const taint_vec recorded = recorded_taints(cluster, arena, node, RECORD_DEDICATED);
     struct wanted wanted;
     bool by_agent = false;
@@ -150,7 +149,7 @@ struct node_review node_review(struct cluster *cluster, struct arena *arena,
             want_taint(&reviewer, *taint);
     struct node_review review = {
         ledger_reconcile(cluster, arena, node, is_known ? &wanted : NULL, &reviewer.taints),
-        reviewer.obstacle};
+        reviewer.obstacles.len ? dedication_obstacle(arena, cluster, reviewer.obstacles) : NULL};
     if (is_known && terms->acts)
         update_annotation(cluster, arena, node, &review.update, RECORD_KEEPER,
                           by_agent ? STR("agent") : STR("other"));

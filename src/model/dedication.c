@@ -136,9 +136,19 @@ static bool selects_offer(const struct cluster *cluster, selector wanted, const 
     return true;
 }
 
-static const struct pod *daemon_repelled(const struct cluster *cluster, const struct offer *offer,
-                                         const struct taint *taint)
+void obstacle_add(struct arena *arena, obstacle_vec *obstacles, struct object_key daemon_set)
 {
+    EACH (known, *obstacles)
+        if (known->namespace == daemon_set.namespace && known->name == daemon_set.name)
+            return;
+    PUSH(arena, *obstacles, daemon_set);
+}
+
+static bool repels_daemons(struct arena *arena, const struct cluster *cluster,
+                           const struct offer *offer, const struct taint *taint,
+                           obstacle_vec *obstacles)
+{
+    bool any = false;
     EACH (daemon, cluster->daemons) {
         const struct pod_spec *spec = daemon->spec;
         bool is_wanted = !spec->node_affinity.len;
@@ -146,16 +156,17 @@ static const struct pod *daemon_repelled(const struct cluster *cluster, const st
             is_wanted |= selects_offer(cluster, *term, offer);
         if (is_wanted && !daemon->ignored && selects_offer(cluster, spec->node_selector, offer) &&
             !repelling_taint(spec->tolerations, offer->taints) &&
-            repelling_taint(spec->tolerations, (taint_list){taint, 1}))
-            return daemon;
+            repelling_taint(spec->tolerations, (taint_list){taint, 1})) {
+            obstacle_add(arena, obstacles, daemon->key);
+            any = true;
+        }
     }
-    return NULL;
+    return any;
 }
 
-const struct pod *dedicate_offer(struct arena *arena, const struct cluster *cluster,
-                                 struct offer *offer)
+void dedicate_offer(struct arena *arena, const struct cluster *cluster, struct offer *offer,
+                    obstacle_vec *obstacles)
 {
-    const struct pod *obstacle = NULL;
     EACH (dedication, cluster->dedications) {
         EACH (amount, offer->type->allocatable) {
             if (amount->resource <= SYM_STORAGE || !amount->value ||
@@ -165,9 +176,8 @@ const struct pod *dedicate_offer(struct arena *arena, const struct cluster *clus
             const struct taint taint =
                 dedication_taint(cluster, dedication, amount->resource,
                                  offer_label(cluster, offer, dedication->value_label));
-            const struct pod *repelled = daemon_repelled(cluster, offer, &taint);
-            obstacle = repelled ? repelled : obstacle;
-            if (repelled || taint_find(offer->taints, &taint) ||
+            if (taint_find(offer->taints, &taint) ||
+                repels_daemons(arena, cluster, offer, &taint, obstacles) ||
                 (taint.effect == EFFECT_NO_EXECUTE && cluster->bars_no_execute))
                 continue;
             struct taint *taints = NEW_ARRAY(arena, struct taint, offer->taints.len + 1);
@@ -177,16 +187,26 @@ const struct pod *dedicate_offer(struct arena *arena, const struct cluster *clus
             offer->taints = (taint_list){taints, offer->taints.len + 1};
         }
     }
-    return obstacle;
 }
 
 const char *dedication_obstacle(struct arena *arena, const struct cluster *cluster,
-                                struct object_key daemon_set)
+                                obstacle_vec obstacles)
 {
-    const char *name = key_format(arena, cluster, daemon_set);
+    enum {
+        MOST_NAMED = 6
+    };
+    struct text names = {.arena = arena};
+    for (size_t i = 0; i < MIN(obstacles.len, MOST_NAMED); i++) {
+        text_separate(&names, ", ");
+        text_add(&names, str_of(key_format(arena, cluster, obstacles.at[i])));
+    }
+    if (obstacles.len > MOST_NAMED)
+        text_format(&names, " and %zu more", obstacles.len - MOST_NAMED);
+    const bool is_one = obstacles.len == 1;
     return arena_format(
         arena,
-        "is not dedicated yet, as the taint would repel DaemonSet %s: give that the toleration, or "
+        "is not dedicated yet, as the taint would repel DaemonSet%s %s: give %s the toleration, or "
         "exempt it with --dedicate-exempt %s or in exemptDaemonSets",
-        name, name);
+        is_one ? "" : "s", text_chars(&names), is_one ? "that" : "each",
+        is_one ? text_chars(&names) : "NAMESPACE/NAME");
 }

@@ -39,13 +39,15 @@ bool dedication_strictly_bars(const struct cluster *cluster, const struct pod *p
 bool dedication_bars(const struct cluster *cluster, const struct pod *pod,
                      const struct taint *taint);
 
-/* Adds the dedications' taints to the offer's. One that would repel a DaemonSet is left out, and
- * that DaemonSet is returned; otherwise NULL. */
-const struct pod *dedicate_offer(struct arena *arena, const struct cluster *cluster,
-                                 struct offer *offer);
+void obstacle_add(struct arena *arena, obstacle_vec *obstacles, struct object_key daemon_set);
+
+/* Adds the dedications' taints to the offer's. One that would repel DaemonSets is left out, and
+ * those are added to `obstacles`. */
+void dedicate_offer(struct arena *arena, const struct cluster *cluster, struct offer *offer,
+                    obstacle_vec *obstacles);
 
 /* The message for a taint that is held back. */
 const char *dedication_obstacle(struct arena *arena, const struct cluster *cluster,
-                                struct object_key daemon_set);
+                                obstacle_vec obstacles);
 
 #endif

@@ -112,6 +112,9 @@ struct intruder {
     bool is_evicted; /* by Kubernetes, for a NoExecute taint that the plan adds */
 };
 
+/* The DaemonSets that hold a dedication's taint back. */
+typedef VEC(struct object_key) obstacle_vec;
+
 /* Keeps the nodes that offer some resources for the pods that ask for them. */
 struct dedication {
     sym name;

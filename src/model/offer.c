@@ -81,7 +81,7 @@ struct offer_set offers_list(struct arena *arena, const struct cluster *cluster)
 {
     const struct label_chooser *chooser = label_chooser_new(arena, cluster);
     struct offer_set set = {.first = NEW_ARRAY(arena, uint32_t, cluster->pools.len + 1),
-                            .obstacles = NEW_ARRAY(arena, const struct pod *, cluster->pools.len)};
+                            .obstacles = NEW_ARRAY(arena, obstacle_vec, cluster->pools.len)};
 
     for (uint32_t p = 0; p < cluster->pools.len; p++) {
         bool curtailed = false;
@@ -92,8 +92,7 @@ struct offer_set offers_list(struct arena *arena, const struct cluster *cluster)
                                       cluster->pools.at[p].taints, choices.at[i % choices.len]};
                 if (offer.offering->unavailable || !pool_allows(cluster, &offer))
                     continue;
-                const struct pod *obstacle = dedicate_offer(arena, cluster, &offer);
-                set.obstacles[p] = obstacle ? obstacle : set.obstacles[p];
+                dedicate_offer(arena, cluster, &offer, &set.obstacles[p]);
                 PUSH(arena, set.offers, offer);
             }
         }

@@ -15,10 +15,10 @@ struct offer {
 typedef VEC(struct offer) offer_vec;
 
 struct offer_set {
-    offer_vec offers;             /* pool by pool, then type by type */
-    uint32_t *first;              /* pool p has offers first[p] to first[p + 1] - 1 */
-    const struct pod **obstacles; /* by pool: a DaemonSet that holds a dedication back, or NULL */
-    id_vec curtailed;             /* pools with more than MAX_LABEL_CHOICES */
+    offer_vec offers;        /* pool by pool, then type by type */
+    uint32_t *first;         /* pool p has offers first[p] to first[p + 1] - 1 */
+    obstacle_vec *obstacles; /* by pool */
+    id_vec curtailed;        /* pools with more than MAX_LABEL_CHOICES */
 };
 
 struct offer_set offers_list(struct arena *arena, const struct cluster *cluster);

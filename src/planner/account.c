@@ -151,9 +151,9 @@ static void add_warnings(const struct accountant *accountant)
         const char *empty = diagnose_empty_pool(accountant->problem, pool, arena);
         if (empty)
             warn_of_pool(accountant, pool, empty);
-        const struct pod *obstacle = accountant->problem->sites.offered.obstacles[pool];
-        if (obstacle)
-            warn_of_pool(accountant, pool, dedication_obstacle(arena, cluster, obstacle->key));
+        const obstacle_vec obstacles = accountant->problem->sites.offered.obstacles[pool];
+        if (obstacles.len)
+            warn_of_pool(accountant, pool, dedication_obstacle(arena, cluster, obstacles));
         EACH (requirement, cluster->pools.at[pool].requirements)
             if (!empty && key_is_hardware(cluster, requirement->key) &&
                 !key_is_given(cluster, requirement->key))
