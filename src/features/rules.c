@@ -134,21 +134,30 @@ static void merge_sources(struct pass *pass)
     }
 }
 
+/* A failure is kept too, or every node would cost the memory of another attempt. */
+static struct parsed_template parse_once(struct rule_engine *engine, sym source)
+{
+    struct arena *arena = &engine->tester.arena;
+    if (!TABLE_GET(engine->templates, source)) {
+        struct error err;
+        const struct template *template =
+            template_parse(arena, sym_str(&engine->cluster->symbols, source), &err);
+        const char *fault = template ? NULL : str_chars(arena, str_of(err.message));
+        TABLE_PUT(arena, engine->templates, source, (struct parsed_template){template, fault});
+    }
+    return *TABLE_GET(engine->templates, source);
+}
+
 static bool expand(struct pass *pass, sym source, matched_vec data, label_vec *into)
 {
-    struct rule_engine *engine = pass->engine;
     struct interner *symbols = &pass->cluster->symbols;
     struct text out = {.arena = pass->arena};
     if (source == SYM_EMPTY)
         return true;
-    const struct template *const *known = TABLE_GET(engine->templates, source);
-    const struct template *template =
-        known ? *known
-              : template_parse(&engine->tester.arena, sym_str(symbols, source), &pass->fault);
-    if (!template)
-        return false;
-    TABLE_PUT(&engine->tester.arena, engine->templates, source, template);
-    if (!template_run(template, pass->cluster, data, &out, &pass->fault))
+    const struct parsed_template parsed = parse_once(pass->engine, source);
+    if (!parsed.template)
+        return error_set(&pass->fault, "%s", parsed.fault);
+    if (!template_run(parsed.template, pass->cluster, data, &out, &pass->fault))
         return false;
     for (struct str rest = {out.at, out.len}; rest.len;) {
         struct str value = str_trim_space(str_cut(&rest, '\n'));

@@ -12,14 +12,19 @@ struct wanted {
     taint_vec taints;
 };
 
+struct parsed_template {
+    const struct template *template; /* or NULL */
+    const char *fault;
+};
+
 /* Good while the cluster's rules and NodeFeatures stay as they are. It must not move. */
 struct rule_engine {
     struct cluster *cluster;
     struct tester tester;
-    id_vec sets;                              /* in the order of their names */
-    TABLE(id_vec) features_of;                /* by node */
-    TABLE(const struct template *) templates; /* by source */
-    sym matched;                              /* "rule.matched" */
+    id_vec sets;                             /* in the order of their names */
+    TABLE(id_vec) features_of;               /* by node */
+    TABLE(struct parsed_template) templates; /* by source */
+    sym matched;                             /* "rule.matched" */
 };
 
 void rule_engine_init(struct rule_engine *engine, struct cluster *cluster);

@@ -87,6 +87,25 @@ static label_vec vet_map(const struct vetter *vetter, enum item_kind kind, label
     return kept;
 }
 
+/* A node has one taint of a key and an effect, so the later value wins. */
+static taint_vec vet_taints(const struct vetter *vetter, taint_vec given)
+{
+    taint_vec kept = {0};
+    EACH (taint, given) {
+        if (!passes(vetter, ITEM_TAINT, (struct label){taint->key, taint->value},
+                    taint->effect == EFFECT_ANY
+                        ? "its effect is not NoSchedule, PreferNoSchedule or NoExecute"
+                        : NULL))
+            continue;
+        const struct taint *earlier = taint_find((taint_list){kept.at, kept.len}, taint);
+        if (earlier)
+            kept.at[earlier - kept.at] = *taint;
+        else
+            PUSH(vetter->arena, kept, *taint);
+    }
+    return kept;
+}
+
 struct wanted wanted_vetted(struct cluster *cluster, struct arena *arena, sym node,
                             const struct wanted *given)
 {
@@ -95,12 +114,6 @@ struct wanted wanted_vetted(struct cluster *cluster, struct arena *arena, sym no
     wanted.labels = vet_map(&vetter, ITEM_LABEL, given->labels);
     wanted.annotations = vet_map(&vetter, ITEM_ANNOTATION, given->annotations);
     wanted.resources = vet_map(&vetter, ITEM_RESOURCE, given->resources);
-    EACH (taint, given->taints)
-        if (passes(&vetter, ITEM_TAINT, (struct label){taint->key, taint->value},
-                   taint->effect == EFFECT_ANY
-                       ? "its effect is not NoSchedule, PreferNoSchedule or NoExecute"
-                       : NULL) &&
-            !taint_find((taint_list){wanted.taints.at, wanted.taints.len}, taint))
-            PUSH(arena, wanted.taints, *taint);
+    wanted.taints = vet_taints(&vetter, given->taints);
     return wanted;
 }
