@@ -1,4 +1,7 @@
 /* NodeFeatures, NodeFeatureRules and Dedications. */
+#include <ctype.h>
+#include <stdlib.h>
+
 #include "model/decode/kinds.h"
 #include "model/decode/selectors.h"
 #include "model/names.h"
@@ -9,22 +12,58 @@ static int compare_labels(const void *left, const void *right)
     return COMPARE(a->key, b->key);
 }
 
-/* A kernel's configuration has thousands, so these are sorted once and not as they come. */
+/* Of equal keys the last counts. */
+static label_vec sorted_by_key(struct arena *arena, label_vec given)
+{
+    label_vec sorted = {arena_copy(arena, given.at, given.len * sizeof *given.at), given.len,
+                        given.len};
+    size_t kept = 0;
+    SORT(sorted, compare_labels);
+    EACH (element, sorted)
+        if (!kept || sorted.at[kept - 1].key != element->key)
+            sorted.at[kept++] = *element;
+    sorted.len = kept;
+    for (size_t i = 0; kept < given.len && i < given.len; i++) {
+        struct label *slot = bsearch(&given.at[i], sorted.at, kept, sizeof *slot, compare_labels);
+        slot->value = given.at[i].value;
+    }
+    return sorted;
+}
+
+/* Machines list much the same names in the same order, so the next symbol is usually the one. */
+static sym sym_after(struct interner *symbols, sym previous, struct str name)
+{
+    return previous + 1 < symbols->keys.len && str_equal(sym_str(symbols, previous + 1), name)
+               ? previous + 1
+               : sym_of(symbols, name);
+}
+
+/* A kernel's configuration has thousands, and can have more than any map of labels may. So these
+ * are sorted once and not as they come. */
 static label_list get_elements(struct decoder *d, const struct value *parent, const char *key,
                                bool has_values)
 {
-    const member_list members = get_members(d, parent, key);
+    enum {
+        MOST_ELEMENTS = 30000
+    };
+    const struct value *map = get_map(d, parent, key);
+    const member_list members = value_members(map);
     label_vec elements = {0};
     bool is_sorted = true;
+    if (members.len > MOST_ELEMENTS) {
+        decode_fail(d, map, "has more than the limit of %d entries", MOST_ELEMENTS);
+        return (label_list){0};
+    }
     VEC_RESERVE(d->scratch, elements, members.len);
     EACH (member, members) {
-        const struct label element = {sym_of(&d->cluster->symbols, member_key(member)),
+        const sym previous = elements.len ? LAST(elements).key : SYM_EMPTY;
+        const struct label element = {sym_after(&d->cluster->symbols, previous, member_key(member)),
                                       has_values ? as_sym(d, &member->value) : SYM_EMPTY};
         is_sorted &= !elements.len || LAST(elements).key < element.key;
         PUSH(d->scratch, elements, element);
     }
     if (!is_sorted)
-        SORT(elements, compare_labels);
+        elements = sorted_by_key(d->scratch, elements);
     return (label_list)SHARED(d->cluster, elements);
 }
 
@@ -161,6 +200,7 @@ static struct feature_rule as_rule(struct decoder outer, const struct value *ent
     EACH (given, taints) {
         const struct taint taint = {get_sym(d, given, "key"), get_sym(d, given, "value"),
                                     effect_named(get_str(d, given, "effect"))};
+        allow_only(d, given, "key value effect timeAdded");
         PUSH(&d->cluster->arena, rule.taints, taint);
     }
     EACH (alternative, alternatives) {
@@ -187,11 +227,36 @@ void decode_rule_set(struct decoder *d)
     TABLE_PUT(&d->cluster->arena, d->cluster->rule_sets, set.name, set);
 }
 
-static void check_each(struct decoder *d, const char *field, const char *complaint)
+/* A comma or a space would match nothing, and so dedicate nothing without a word. */
+static bool is_resource_pattern(struct str text)
+{
+    for (size_t i = 0; i < text.len; i++)
+        if (!isalnum((unsigned char)text.at[i]) && !(text.at[i] && strchr("/-_.*?[!]", text.at[i])))
+            return false;
+    return str_cut(&text, '/').len && text.len && !memchr(text.at, '/', text.len);
+}
+
+static bool is_namespace(struct str text)
+{
+    return text.len && is_label_value(text);
+}
+
+static bool is_namespaced_name(struct str text)
+{
+    if (!is_namespace(str_cut(&text, '/')))
+        return false;
+    for (size_t i = 0; i < text.len; i++)
+        if (!isalnum((unsigned char)text.at[i]) && text.at[i] != '-' && text.at[i] != '.')
+            return false;
+    return text.len;
+}
+
+static void check_each(struct decoder *d, const char *field, bool (*is_valid)(struct str),
+                       const char *complaint)
 {
     const value_list items = get_list(d, d->spec, field);
     EACH (item, items)
-        if (!memchr(as_str(d, item).at, '/', as_str(d, item).len))
+        if (!is_valid(as_str(d, item)))
             decode_fail(d, item, "\"%.*s\" %s", STR_BRIEF(as_str(d, item)), complaint);
 }
 
@@ -203,11 +268,13 @@ void decode_dedication(struct decoder *d)
     decode_require(d, d->document->root, "spec");
     allow_only(d, d->spec, "resources nodeSelector taint strict exemptNamespaces exemptDaemonSets");
     allow_only(d, taint, "key value valueFromLabel effect");
+    allow_only(d, get_map(d, d->spec, "nodeSelector"), "matchLabels matchExpressions");
     if (!dedication.resources.len)
         decode_fail(d, d->spec, "resources must name at least one resource, such as nvidia.com/*");
-    check_each(d, "resources",
+    check_each(d, "resources", is_resource_pattern,
                "is not the name of an extended resource, such as nvidia.com/gpu or nvidia.com/*");
-    check_each(d, "exemptDaemonSets", "is not NAMESPACE/NAME");
+    check_each(d, "exemptDaemonSets", is_namespaced_name, "is not NAMESPACE/NAME");
+    check_each(d, "exemptNamespaces", is_namespace, "is not the name of a namespace");
     if (value_get(d->spec, "nodeSelector"))
         dedication.nodes = get_label_selector(d, d->spec, "nodeSelector");
     dedication.key = get_sym(d, taint, "key");
@@ -220,6 +287,9 @@ void decode_dedication(struct decoder *d)
     dedication.exempt_daemon_sets = get_syms(d, d->spec, "exemptDaemonSets");
     if (dedication.key != SYM_EMPTY && !is_qualified_name(get_str(d, taint, "key")))
         decode_fail(d, value_get(taint, "key"), "is not a valid key for a taint");
+    if (dedication.value_label != SYM_EMPTY &&
+        !is_qualified_name(get_str(d, taint, "valueFromLabel")))
+        decode_fail(d, value_get(taint, "valueFromLabel"), "is not a valid key for a label");
     if (!is_label_value(get_str(d, taint, "value")))
         decode_fail(d, value_get(taint, "value"), "is not a valid value for a taint");
     if (dedication.is_strict && dedication.effect == EFFECT_PREFER_NO_SCHEDULE)
