@@ -12,6 +12,10 @@ static void put_quoted(FILE *out, struct str rest)
     putc('"', out);
     while (rest.len) {
         const char *start = rest.at;
+        if (*start >= ' ' && *start <= '~' && *start != '"' && *start != '\\') {
+            rest = (struct str){start + 1, rest.len - 1};
+            continue;
+        }
         const uint32_t code = utf8_take(&rest);
         if (!utf8_needs_escape(code))
             continue;
