@@ -6,6 +6,7 @@ TYPE = "node.kubernetes.io/instance-type"
 POOL = "karpenter.sh/nodepool"
 CAPACITY = "karpenter.sh/capacity-type"
 GPU = "nvidia.com/gpu"
+NFD = "nfd.k8s-sigs.io/v1alpha1"
 KEEP = "karpenter.sh/do-not-disrupt"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -43,8 +44,8 @@ def need(key, operator, *values, **more):
     return {"key": key, "operator": operator, "values": list(values), **more}
 
 
-def taint(key, effect="NoSchedule"):
-    return {"key": key, "effect": effect}
+def taint(key, effect="NoSchedule", value=None):
+    return {"key": key, "effect": effect} | ({"value": value} if value else {})
 
 
 def tolerate(key):
@@ -144,3 +145,32 @@ def prefer_nodes(*weighted):
 def prefer_pods(kind, app, key=HOST):
     term = {"labelSelector": selecting(app), "topologyKey": key}
     return {kind: {PREFERRED: [{"weight": 100, "podAffinityTerm": term}]}}
+
+
+def offering(made, resources):
+    """The node, with these extended resources as well."""
+    return made | {
+        "status": made["status"]
+        | {field: made["status"][field] | resources for field in ("capacity", "allocatable")}
+    }
+
+
+def node_feature(on="n", name=None, namespace="nfd", labels=None, **features):
+    """`flags`, `attributes` and `instances` each map a feature's name to its elements."""
+    shapes = {
+        "flags": lambda names: {each: {} for each in names},
+        "attributes": dict,
+        "instances": lambda instances: [{"attributes": each} for each in instances],
+    }
+    features = {
+        kind: {feature: {"elements": shapes[kind](given)} for feature, given in group.items()}
+        for kind, group in features.items()
+    }
+    made = make(NFD, "NodeFeature", name or on, {"nfd.node.kubernetes.io/node-name": on})
+    made["metadata"]["namespace"] = namespace
+    return made | {"spec": {"features": features, "labels": labels or {}}}
+
+
+def feature_rules(*rules, name="rules"):
+    named = [{"name": f"r{i}"} | rule for i, rule in enumerate(rules)]
+    return make(NFD, "NodeFeatureRule", name, spec={"rules": named})

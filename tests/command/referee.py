@@ -61,12 +61,28 @@ def wants(pod, node):
     )
 
 
+def tolerates(pod, taint):
+    return any(
+        t.get("key") in (None, taint["key"])
+        and t.get("effect") in (None, taint["effect"])
+        and (t.get("operator") == "Exists" or t.get("value") == taint.get("value"))
+        for t in pod["spec"].get("tolerations", [])
+    )
+
+
 def bears(pod, node):
-    tolerated = {t.get("key") for t in pod["spec"].get("tolerations", [])}
-    barring = {
-        t["key"] for t in node["spec"].get("taints", []) if t["effect"] != "PreferNoSchedule"
-    }
-    return None in tolerated or barring <= tolerated
+    taints = node["spec"].get("taints", [])
+    return all(tolerates(pod, t) for t in taints if t["effect"] != "PreferNoSchedule")
+
+
+def identity(taint):
+    return taint["key"], taint["effect"]
+
+
+def patched(present, changes):
+    for key, value in changes.items():
+        assert present.get(key) != value, f"{key} is so already"
+    return {key: value for key, value in (present | changes).items() if value is not None}
 
 
 def requests(pod):
@@ -81,6 +97,7 @@ def ports(pod):
 class Referee:
     def __init__(self, items):
         self.items, self.moved = copy.deepcopy(items), set()
+        self.evicted = set()  # by a NoExecute taint
         self.nodes, self.pods, self.pools, self.types = (
             {name(item): item for item in self.of_kind(kind)}
             for kind in ("Node", "Pod", "NodePool", "InstanceType")
@@ -252,6 +269,31 @@ class Referee:
         assert pod["spec"].get("preemptionPolicy") != "Never" and pod in self.pending(), "may not"
         assert victim["spec"].pop("nodeName") == step["node"], "not there"
 
+    def update_node(self, step):
+        node = self.nodes[step["node"]]
+        meta, status = node["metadata"], node["status"]
+        for field in ("labels", "annotations"):
+            meta[field] = patched(meta[field], step.get(field, {}))
+        for field in ("capacity", "allocatable"):
+            status[field] = patched(status[field], step.get("resources", {}))
+        present = node["spec"].get("taints", [])
+        added, removed = step.get("addTaints", []), step.get("removeTaints", [])
+        assert all(t in present for t in removed), "no such taint"
+        assert not any(t in present for t in added), "tainted so already"
+        changed = set(map(identity, added + removed))
+        node["spec"]["taints"] = [t for t in present if identity(t) not in changed] + added
+        self.evicted |= {
+            f"default/{name(pod)}"
+            for pod in self.pods_on(node)
+            if any(t["effect"] == "NoExecute" and not tolerates(pod, t) for t in added)
+        }
+
+    def tolerate(self, step):
+        spec = self.pod_of(step)["spec"]
+        present = spec.get("tolerations", [])
+        assert not any(t in present for t in step["tolerations"]), "tolerated already"
+        spec["tolerations"] = present + step["tolerations"]
+
     def cordon(self, step):
         self.nodes[step["node"]]["spec"]["unschedulable"] = True
 
@@ -275,7 +317,7 @@ class Referee:
     def perform(self, steps):
         for step in steps:
             try:
-                getattr(self, step["op"])(step)
+                getattr(self, step["op"].replace("-", "_"))(step)
             except AssertionError as fault:
                 raise AssertionError(f"illegal step {step}: {fault}") from None
         return self
@@ -286,4 +328,5 @@ class Referee:
         assert {entry["pod"] for entry in plan["unplaced"]} == {
             f"default/{name(p)}" for p in self.pending()
         }
+        assert {entry["pod"] for entry in plan["evictedByTaints"]} == self.evicted
         return self
