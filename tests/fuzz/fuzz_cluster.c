@@ -1,5 +1,6 @@
 /* The whole way from bytes to a cluster and, if that is tiny, to a plan and its text. */
 #include "base/utf8.h"
+#include "features/outlook.h"
 #include "fuzz.h"
 #include "model/load.h"
 #include "model/resolve.h"
@@ -46,9 +47,18 @@ static void check_plan(const struct cluster *cluster)
     arena_free(&arena);
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+static bool resolve(struct cluster *cluster, struct error *err)
 {
     const struct resolve_options options = resolve_options_default();
+    outlook_update_nodes(cluster);
+    if (!cluster_resolve(cluster, &options, err))
+        return false;
+    outlook_admit_pods(cluster, true);
+    return true;
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
     struct cluster cluster;
     struct loader loader = {.cluster = &cluster};
     size_t count;
@@ -57,8 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     cluster_init(&cluster);
     /* Planning from the built-in price list would take most of the run. */
     if (read_documents(fd, loader_sink(&loader), &count, &err) && wants_few_replicas(&cluster) &&
-        cluster_resolve(&cluster, &options, &err) && cluster.pods.len <= MOST_PODS &&
-        !cluster.price_date)
+        resolve(&cluster, &err) && cluster.pods.len <= MOST_PODS && !cluster.price_date)
         check_plan(&cluster);
     arena_free(&loader.scratch);
     cluster_free(&cluster);
