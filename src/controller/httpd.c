@@ -54,7 +54,7 @@ int httpd_listen(const char *address, unsigned *port, struct error *err)
     int fd = -1;
     for (const struct addrinfo *each = found; each && fd < 0 && !host[0]; each = each->ai_next)
         fd = each->ai_family == AF_INET6 ? open_socket(each, port) : -1;
-    if (fd < 0)
+    if (fd < 0 && found)
         fd = open_socket(found, port);
     if (fd < 0)
         error_set(err, "%s", strerror(errno));

@@ -38,7 +38,8 @@ static void note_bound(struct runtime *runtime, struct pod_record *record)
 /* Back to the gate, with its room still kept. */
 static void requeue(struct runtime *runtime, struct pod_record *record)
 {
-    pod_promise(&runtime->mirror, record, record->host->object.name);
+    if (record->host)
+        pod_promise(&runtime->mirror, record, record->host->object.name);
 }
 
 static void on_bound(void *context, const struct reply *reply)

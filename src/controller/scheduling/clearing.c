@@ -193,7 +193,7 @@ bool clear_promised_pods(struct binder *binder)
         pod_set_state(mirror, record, POD_PROMISED);
     binder->round++;
     binder->lane_count = 0;
-    const id_vec cleared = view_resolve(&view, &err)
+    const id_vec cleared = view_resolve(&view, &err) && passages.at
                                ? gate_binds(&view.cluster, &policy, passages, &view.cluster.arena)
                                : (id_vec){0};
     EACH (id, cleared) {
