@@ -123,6 +123,7 @@ bool planning_read(struct planning *planning, struct error *err)
 void planning_plan(struct planning *planning, bool all_warnings)
 {
     struct page errors = page_for(stderr);
+    planning->policy.proves_bound = true;
     make_plan(&planning->cluster, &planning->policy, &planning->arena, &planning->plan);
     meter_clear(&planning->meter);
     print_warnings(&errors, &planning->plan, all_warnings);

@@ -67,6 +67,11 @@ struct pod_class {
     const bitword *liked;            /* its sites that meet the most of those, weightiest first */
     VEC(const struct wish *) wishes; /* its own, and those of others that count its pods */
 
+    /* No two of its pods may come to share a node that has a domain here, or any if this is NULL.
+     */
+    bool is_solitary;
+    const sym *solitary_in; /* by site */
+
     /* Hints from the rules to the search. */
     int32_t most_per_node; /* on a new one */
     uint32_t check_work;   /* extra effort that its checks take */

@@ -42,6 +42,8 @@ static const struct series gauges[GAUGES] = {
     [GAUGE_COST] = {"cost_per_hour", "", "The price of all nodes."},
     [GAUGE_PLANNED_COST] = {"planned_cost_per_hour", "",
                             "The price of all nodes after the last consolidation plan."},
+    [GAUGE_LOWER_BOUND] = {"lower_bound_per_hour", "",
+                           "No plan for the pods of the last consolidation plan costs less."},
 };
 
 static const double bounds[LATENCY_BUCKETS] = {0.005, 0.01, 0.02, 0.05, 0.1, 0.25, 0.5,

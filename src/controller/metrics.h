@@ -32,6 +32,7 @@ enum gauge {
     GAUGE_ACTIONS,
     GAUGE_COST,
     GAUGE_PLANNED_COST,
+    GAUGE_LOWER_BOUND,
     GAUGES,
 };
 

@@ -94,6 +94,7 @@ struct utilisation {
 struct plan {
     money cost_before;
     money cost_after;
+    money lower_bound; /* no legal plan for the same pods costs less; 0 unless the policy asks */
     uint32_t nodes_before;
     uint32_t nodes_after;
     uint32_t placed;

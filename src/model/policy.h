@@ -46,6 +46,7 @@ struct policy {
     uint32_t explained_pod;            /* one to say all about, or NONE */
 
     enum effort effort;
+    bool proves_bound;
     uint64_t seed;
     double max_node_share; /* of all pods, as a fraction */
     bool portable;         /* use no AVX2; the plan is the same */

@@ -10,6 +10,7 @@ struct budget {
     uint64_t rationing;   /* work for finding which pods get scarce room */
     uint64_t improvement; /* work for making the launches cheaper */
     uint64_t consolidation;
+    uint64_t proof;    /* work for the lower bound */
     uint32_t patience; /* tries without any gain before that stops, on a small cluster */
 };
 

@@ -11,6 +11,7 @@ struct lp {
     Clp_Simplex *model;
     struct arena arena;
     VEC(double) costs;
+    VEC(double) limits;
     VEC(CoinBigIndex) starts;
     VEC(int) rows;
     VEC(double) amounts;
@@ -37,6 +38,7 @@ void lp_free(struct lp *lp)
 void lp_add_column(struct lp *lp, double cost, const int *rows, const double *amounts, size_t count)
 {
     PUSH(&lp->arena, lp->costs, cost);
+    PUSH(&lp->arena, lp->limits, DBL_MAX);
     PUSH(&lp->arena, lp->starts, (CoinBigIndex)lp->rows.len);
     for (size_t i = 0; i < count; i++) {
         PUSH(&lp->arena, lp->rows, rows[i]);
@@ -44,13 +46,18 @@ void lp_add_column(struct lp *lp, double cost, const int *rows, const double *am
     }
 }
 
+void lp_limit_column(struct lp *lp, double most)
+{
+    LAST(lp->limits) = MIN(most, DBL_MAX);
+}
+
 bool lp_solve(struct lp *lp)
 {
     if (lp->costs.len) {
         PUSH(&lp->arena, lp->starts, (CoinBigIndex)lp->rows.len);
-        Clp_addColumns(lp->model, (int)lp->costs.len, NULL, NULL, lp->costs.at, lp->starts.at,
-                       lp->rows.at, lp->amounts.at);
-        lp->costs.len = lp->starts.len = lp->rows.len = lp->amounts.len = 0;
+        Clp_addColumns(lp->model, (int)lp->costs.len, NULL, lp->limits.at, lp->costs.at,
+                       lp->starts.at, lp->rows.at, lp->amounts.at);
+        lp->costs.len = lp->limits.len = lp->starts.len = lp->rows.len = lp->amounts.len = 0;
     }
     if (!Clp_numberColumns(lp->model))
         return false;
@@ -61,4 +68,16 @@ bool lp_solve(struct lp *lp)
 const double *lp_prices(struct lp *lp)
 {
     return Clp_getRowPrice(lp->model);
+}
+
+double lp_cost(struct lp *lp)
+{
+    return Clp_objectiveValue(lp->model);
+}
+
+uint64_t lp_work(struct lp *lp)
+{
+    const uint64_t size =
+        (uint64_t)Clp_getNumElements(lp->model) + 20 * (uint64_t)Clp_numberRows(lp->model);
+    return 10000 + size * (20 + (uint64_t)Clp_numberIterations(lp->model)) / 8;
 }

@@ -14,10 +14,18 @@ void lp_free(struct lp *lp);
 void lp_add_column(struct lp *lp, double cost, const int *rows, const double *amounts,
                    size_t count);
 
+/* The solution may use no more than this of the column that was added last. */
+void lp_limit_column(struct lp *lp, double most);
+
 /* Starts from the last solution, if there is one. False unless it finds the optimum. */
 MUST_USE bool lp_solve(struct lp *lp);
 
 /* By row: what one more unit of demand would cost. Valid until the next change. */
 const double *lp_prices(struct lp *lp);
+
+double lp_cost(struct lp *lp);
+
+/* Of the last solve, in the units of a draft's work. */
+uint64_t lp_work(struct lp *lp);
 
 #endif

@@ -1,6 +1,7 @@
 #include "planner/planner.h"
 
 #include "planner/account.h"
+#include "planner/bound/bound.h"
 #include "planner/casting.h"
 #include "planner/construct.h"
 #include "planner/fit.h"
@@ -108,6 +109,10 @@ void make_plan(const struct cluster *cluster, const struct policy *policy, struc
         PUSH(&problem.arena, batches, last);
     cast_pods(replay, batches);
     transcribe(replay, batches, arena, plan);
+    if (policy->proves_bound) {
+        progress_report(policy->progress, "proving the lower bound", -1);
+        plan->lower_bound = lower_bound(replay, search.budget.proof);
+    }
     account_for_the_rest(replay, batches, arena, plan);
     draft_free(replay);
     problem_free(&problem);

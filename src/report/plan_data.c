@@ -39,6 +39,7 @@ static void write_summary(struct view *view)
     write_map(writer, "summary");
     write_decimal(writer, "costBefore", money_units(plan->cost_before));
     write_decimal(writer, "costAfter", money_units(plan->cost_after));
+    write_decimal(writer, "lowerBound", money_units(plan->lower_bound));
     write_bool(writer, "estimated", estimated);
     write_int(writer, "nodesBefore", plan->nodes_before);
     write_int(writer, "nodesAfter", plan->nodes_after);

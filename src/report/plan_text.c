@@ -1,5 +1,7 @@
 #include "report/plan_text.h"
 
+#include <math.h>
+
 #include "report/notes.h"
 #include "report/sections.h"
 
@@ -41,6 +43,22 @@ static void add_cost_row(const struct text_view *view, struct grid *grid, const 
              format_dollars(arena, money_units(cost) * HOURS_A_MONTH));
 }
 
+static void print_bound(const struct text_view *view)
+{
+    const double cost = money_units(view->plan->cost_after),
+                 bound = money_units(view->plan->lower_bound);
+    if (bound <= 0)
+        return;
+    page_wrap(
+        view->page, TONE_PLAIN, 2,
+        view->plan->cost_after == view->plan->lower_bound
+            ? "No plan for these pods costs less."
+            : arena_format(
+                  view->arena,
+                  "No plan for these pods costs less than %s an hour; this one is within %.1f%%.",
+                  format_dollars(view->arena, bound), ceil(1000 * (cost / bound - 1)) / 10));
+}
+
 static void print_costs(const struct text_view *view)
 {
     const struct plan *plan = view->plan;
@@ -51,6 +69,7 @@ static void print_costs(const struct text_view *view)
     add_cost_row(view, &grid, "After", plan->nodes_after, plan->cost_after);
     page_blank(view->page);
     grid_print(&grid, 2);
+    print_bound(view);
     EACH (resource, plan->utilisation) {
         if (resource->allocatable <= 0)
             continue;

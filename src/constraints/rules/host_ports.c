@@ -30,6 +30,7 @@ static void prepare(struct problem *problem, struct pod_class *class)
     if (!rivals.len)
         return;
     class->most_per_node = 1;
+    class->is_solitary = true;
     class_add_check(problem, class, &rule_host_ports, exclusion_new(problem, rivals));
 }
 

@@ -28,8 +28,12 @@ static void prepare_own(struct problem *problem, struct pod_class *class)
         const uint32_t tally = shunned_by(problem, term);
         ids_add(&problem->arena, &shunned, tally);
         class->zonal |= !key_is_per_node(term->topology_key);
-        if (class_feeds(class, tally))
-            class->most_per_node = 1;
+        if (!class_feeds(class, tally))
+            continue;
+        class->most_per_node = 1;
+        if (!class->is_solitary)
+            class->solitary_in = problem->tallies.at[tally].domains;
+        class->is_solitary = true;
     }
     if (shunned.len)
         class_add_check(problem, class, &rule_pod_anti_affinity, exclusion_new(problem, shunned));

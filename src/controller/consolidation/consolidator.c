@@ -134,6 +134,7 @@ static void take_stock(struct consolidator *consolidator)
     }
     runtime->metrics->counters[COUNT_SEARCHES]++;
     runtime->metrics->gauges[GAUGE_PLANNED_COST] = money_units(plan->cost_after);
+    runtime->metrics->gauges[GAUGE_LOWER_BOUND] = money_units(plan->lower_bound);
     LOG(runtime->log, plan->actions.len ? LOG_INFO : LOG_DEBUG, "searched for a cheaper cluster",
         "cost", decimal(runtime, money_units(plan->cost_before)), "costAfter",
         decimal(runtime, money_units(plan->cost_after)), "actions",
@@ -159,6 +160,7 @@ static void start_search(struct consolidator *consolidator)
     struct policy policy = runtime->options->policy;
     policy.preempt = false;
     policy.only_stale = !runtime->options->consolidate;
+    policy.proves_bound = true;
     consolidator->unsearched_since = 0;
     consolidator->search_at = runtime->now + LEAST_SEARCH_INTERVAL;
     view_begin(&consolidator->worker.view, &runtime->mirror,

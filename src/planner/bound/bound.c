@@ -1,0 +1,26 @@
+#include "planner/bound/bound.h"
+
+#include <math.h>
+
+#include "planner/bound/patterns.h"
+#include "planner/bound/pooled.h"
+
+/* Covers the rounding of the sums, each of which has far fewer than a million terms. */
+#define ROUNDING 1e-10
+
+money lower_bound(const struct draft *draft, uint64_t work)
+{
+    struct arena arena = {0};
+    const struct relaxation relaxation = relax(&arena, draft);
+    double bound = 0;
+    /* Offers that were never listed could be the cheapest. */
+    if (relaxation.kinds.len && !draft->problem->sites.offered.curtailed.len) {
+        double *values = NEW_ARRAY(&arena, double, relaxation.kinds.len);
+        bound = pooled_bound(&arena, &relaxation, values);
+        if (relaxation.is_detailed)
+            bound = pattern_bound(&arena, &relaxation, values, bound, work);
+    }
+    arena_free(&arena);
+    const double slack = ROUNDING * relaxation.plan_cost;
+    return relaxation.unavoidable + (money)ceil(MAX(bound - slack, 0) * MONEY_UNIT);
+}

@@ -1,0 +1,143 @@
+#include "planner/bound/knapsack.h"
+
+#include <math.h>
+
+#include "planner/bound/tolls.h"
+
+struct filler {
+    const struct knapsack *knapsack;
+    size_t resources;
+    VEC(struct piece) pieces; /* the densest first */
+    double *room;
+    double *taken; /* by kind */
+    double *best;
+    double to_beat;
+    uint64_t branches;
+    struct filling found;
+};
+
+static double at_tolls(const struct filler *filler, const double *amounts)
+{
+    double sum = 0;
+    for (size_t r = 0; r < filler->resources; r++)
+        sum += filler->knapsack->tolls[r] * amounts[r];
+    return sum;
+}
+
+/* What the room is worth at the tolls, and whatever pods are worth beyond theirs. */
+static double tolled_ceiling(const struct filler *filler)
+{
+    double ceiling = at_tolls(filler, filler->room);
+    EACH (piece, filler->pieces)
+        ceiling += MAX(piece->value - at_tolls(filler, piece->needs), 0) * piece->most;
+    return ceiling;
+}
+
+static double how_many_fit(const struct filler *filler, const struct piece *piece)
+{
+    double count = piece->most;
+    for (size_t r = 0; r < filler->resources; r++) {
+        if (piece->needs[r] > filler->room[r])
+            return 0;
+        if (piece->needs[r] * count > filler->room[r])
+            count = floor(filler->room[r] / piece->needs[r]);
+    }
+    return count;
+}
+
+/* With the resources merged into one at the tolls, the densest pieces give the most. */
+static double merged_ceiling(struct filler *filler, size_t first)
+{
+    double left = at_tolls(filler, filler->room), ceiling = 0;
+    for (size_t p = first; p < filler->pieces.len; p++) {
+        const struct piece *piece = &filler->pieces.at[p];
+        const double count = how_many_fit(filler, piece);
+        filler->found.work += p % 2;
+        if (count * piece->weight > left)
+            return ceiling + MAX(left, 0) * piece->density;
+        left -= count * piece->weight;
+        ceiling += count * piece->value;
+    }
+    return ceiling;
+}
+
+static void take(struct filler *filler, const struct piece *piece, double count)
+{
+    filler->taken[piece->kind] += count;
+    for (size_t r = 0; r < filler->resources; r++)
+        filler->room[r] -= count * piece->needs[r];
+}
+
+static void fill(struct filler *filler, size_t first, double value)
+{
+    if (value > filler->to_beat) {
+        filler->to_beat = filler->found.value = value;
+        memcpy(filler->best, filler->taken,
+               filler->knapsack->relaxation->kinds.len * sizeof *filler->best);
+    }
+    for (size_t p = first; p < filler->pieces.len; p++) {
+        const struct piece *piece = &filler->pieces.at[p];
+        const double fitting = how_many_fit(filler, piece);
+        filler->found.work += p % 2;
+        if (fitting == 0)
+            continue;
+        const double ceiling = value + merged_ceiling(filler, p);
+        const bool is_hopeless = ceiling <= filler->to_beat * (1 + filler->knapsack->tolerance);
+        filler->found.work += 3;
+        for (uint32_t count = (uint32_t)fitting; !is_hopeless && count > 0; count--) {
+            if (filler->branches++ >= filler->knapsack->branches) {
+                filler->found.is_cut_short = true;
+                break;
+            }
+            take(filler, piece, count);
+            fill(filler, p + 1, value + count * piece->value);
+            take(filler, piece, -(double)count);
+        }
+        if (is_hopeless || filler->found.is_cut_short) {
+            filler->found.ceiling = MAX(filler->found.ceiling, ceiling);
+            return;
+        }
+    }
+}
+
+static int compare_pieces(const void *left, const void *right)
+{
+    const struct piece *a = left, *b = right;
+    return a->density != b->density ? COMPARE(b->density, a->density) : COMPARE(a->kind, b->kind);
+}
+
+struct filling knapsack_solve(struct arena *arena, const struct knapsack *knapsack)
+{
+    const struct relaxation *relaxation = knapsack->relaxation;
+    const struct bin *bin = knapsack->bin;
+    const size_t kinds = relaxation->kinds.len, resources = relaxation->resources;
+    struct filler filler = {.knapsack = knapsack,
+                            .resources = resources,
+                            .room = arena_copy(arena, bin->room, resources * sizeof *bin->room),
+                            .to_beat = bin->price,
+                            .found.work = kinds};
+    VEC_RESERVE(arena, filler.pieces, kinds);
+    for (uint32_t k = 0; k < kinds; k++)
+        if (bin->most[k] > 0 && knapsack->values[k] > 0)
+            PUSH(arena, filler.pieces,
+                 (struct piece){k, knapsack->values[k], bin->most[k],
+                                .needs = relaxation->kinds.at[k].needs});
+    if (tolled_ceiling(&filler) <= bin->price)
+        return (struct filling){.ceiling = bin->price, .work = kinds};
+
+    filler.found.work +=
+        4 * kinds +
+        find_tolls(arena,
+                   (struct toll_problem){filler.pieces.at, filler.pieces.len, bin->room, resources},
+                   knapsack->tolls);
+    EACH (piece, filler.pieces) {
+        piece->weight = at_tolls(&filler, piece->needs);
+        piece->density = piece->weight > 0 ? piece->value / piece->weight : INFINITY;
+    }
+    SORT(filler.pieces, compare_pieces);
+    filler.taken = NEW_ARRAY(arena, double, kinds);
+    filler.found.pods = filler.best = NEW_ARRAY(arena, double, kinds);
+    fill(&filler, 0, 0);
+    filler.found.ceiling = MAX(filler.found.ceiling, filler.to_beat);
+    return filler.found;
+}

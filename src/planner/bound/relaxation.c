@@ -1,0 +1,191 @@
+#include "planner/bound/relaxation.h"
+
+#include <math.h>
+
+struct relaxer {
+    struct arena *arena;
+    const struct draft *draft;
+    const struct problem *problem;
+    struct relaxation made;
+    uint32_t *kind_of; /* by class, or NONE */
+    uint32_t *bin_of;  /* by existing node */
+    struct interner bins;
+    double *row; /* a bin in the making: whether it is an offer, its price, its room, its `most` */
+};
+
+static bool is_cargo(const struct pod_class *class)
+{
+    return class_has_checks(class) && !class->is_agent;
+}
+
+static double *count_placed(const struct relaxer *relaxer)
+{
+    double *pods = NEW_ARRAY(relaxer->arena, double, relaxer->problem->classes.len);
+    EACH (berth, relaxer->draft->occupancy.nodes)
+        EACH (entry, berth->entries)
+            if (berth->open && is_cargo(draft_class(relaxer->draft, entry->class)))
+                pods[entry->class] += entry->count;
+    return pods;
+}
+
+static void find_kinds(struct relaxer *relaxer)
+{
+    struct key {
+        const double *needs;
+        const bitword *sites;
+        const sym *solitary_in;
+        double solitary_pods; /* a large class must not borrow the room of a small one */
+    };
+    const size_t resources = relaxer->made.resources;
+    const double *pods = count_placed(relaxer);
+    double *needs = NEW_ARRAY(relaxer->arena, double, resources);
+    struct interner sizes = {.arena = relaxer->arena}, keys = {.arena = relaxer->arena};
+    for (uint32_t c = 0; c < relaxer->problem->classes.len; c++) {
+        const struct pod_class *class = draft_class(relaxer->draft, c);
+        relaxer->kind_of[c] = NONE;
+        if (pods[c] == 0)
+            continue;
+        for (size_t r = 0; r < resources; r++)
+            needs[r] = (double)class_need(class, r);
+        const struct key key = {intern_copy(&sizes, needs, resources * sizeof *needs), class->sites,
+                                class->solitary_in, class->is_solitary ? pods[c] : 0};
+        if (intern_new(&keys, &key, sizeof key, &relaxer->kind_of[c]))
+            PUSH(relaxer->arena, relaxer->made.kinds, (struct kind){key.needs, .sample = class});
+        relaxer->made.kinds.at[relaxer->kind_of[c]].pods += pods[c];
+        relaxer->made.kinds.at[relaxer->kind_of[c]].classes++;
+    }
+}
+
+/* How many pods of one class may arrive. */
+static double welcome(const struct pod_class *class, uint32_t site)
+{
+    if (!bit_test(class->sites, site))
+        return 0;
+    return class->is_solitary && (!class->solitary_in || class->solitary_in[site] != NONE)
+               ? 1
+               : INFINITY;
+}
+
+/* Running pods may stay, even where they could not arrive today. */
+static void find_most(const struct relaxer *relaxer, uint32_t site, const double *room,
+                      double *most)
+{
+    const struct relaxation *made = &relaxer->made;
+    for (size_t k = 0; k < made->kinds.len; k++)
+        most[k] = welcome(made->kinds.at[k].sample, site) * made->kinds.at[k].classes;
+    if (site < relaxer->problem->sites.existing) {
+        EACH (entry, draft_node(relaxer->draft, site)->entries)
+            if (relaxer->kind_of[entry->class] != NONE)
+                most[relaxer->kind_of[entry->class]] +=
+                    MAX(entry->home - welcome(draft_class(relaxer->draft, entry->class), site), 0);
+    }
+    for (size_t k = 0; k < made->kinds.len; k++) {
+        const struct kind *kind = &made->kinds.at[k];
+        most[k] = MIN(most[k], kind->pods);
+        for (size_t r = 0; r < made->resources; r++)
+            if (kind->needs[r] > 0)
+                most[k] = MIN(most[k], floor(room[r] / kind->needs[r]));
+    }
+}
+
+/* Only pods that every plan leaves there take room. An overfull node keeps what it has. */
+static double existing_room(const struct relaxer *relaxer, uint32_t node, size_t resource)
+{
+    double room = (double)occupancy_room(&relaxer->draft->occupancy, node, resource), held = 0;
+    EACH (entry, draft_node(relaxer->draft, node)->entries) {
+        const struct pod_class *class = draft_class(relaxer->draft, entry->class);
+        const double need = (double)class_need(class, resource);
+        if (class_has_checks(class) || class->sample->terminating)
+            room += need * entry->count;
+        if (is_cargo(class))
+            held += need * entry->home;
+    }
+    return MAX(room, held);
+}
+
+static uint32_t add_bin(struct relaxer *relaxer, uint32_t site)
+{
+    const struct problem *problem = relaxer->problem;
+    struct relaxation *made = &relaxer->made;
+    const bool exists = site < problem->sites.existing;
+    const size_t kinds = made->is_detailed ? made->kinds.len : 0;
+    double *row = relaxer->row, *room = row + 2;
+    uint32_t id;
+    row[0] = exists ? 0 : INFINITY;
+    row[1] = exists && !node_is_removable(problem, site)
+                 ? 0
+                 : money_units(site_price(&problem->sites, site));
+    for (size_t r = 0; r < made->resources; r++)
+        room[r] = exists ? existing_room(relaxer, site, r)
+                         : (double)MAX(site_shell(problem, site)->room[r], 0);
+    if (kinds)
+        find_most(relaxer, site, room, room + made->resources);
+    if (intern_new(&relaxer->bins, row, (2 + made->resources + kinds) * sizeof *row, &id)) {
+        const double *kept = (const void *)relaxer->bins.keys.at[id].at;
+        PUSH(relaxer->arena, made->bins,
+             (struct bin){kept[1], kept[0], kept + 2, kinds ? kept + 2 + made->resources : NULL});
+    }
+    made->bins.at[id].count++;
+    return id;
+}
+
+static void add_existing_bins(struct relaxer *relaxer)
+{
+    relaxer->bins = (struct interner){.arena = relaxer->arena};
+    relaxer->made.bins.len = 0;
+    for (uint32_t node = 0; node < relaxer->problem->sites.existing; node++) {
+        relaxer->bin_of[node] = add_bin(relaxer, node);
+        if (relaxer->made.is_detailed && relaxer->made.bins.len > MAX_EXISTING_BINS)
+            return;
+    }
+}
+
+static void add_plan(struct relaxer *relaxer)
+{
+    const struct problem *problem = relaxer->problem;
+    struct relaxation *made = &relaxer->made;
+    for (uint32_t node = 0; node < relaxer->draft->occupancy.nodes.len; node++) {
+        const struct berth *berth = draft_node(relaxer->draft, node);
+        if (!berth->open)
+            continue;
+        const bool exists = node < problem->sites.existing,
+                   stays = exists && !node_is_removable(problem, node);
+        const money price = site_price(&problem->sites, berth->site);
+        made->unavoidable += stays ? price : 0;
+        made->plan_cost += stays ? 0 : money_units(price);
+        if (!made->is_detailed)
+            continue;
+        double *pods = NEW_ARRAY(relaxer->arena, double, made->kinds.len);
+        EACH (entry, berth->entries)
+            if (relaxer->kind_of[entry->class] != NONE)
+                pods[relaxer->kind_of[entry->class]] += entry->count;
+        PUSH(relaxer->arena, made->plan,
+             (struct pattern){stays ? 0 : money_units(price), exists ? relaxer->bin_of[node] : NONE,
+                              pods});
+    }
+}
+
+struct relaxation relax(struct arena *arena, const struct draft *draft)
+{
+    const struct problem *problem = draft->problem;
+    struct relaxer relaxer = {.arena = arena,
+                              .draft = draft,
+                              .problem = problem,
+                              .made.resources = problem->resources.len,
+                              .kind_of = NEW_ARRAY(arena, uint32_t, problem->classes.len),
+                              .bin_of = NEW_ARRAY(arena, uint32_t, problem->sites.existing),
+                              .row =
+                                  NEW_ARRAY(arena, double, 2 + problem->resources.len + MAX_KINDS)};
+    find_kinds(&relaxer);
+    relaxer.made.is_detailed = relaxer.made.kinds.len <= MAX_KINDS;
+    add_existing_bins(&relaxer);
+    if (relaxer.made.is_detailed && relaxer.made.bins.len > MAX_EXISTING_BINS) {
+        relaxer.made.is_detailed = false;
+        add_existing_bins(&relaxer);
+    }
+    EACH (machine, draft->context->market.machines)
+        EACH (site, machine->sites)
+            add_bin(&relaxer, *site);
+    add_plan(&relaxer);
+    return relaxer.made;
+}

@@ -1,0 +1,56 @@
+/* The problem as bin packing. It only ever drops constraints, so every legal plan solves it too.
+ * What it keeps: resources, DaemonSets' overhead, the sites that suit each pod, pods that cannot
+ * share a node with their replicas, and nodes that cannot go. */
+#ifndef PLANNER_BOUND_RELAXATION_H
+#define PLANNER_BOUND_RELAXATION_H
+
+#include "planner/draft.h"
+
+/* Beyond these, only resources are told apart. */
+enum {
+    MAX_KINDS = 256,
+    MAX_EXISTING_BINS = 400
+};
+
+/* Pods that the relaxation cannot tell apart. */
+struct kind {
+    const double *needs; /* by resource */
+    double pods;
+    uint32_t classes;
+    const struct pod_class *sample;
+};
+
+/* Nodes that it cannot tell apart. */
+struct bin {
+    double price; /* 0 if they stay in any case */
+    double count; /* infinite for an offer */
+    const double *room;
+    const double *most; /* by kind: how many one could hold. NULL unless `is_detailed` */
+};
+
+/* What one node holds. */
+struct pattern {
+    double price;
+    uint32_t bin;       /* NONE if any number of these can be had */
+    const double *pods; /* by kind */
+};
+
+struct relaxation {
+    size_t resources;
+    VEC(struct kind) kinds;
+    VEC(struct bin) bins;
+    money unavoidable; /* the price of the nodes that stay in any case */
+    double plan_cost;  /* of the rest */
+    bool is_detailed;
+    VEC(struct pattern) plan; /* empty unless `is_detailed` */
+};
+
+/* Its pods are those that have a node in `draft`, and could be on another. */
+struct relaxation relax(struct arena *arena, const struct draft *draft);
+
+static inline bool bin_is_offer(const struct bin *bin)
+{
+    return __builtin_isinf(bin->count);
+}
+
+#endif
