@@ -2,10 +2,12 @@
 
 #include <time.h>
 
+#include "cli/deadline.h"
 #include "cli/inputs.h"
 #include "controller/snapshot.h"
 #include "features/outlook.h"
 #include "model/load.h"
+#include "os/clock.h"
 #include "planner/planner.h"
 #include "report/plan_text.h"
 
@@ -13,7 +15,9 @@ void planning_init(struct planning *planning)
 {
     *planning = (struct planning){.line.arena = &planning->arena,
                                   .resolve = resolve_options_default(),
-                                  .policy = policy_default()};
+                                  .policy = policy_default(),
+                                  .began = clock_seconds(),
+                                  .time_limit = __builtin_inf()};
     struct policy *policy = &planning->policy;
     planning->policy_flags = (struct policy_flags){.policy = policy, .resolve = &planning->resolve};
     policy->now = time(NULL);
@@ -35,6 +39,9 @@ void planning_init(struct planning *planning)
          "Seek the best saving for at most N evictions."},
         {"infer-pools", 0, FLAG_SWITCH, &planning->resolve.infer_pools, NULL,
          "Treat each node group as a pool, to see what better types would save."},
+        {"time-limit", 0, FLAG_DURATION, &planning->time_limit, "TIME",
+         "Stop searching this long after the start, and print the best plan so far, as Ctrl-C "
+         "does."},
         {"now", 0, FLAG_TIME, &policy->now, "TIME",
          "Plan as of this time, such as 2026-01-31T09:00:00Z. Default: the present."},
         {"max-node-share", 0, FLAG_PERCENT, &policy->max_node_share, "PERCENT",
@@ -123,8 +130,13 @@ bool planning_read(struct planning *planning, struct error *err)
 void planning_plan(struct planning *planning, bool all_warnings)
 {
     struct page errors = page_for(stderr);
+    struct deadline deadline;
     planning->policy.proves_bound = true;
+    planning->policy.halt = &deadline.has_come;
+    deadline_watch(&deadline, planning->began + planning->time_limit);
     make_plan(&planning->cluster, &planning->policy, &planning->arena, &planning->plan);
+    deadline_end(&deadline);
+    planning->policy.halt = NULL;
     meter_clear(&planning->meter);
     print_warnings(&errors, &planning->plan, all_warnings);
     arena_free(&errors.arena);

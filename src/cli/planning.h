@@ -22,6 +22,8 @@ struct planning {
     struct meter meter;
     struct resolve_options resolve;
     struct policy policy;
+    double began;
+    double time_limit; /* in seconds */
     struct cluster cluster;
     struct plan plan;
 };

@@ -2,6 +2,8 @@
 #ifndef MODEL_POLICY_H
 #define MODEL_POLICY_H
 
+#include <stdatomic.h>
+
 #include "base/progress.h"
 #include "model/amounts.h"
 
@@ -51,7 +53,13 @@ struct policy {
     double max_node_share; /* of all pods, as a fraction */
     bool portable;         /* use no AVX2; the plan is the same */
     struct progress progress;
+    const atomic_bool *halt; /* once set, the plan is finished as it is; may be NULL */
 };
+
+static inline bool policy_is_halted(const struct policy *policy)
+{
+    return policy->halt && atomic_load_explicit(policy->halt, memory_order_relaxed);
+}
 
 static inline struct policy policy_default(void)
 {

@@ -71,7 +71,7 @@ static bool sweep(struct search *search, enum sweep which, uint64_t work_limit)
     }
     SORT(order, ranked_compare);
     EACH (next, order) {
-        const bool in_time = draft->work < work_limit;
+        const bool in_time = draft_has_time(draft, work_limit);
         if ((uint64_t)draft->score.evictions + (uint64_t)evictions_to_empty(draft, next->id) >
                 draft->problem->policy->max_evictions ||
             !(in_time || which == SWEEP_CERTAIN))
@@ -109,7 +109,7 @@ static void spend_on_whole_savings(struct search *search, uint64_t work_limit)
                  (struct ranked){-items.at[i].value / (0.01 + items.at[i].weight), nodes.at[i]});
     SORT(order, ranked_compare);
     EACH (next, order)
-        if (draft->work < work_limit)
+        if (draft_has_time(draft, work_limit))
             try_to_drain(search, next->id, true, site_cost(problem, next->id) / 5 * 4);
     arena_free(&arena);
 }
@@ -166,8 +166,8 @@ static void search_at_random(struct search *search, uint64_t work)
     const double spent_before = draft->score.evictions;
     uint64_t checkpoint = start;
     search->surcharge = first_surcharge(search);
-    for (uint64_t idle = 0; (idle < patience || search->surcharge) && draft->work - start < work;
-         idle++) {
+    for (uint64_t idle = 0;
+         (idle < patience || search->surcharge) && draft_has_time(draft, start + work); idle++) {
         if (try_at_random(search)) {
             idle = 0;
             checkpoint = search->groups.single ? 0 : checkpoint;

@@ -173,6 +173,12 @@ static inline bool class_awaits_gang(const struct draft *draft, uint32_t class)
            gang_is_short(draft, pods->sample->gang);
 }
 
+/* Whether a search that may go on until `limit` has been worked should do so. */
+static inline bool draft_has_time(const struct draft *draft, uint64_t limit)
+{
+    return draft->work < limit && !policy_is_halted(draft->problem->policy);
+}
+
 static inline size_t draft_mark(const struct draft *draft)
 {
     return draft->journal.len;

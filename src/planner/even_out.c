@@ -59,8 +59,8 @@ void even_out(struct search *search)
         before.evictions ? 0 : (money)(SAME_COST * (double)launched_cost(draft));
     allowed.cost += allowance;
     uint32_t node = busiest_launched(draft);
-    for (uint32_t idle = 0; node != NONE && idle < budget->patience / 4 && draft->work < limit;
-         idle++) {
+    for (uint32_t idle = 0;
+         node != NONE && idle < budget->patience / 4 && draft_has_time(draft, limit); idle++) {
         const int32_t most = draft_node(draft, node)->pods;
         if (most <= 1)
             break;

@@ -155,9 +155,11 @@ void honour_wishes(struct search *search)
     const uint32_t patience = 2 + search->budget.patience / 100;
     draft->weighs_wishes = true;
     draft->spares_accelerators = true;
-    for (uint32_t idle = 0, round = 0; idle < patience && draft->work < limit; idle++, round++) {
+    for (uint32_t idle = 0, round = 0; idle < patience && draft_has_time(draft, limit);
+         idle++, round++) {
         search_take_stock(search);
-        for (uint32_t node = 0; node < draft->occupancy.nodes.len && draft->work < limit; node++) {
+        for (uint32_t node = 0; node < draft->occupancy.nodes.len && draft_has_time(draft, limit);
+             node++) {
             draft->occupancy.strictness = CHECK_SETTLED;
             if (hear_node(search, node, round > 0))
                 idle = 0;

@@ -27,7 +27,8 @@ bool find_more_room(struct search *search)
     const uint32_t patience = search->budget.patience * 3;
     bool found = false;
     search_take_stock(search);
-    for (uint32_t idle = 0; search->waiting.len && idle < patience && draft->work < limit; idle++) {
+    for (uint32_t idle = 0; search->waiting.len && idle < patience && draft_has_time(draft, limit);
+         idle++) {
         const enum outcome outcome = try_for_room(search);
         arena_reset(&draft->scratch);
         if (outcome != OUTCOME_UNDONE)
@@ -47,7 +48,7 @@ void cut_launch_cost(struct search *search, uint64_t work)
     struct draft *draft = search->draft;
     const uint64_t start = draft->work, launched = draft->score.launches;
     const uint64_t patience = launched ? search->budget.patience * (1 + launched / 8) : 0;
-    for (uint64_t idle = 0, tries = 0; idle < patience && draft->work - start < work;
+    for (uint64_t idle = 0, tries = 0; idle < patience && draft_has_time(draft, start + work);
          idle++, tries++) {
         /* Moving to a pool of more weight may cost more. */
         struct repack move =

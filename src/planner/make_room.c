@@ -85,11 +85,11 @@ void make_room(struct search *search, uint64_t work)
                              *class});
     }
     SORT(line, ranked_compare);
-    for (size_t next = 0; next < line.len && draft->work < limit; next++) {
+    for (size_t next = 0; next < line.len && draft_has_time(draft, limit); next++) {
         const uint32_t class = line.at[next].id;
         list_nodes(draft, class, &arena, &nodes);
         for (size_t i = 0, misses = 0; i < nodes.len && misses < MOST_MISSES &&
-                                       draft->loose[class] > 0 && draft->work < limit;
+                                       draft->loose[class] > 0 && draft_has_time(draft, limit);
              i++) {
             misses++;
             while (draft->loose[class] > 0 && make_room_on(search, class, nodes.at[i].id))

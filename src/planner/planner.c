@@ -113,7 +113,12 @@ void make_plan(const struct cluster *cluster, const struct policy *policy, struc
         progress_report(policy->progress, "proving the lower bound", -1);
         plan->lower_bound = lower_bound(replay, search.budget.proof);
     }
+    const bool was_halted = policy_is_halted(policy);
     account_for_the_rest(replay, batches, arena, plan);
+    if (was_halted)
+        PUSH(arena, plan->warnings,
+             (struct notice){"the search was stopped early, so a longer one may do better",
+                             "the plan", 1});
     draft_free(replay);
     problem_free(&problem);
 }

@@ -206,8 +206,10 @@ void scatter_replicas(struct search *search)
         if (node_is_launched(&draft->occupancy, node))
             draft->pod_cap = MAX(draft->pod_cap, draft_node(draft, node)->pods);
     }
-    for (int idle = 0, round = 0; idle < IDLE_ROUNDS && draft->work < limit; idle++, round++)
-        for (uint32_t node = 0; node < draft->occupancy.nodes.len && draft->work < limit; node++)
+    for (int idle = 0, round = 0; idle < IDLE_ROUNDS && draft_has_time(draft, limit);
+         idle++, round++)
+        for (uint32_t node = 0; node < draft->occupancy.nodes.len && draft_has_time(draft, limit);
+             node++)
             if (draft->notes.at[node].arrivals && scatter_node(&scatterer, node, round > 0))
                 idle = 0;
     draft->pod_cap = INT32_MAX;

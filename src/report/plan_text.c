@@ -56,7 +56,7 @@ static void print_bound(const struct text_view *view)
             : arena_format(
                   view->arena,
                   "No plan for these pods costs less than %s an hour; this one is within %.1f%%.",
-                  format_dollars(view->arena, bound), ceil(1000 * (cost / bound - 1)) / 10));
+                  format_dollars(view->arena, bound), ceil(1000 * (cost / bound - 1) - 1e-4) / 10));
 }
 
 static void print_costs(const struct text_view *view)

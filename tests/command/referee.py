@@ -325,6 +325,7 @@ class Referee:
     def replay(self, plan):
         self.perform(plan["steps"])
         assert abs(plan["summary"]["costAfter"] - self.cost()) < 1e-6, "the summary's cost is wrong"
+        assert 0 <= plan["summary"]["lowerBound"] <= self.cost() + 1e-9, "the bound is not one"
         assert {entry["pod"] for entry in plan["unplaced"]} == {
             f"default/{name(p)}" for p in self.pending()
         }

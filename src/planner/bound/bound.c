@@ -8,6 +8,9 @@
 /* Covers the rounding of the sums, each of which has far fewer than a million terms. */
 #define ROUNDING 1e-10
 
+/* Where resources alone come this near to the plan, little is left to prove. */
+#define SMALL_GAP 0.015
+
 money lower_bound(const struct draft *draft, uint64_t work)
 {
     struct arena arena = {0};
@@ -18,7 +21,9 @@ money lower_bound(const struct draft *draft, uint64_t work)
         double *values = NEW_ARRAY(&arena, double, relaxation.kinds.len);
         bound = pooled_bound(&arena, &relaxation, values);
         if (relaxation.is_detailed)
-            bound = pattern_bound(&arena, &relaxation, values, bound, work);
+            bound =
+                pattern_bound(&arena, &relaxation, values, bound,
+                              relaxation.plan_cost < bound * (1 + SMALL_GAP) ? work / 10 : work);
     }
     arena_free(&arena);
     const double slack = ROUNDING * relaxation.plan_cost;

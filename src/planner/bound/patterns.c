@@ -38,6 +38,11 @@ struct round {
     bool is_cut_short;
 };
 
+static bool has_time(const struct generator *generator, uint64_t limit)
+{
+    return generator->work < limit && !policy_is_halted(generator->relaxation->policy);
+}
+
 /* Returns whether it is new. */
 static bool add_pattern(struct generator *generator, struct pattern pattern)
 {
@@ -118,7 +123,7 @@ static bool advance(struct generator *generator, uint64_t limit)
     if (!is_solved || lp_cost(generator->lp) <= generator->proven * (1 + NEAR_ENOUGH))
         return false;
     const double *prices = lp_prices(generator->lp);
-    for (int misses = 0; generator->work < limit; misses++) {
+    for (int misses = 0; has_time(generator, limit); misses++) {
         const double lean = MAX(1 - (misses + 1) * (1 - STEADINESS), 0);
         arena_reset(&generator->scratch);
         double *values = NEW_ARRAY(&generator->scratch, double, kinds);
@@ -174,7 +179,7 @@ double pattern_bound(struct arena *arena, const struct relaxation *relaxation, c
         continue;
     /* The rest of the work goes into proving what the best values promise. */
     for (uint64_t last = 0; generator.promise > generator.proven * (1 + NEAR_ENOUGH) &&
-                            generator.work + 3 * last < work;) {
+                            has_time(&generator, work - MIN(3 * last, work));) {
         const uint64_t before = generator.work;
         generator.branches *= 4;
         arena_reset(&generator.scratch);

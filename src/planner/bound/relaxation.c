@@ -168,14 +168,14 @@ static void add_plan(struct relaxer *relaxer)
 struct relaxation relax(struct arena *arena, const struct draft *draft)
 {
     const struct problem *problem = draft->problem;
-    struct relaxer relaxer = {.arena = arena,
-                              .draft = draft,
-                              .problem = problem,
-                              .made.resources = problem->resources.len,
-                              .kind_of = NEW_ARRAY(arena, uint32_t, problem->classes.len),
-                              .bin_of = NEW_ARRAY(arena, uint32_t, problem->sites.existing),
-                              .row =
-                                  NEW_ARRAY(arena, double, 2 + problem->resources.len + MAX_KINDS)};
+    struct relaxer relaxer = {
+        .arena = arena,
+        .draft = draft,
+        .problem = problem,
+        .made = {.policy = problem->policy, .resources = problem->resources.len},
+        .kind_of = NEW_ARRAY(arena, uint32_t, problem->classes.len),
+        .bin_of = NEW_ARRAY(arena, uint32_t, problem->sites.existing),
+        .row = NEW_ARRAY(arena, double, 2 + problem->resources.len + MAX_KINDS)};
     find_kinds(&relaxer);
     relaxer.made.is_detailed = relaxer.made.kinds.len <= MAX_KINDS;
     add_existing_bins(&relaxer);

@@ -36,6 +36,7 @@ struct pattern {
 };
 
 struct relaxation {
+    const struct policy *policy;
     size_t resources;
     VEC(struct kind) kinds;
     VEC(struct bin) bins;
