@@ -121,7 +121,8 @@ static void adjust_surcharge(struct search *search, double spent_before, double 
 {
     const struct draft *draft = search->draft;
     const double allowed = (double)draft->problem->policy->max_evictions;
-    const double due = 0.98 * MIN(spent_before + allowed * (0.1 + done / 0.6), allowed);
+    const double due =
+        0.98 * MIN(spent_before + (allowed - spent_before) * (0.1 + done / 0.85), allowed);
     const double surcharge = (double)search->surcharge;
     search->surcharge = (money)((double)draft->score.evictions < due
                                     ? surcharge * 0.985
@@ -196,7 +197,7 @@ void consolidate(struct search *search, uint64_t work)
     draft->spares_accelerators = true;
     sweep(search, SWEEP_CERTAIN, draft->work + work / 8);
     if (evictions_are_capped(draft->problem))
-        spend_on_whole_savings(search, draft->work + work / 2);
+        spend_on_whole_savings(search, draft->work + work);
     search_at_random(search, work);
     const uint64_t limit = draft->work + work / 4 + search->budget.rationing;
     while (sweep(search, SWEEP_ALL, limit))

@@ -30,7 +30,8 @@ void draft_init(struct draft *draft, const struct context *context, enum strictn
     *draft = (struct draft){.context = context,
                             .problem = problem,
                             .rng = {problem->policy->seed},
-                            .pod_cap = INT32_MAX};
+                            .pod_cap = INT32_MAX,
+                            .first_zone = NONE};
     occupancy_init(&draft->occupancy, problem, strictness);
     draft->loose = NEW_ARRAY(arena, int32_t, problem->classes.len);
     draft->placed = NEW_ARRAY(arena, int32_t, problem->classes.len);

@@ -79,6 +79,7 @@ struct draft {
     bool weighs_wishes;       /* may change only while the journal is empty */
     bool insists;             /* no pod is placed where that adds to the penalty for preferences */
     bool keeps_gangs;
+    sym first_zone;         /* where `place_class` looks first in a large cluster, or NONE */
     int32_t *gang_members;  /* by gang: those with a node */
     uint32_t *class_marks;  /* by class; for one function at a time */
     uint32_t *shelf_places; /* by class; a shelf checks before it trusts one */

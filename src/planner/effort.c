@@ -22,7 +22,7 @@ struct budget budget_for(const struct problem *problem)
         .breadth = levels[problem->policy->effort].breadth,
         .rationing = (uint64_t)(factor * SECOND * (pods <= FEW_PODS ? 0.15 : 0.02 + pods / 300e3)),
         .improvement = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 120e3)),
-        .consolidation = (uint64_t)(factor * SECOND * (0.5 + MIN(pods, 150e3) / 75e3)),
+        .consolidation = (uint64_t)(factor * SECOND * (0.5 + MIN(pods, 150e3) / 100e3)),
         .proof = (uint64_t)(factor * SECOND * 0.3),
         .patience = (uint32_t)(factor * 3000),
     };

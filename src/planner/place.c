@@ -3,6 +3,9 @@
 #include "base/heap.h"
 #include "planner/fit.h"
 
+/* Enough nodes to find a good fit among. */
+#define SAMPLE ((size_t)64)
+
 /* A superset of `nodes_with_room`, by vector instructions alone. */
 static bitword *nodes_fitting(struct draft *draft, uint32_t class)
 {
@@ -79,12 +82,34 @@ void sort_hardest_first(struct draft *draft, id_vec classes)
     arena_rewind(&draft->scratch, scratch);
 }
 
+/* Some of `nodes` that are in the draft's first zone. */
+static const bitword *sample_of(struct draft *draft, const bitword *nodes)
+{
+    const size_t len = draft->occupancy.nodes.len, words = bitset_words(len),
+                 start = rng_below(&draft->rng, words);
+    bitword *sample = bitset_new(&draft->scratch, len);
+    for (size_t i = 0, taken = 0; i < words && taken < SAMPLE; i++) {
+        const size_t word = (start + i) % words;
+        EACH_BIT (bit, nodes + word, 64) {
+            const uint32_t node = (uint32_t)word * 64 + bit;
+            if (draft->context->zones[draft_node(draft, node)->site] != draft->first_zone)
+                continue;
+            bit_set(sample, node);
+            taken++;
+        }
+        draft->work += 2 + (uint64_t)__builtin_popcountll(nodes[word]) / 2;
+    }
+    return sample;
+}
+
 /* A node that refuses a pod is not asked again in this round. */
-static int32_t place_round(struct draft *draft, uint32_t class, int32_t count, bool *any_refused)
+static int32_t place_round(struct draft *draft, uint32_t class, int32_t count, bool samples,
+                           bool *any_refused)
 {
     const struct arena_point scratch = arena_mark(&draft->scratch);
     const size_t len = draft->occupancy.nodes.len;
-    const bitword *nodes = nodes_with_room(draft, class);
+    const bitword *roomy = nodes_with_room(draft, class),
+                  *nodes = samples ? sample_of(draft, roomy) : roomy;
     const struct fit fit = fit_of(draft, class);
     ranked_vec heap = {arena_alloc_raw(&draft->scratch, len, sizeof *heap.at), 0, len};
     int32_t placed = 0;
@@ -109,10 +134,13 @@ static int32_t place_round(struct draft *draft, uint32_t class, int32_t count, b
 
 int32_t place_class(struct draft *draft, uint32_t class, int32_t count)
 {
-    int32_t placed = 0;
-    for (bool again = count > 0; again;) {
-        bool any_refused = false;
-        const int32_t more = place_round(draft, class, count - placed, &any_refused);
+    const bool samples =
+        draft->first_zone != NONE && count > 0 && draft->occupancy.nodes.len > 8 * SAMPLE;
+    bool any_refused = false;
+    int32_t placed = samples ? place_round(draft, class, count, true, &any_refused) : 0;
+    for (bool again = placed < count; again;) {
+        any_refused = false;
+        const int32_t more = place_round(draft, class, count - placed, false, &any_refused);
         placed += more;
         again =
             more && any_refused && placed < count && depends_on_order(draft_class(draft, class));

@@ -229,6 +229,7 @@ void repack(struct draft *draft, const struct repack *move)
     const size_t mark = draft_mark(draft);
     struct repacker repacker = {.draft = draft, .move = move};
     draft->occupancy.strictness = rng_chance(&draft->rng, 0.9) ? CHECK_AHEAD : CHECK_SETTLED;
+    draft->first_zone = move->zone;
     empty_nodes(&repacker);
     const bool overlaps = move->drained.len == 1 || rng_chance(&draft->rng, 0.6);
     charge_for_drained(draft, move, overlaps);
@@ -247,5 +248,6 @@ void repack(struct draft *draft, const struct repack *move)
             add_launches(&repacker, mark);
     }
     charge_for_drained(draft, move, -overlaps);
+    draft->first_zone = NONE;
     arena_rewind(&draft->scratch, scratch);
 }
