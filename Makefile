@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 TEST_JOBS ?= $(shell echo $$(($(JOBS) + 2)))
 VERDICTS ?= 20000
 
-.PHONY: all demo demo-live test conformance sanitize lint format setup clean
+.PHONY: all bench demo demo-live test conformance sanitize lint format setup clean
 
 all:
 	@cmake -S . -B $(BUILD) -DCMAKE_RULE_MESSAGES=OFF --log-level=WARNING $(CMAKE_FLAGS)
@@ -21,6 +21,11 @@ demo-live: setup
 	@scripts/install-packages test
 	@$(MAKE) --no-print-directory all
 	@STOWAGE=$(BUILD)/stowage python3 -B bench/demo.py
+
+bench: setup
+	@scripts/install-packages test
+	@$(MAKE) --no-print-directory all
+	@python3 -B bench/plan.py --stowage $(BUILD)/stowage $(BENCH_FLAGS)
 
 test: setup
 	@scripts/install-packages test

@@ -30,6 +30,12 @@ def container_spec(millicores: int, mebibytes: int, gpus: int = 0) -> Object:
     return {"containers": [{"name": "app", "image": "example.com/app", "resources": resources}]}
 
 
+def size_of(spec: Object) -> tuple[int, int]:
+    """Millicores and MiB, of what `container_spec` made."""
+    requests = spec["containers"][0]["resources"]["requests"]
+    return int(requests["cpu"].removesuffix("m")), int(requests["memory"].removesuffix("Mi"))
+
+
 def replicas_of(app: str, count: int, spec: Object) -> Iterator[Object]:
     owner = {
         "apiVersion": "apps/v1",
@@ -67,6 +73,15 @@ def general_pool() -> Object:
         "metadata": {"name": "general"},
         "spec": spec,
     }
+
+
+def suits_general_pool(instance_type: Object) -> bool:
+    labels, aws = instance_type["metadata"]["labels"], "karpenter.k8s.aws/instance-"
+    return (
+        labels["kubernetes.io/arch"] == "amd64"
+        and labels.get(aws + "category") in ("c", "m", "r")
+        and int(labels.get(aws + "generation", 0)) > 4
+    )
 
 
 def daemon_set(name: str, millicores: int, mebibytes: int) -> Object:

@@ -62,15 +62,12 @@ struct pod_class {
 
     bool may_be_rehoused; /* it could be preempted, and a controller would then recreate it */
     bool awaits_victims;
+    bool is_solitary;       /* no two of its pods may come to share a node... */
+    const sym *solitary_in; /* ...that has a domain here, by site; or any node, if NULL */
 
     VEC(struct like) likes;
     const bitword *liked;            /* its sites that meet the most of those, weightiest first */
     VEC(const struct wish *) wishes; /* its own, and those of others that count its pods */
-
-    /* No two of its pods may come to share a node that has a domain here, or any if this is NULL.
-     */
-    bool is_solitary;
-    const sym *solitary_in; /* by site */
 
     /* Hints from the rules to the search. */
     int32_t most_per_node; /* on a new one */

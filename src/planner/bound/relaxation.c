@@ -39,6 +39,8 @@ static void find_kinds(struct relaxer *relaxer)
     const size_t resources = relaxer->made.resources;
     const double *pods = count_placed(relaxer);
     double *needs = NEW_ARRAY(relaxer->arena, double, resources);
+    struct kind *kinds = NEW_ARRAY(relaxer->arena, struct kind, relaxer->problem->classes.len);
+    relaxer->made.kinds.at = kinds;
     struct interner sizes = {.arena = relaxer->arena}, keys = {.arena = relaxer->arena};
     for (uint32_t c = 0; c < relaxer->problem->classes.len; c++) {
         const struct pod_class *class = draft_class(relaxer->draft, c);
@@ -50,9 +52,9 @@ static void find_kinds(struct relaxer *relaxer)
         const struct key key = {intern_copy(&sizes, needs, resources * sizeof *needs), class->sites,
                                 class->solitary_in, class->is_solitary ? pods[c] : 0};
         if (intern_new(&keys, &key, sizeof key, &relaxer->kind_of[c]))
-            PUSH(relaxer->arena, relaxer->made.kinds, (struct kind){key.needs, .sample = class});
-        relaxer->made.kinds.at[relaxer->kind_of[c]].pods += pods[c];
-        relaxer->made.kinds.at[relaxer->kind_of[c]].classes++;
+            kinds[relaxer->made.kinds.len++] = (struct kind){key.needs, .sample = class};
+        kinds[relaxer->kind_of[c]].pods += pods[c];
+        kinds[relaxer->kind_of[c]].classes++;
     }
 }
 

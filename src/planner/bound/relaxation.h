@@ -38,7 +38,7 @@ struct pattern {
 struct relaxation {
     const struct policy *policy;
     size_t resources;
-    VEC(struct kind) kinds;
+    LIST(struct kind) kinds;
     VEC(struct bin) bins;
     money unavoidable; /* the price of the nodes that stay in any case */
     double plan_cost;  /* of the rest */
