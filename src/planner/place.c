@@ -6,8 +6,7 @@
 /* Enough nodes to find a good fit among. */
 #define SAMPLE ((size_t)64)
 
-/* A superset of `nodes_with_room`, by vector instructions alone. */
-static bitword *nodes_fitting(struct draft *draft, uint32_t class)
+bitword *nodes_fitting(struct draft *draft, uint32_t class)
 {
     const struct occupancy *occupancy = &draft->occupancy;
     const struct pod_class *pods = draft_class(draft, class);

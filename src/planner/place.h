@@ -7,6 +7,9 @@
 /* The open nodes that suit the class and have room for one more of it. In the scratch arena. */
 bitword *nodes_with_room(struct draft *draft, uint32_t class);
 
+/* A superset of those, by vector instructions alone. */
+bitword *nodes_fitting(struct draft *draft, uint32_t class);
+
 /* Orders classes so that those with the fewest other choices come first. */
 void sort_hardest_first(struct draft *draft, id_vec classes);
 

@@ -28,16 +28,22 @@ static bool schedule(struct rehearsal *rehearsal, uint32_t class)
 {
     struct draft *draft = &rehearsal->draft;
     const size_t count = draft->occupancy.nodes.len;
+    const struct arena_point scratch = arena_mark(&draft->scratch);
+    const bitword *fitting = nodes_fitting(draft, class);
+    const size_t ends[] = {count, rehearsal->cursor + 1};
     uint32_t best = NONE, found = 0;
-    for (size_t looked = 0; looked < count && found < SAMPLE; looked++) {
-        const uint32_t node = rehearsal->cursor = (rehearsal->cursor + 1) % count;
-        if (!draft_node(draft, node)->open || rehearsal->cordoned[node] ||
-            !admits(&draft->occupancy, class, node))
-            continue;
-        found++;
-        if (best == NONE || free_share(draft, node) > free_share(draft, best))
-            best = node;
+    for (size_t lap = 0; lap < 2; lap++) {
+        for (uint32_t node = bitset_next(fitting, lap ? 0 : ends[1], ends[lap]);
+             node < ends[lap] && found < SAMPLE; node = bitset_next(fitting, node + 1, ends[lap])) {
+            if (rehearsal->cordoned[node] || !admits(&draft->occupancy, class, node))
+                continue;
+            if (++found == SAMPLE)
+                rehearsal->cursor = node;
+            if (best == NONE || free_share(draft, node) > free_share(draft, best))
+                best = node;
+        }
     }
+    arena_rewind(&draft->scratch, scratch);
     return best != NONE && draft_place(draft, class, best);
 }
 
