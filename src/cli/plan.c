@@ -31,6 +31,7 @@ static bool plan(struct page *out, struct planning *planning, enum output output
                          planning->line.operands.at[0]);
     if (!planning_read(planning, err))
         return false;
+    planning->policy.proves_bound = true;
     planning_plan(planning, output != OUTPUT_TEXT);
     if (output == OUTPUT_TEXT || output == OUTPUT_WIDE)
         print_plan(out, &planning->cluster, &planning->plan, output == OUTPUT_WIDE);

@@ -131,7 +131,6 @@ void planning_plan(struct planning *planning, bool all_warnings)
 {
     struct page errors = page_for(stderr);
     struct deadline deadline;
-    planning->policy.proves_bound = true;
     planning->policy.halt = &deadline.has_come;
     deadline_watch(&deadline, planning->began + planning->time_limit);
     make_plan(&planning->cluster, &planning->policy, &planning->arena, &planning->plan);
