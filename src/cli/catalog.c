@@ -41,7 +41,8 @@ static bool list(struct page *out, struct listing *listing, struct error *err)
     id_vec types = {0};
     if (!listing->line.operands.len || strcmp(listing->line.operands.at[0], "list") != 0)
         return error_set(err, "expected \"stowage catalog list\": see --help");
-    if ((listing->paths.len && !read_inputs(cluster, listing->paths, (struct progress){0}, err)) ||
+    if ((listing->paths.len &&
+         !read_inputs((struct loader){.cluster = cluster}, listing->paths, err)) ||
         !cluster_resolve(cluster, &listing->resolve, err))
         return false;
     for (uint32_t row = 0; row < cluster->types.len; row++)

@@ -8,8 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "model/load.h"
-
 struct reader {
     struct document_sink sink;
     size_t documents; /* top-level ones, empty lists included */
@@ -46,8 +44,8 @@ static bool accept(void *context, const struct document *document, struct error 
 static bool read_stream(struct reader *reader, int fd)
 {
     size_t documents;
-    const bool ok =
-        read_documents(fd, (struct document_sink){accept, reader}, &documents, reader->err);
+    const bool ok = read_documents(fd, (struct document_sink){accept, reader, reader->sink.threads},
+                                   &documents, reader->err);
     reader->documents += documents;
     return ok;
 }
@@ -143,10 +141,8 @@ bool read_paths(word_vec paths, struct document_sink sink, struct error *err)
     return ok && (reader.objects || error_set(err, "the input holds only empty lists"));
 }
 
-bool read_inputs(struct cluster *cluster, word_vec paths, struct progress progress,
-                 struct error *err)
+bool read_inputs(struct loader loader, word_vec paths, struct error *err)
 {
-    struct loader loader = {.cluster = cluster, .progress = progress};
     const bool ok = read_paths(paths, loader_sink(&loader), err);
     arena_free(&loader.scratch);
     return ok;

@@ -2,14 +2,11 @@
 #ifndef CLI_INPUTS_H
 #define CLI_INPUTS_H
 
-#include "base/progress.h"
 #include "cli/flags.h"
-#include "doc/reader.h"
-#include "model/cluster.h"
+#include "model/load.h"
 
 /* Fails if any path is empty, or if all together hold no object. */
-MUST_USE bool read_inputs(struct cluster *cluster, word_vec paths, struct progress progress,
-                          struct error *err);
+MUST_USE bool read_inputs(struct loader loader, word_vec paths, struct error *err);
 
 /* The same, for any sink. */
 MUST_USE bool read_paths(word_vec paths, struct document_sink sink, struct error *err);

@@ -91,10 +91,17 @@ static bool check_money(const struct planning *planning, struct error *err)
                                          "come to more than the limit of 2,000,000,000 an hour");
 }
 
+static struct loader loader_for(struct planning *planning)
+{
+    return (struct loader){.cluster = &planning->cluster,
+                           .progress = planning->policy.progress,
+                           .threads = planning->policy.threads};
+}
+
 static bool read_cluster(struct planning *planning, struct error *err)
 {
     const bool is_named = planning->live || planning->choice.path || planning->choice.context;
-    struct loader loader = {.cluster = &planning->cluster, .progress = planning->policy.progress};
+    struct loader loader = loader_for(planning);
     struct kube_config config;
     if (planning->paths.len && !is_named)
         return true;
@@ -119,10 +126,10 @@ static bool resolve(struct planning *planning, struct error *err)
 bool planning_read(struct planning *planning, struct error *err)
 {
     planning->policy.progress = meter_start(&planning->meter);
-    const bool ok = check_flags(planning, err) && read_cluster(planning, err) &&
-                    (!planning->paths.len || read_inputs(&planning->cluster, planning->paths,
-                                                         planning->policy.progress, err)) &&
-                    resolve(planning, err) && check_money(planning, err);
+    const bool ok =
+        check_flags(planning, err) && read_cluster(planning, err) &&
+        (!planning->paths.len || read_inputs(loader_for(planning), planning->paths, err)) &&
+        resolve(planning, err) && check_money(planning, err);
     meter_clear(&planning->meter);
     return ok;
 }

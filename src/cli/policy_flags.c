@@ -2,6 +2,7 @@
 
 #include "doc/json_text.h"
 #include "model/load.h"
+#include "os/processors.h"
 
 void policy_flags_add(struct command_line *line, struct policy_flags *flags)
 {
@@ -37,10 +38,13 @@ void policy_flags_add(struct command_line *line, struct policy_flags *flags)
          "How long to search. Default normal; best takes up to ten times as long."},
         {"seed", 0, FLAG_COUNT, &policy->seed, "N",
          "Seeds the search. The same input and seed give the same plan. Default 1."},
+        {"threads", 0, FLAG_COUNT, &policy->threads, "N",
+         "The most threads to read and search with. The plan is the same for any number. Default, "
+         "or 0: the processors, or the container's CPU limit."},
         {"no-simd", 0, FLAG_SWITCH, &policy->portable, NULL,
          "Use no AVX2 in the planner. The plan is the same."},
-
     };
+    policy->threads = 0;
     flags_add(line, all, ARRAY_LEN(all));
     dedication_flags_add(line, flags);
 }
@@ -106,6 +110,7 @@ bool dedication_flags_apply(const struct policy_flags *flags, struct cluster *cl
 bool policy_flags_apply(const struct policy_flags *flags, struct error *err)
 {
     struct policy *policy = flags->policy;
+    policy->threads = policy->threads ? policy->threads : processors_available();
     policy->preempt = !flags->no_preempt;
     policy->replace = !flags->no_replace;
     policy->movable_owners.at = flags->movable_owners.at;

@@ -117,7 +117,7 @@ bool serving_run(struct serving *serving, struct error *err)
     if (!check_webhook(serving, err) ||
         !dedication_flags_apply(&serving->policy_flags, &serving->trial, &dedication, err) ||
         (serving->paths.len &&
-         !read_paths(serving->paths, (struct document_sink){accept_given, serving}, err)) ||
+         !read_paths(serving->paths, (struct document_sink){accept_given, serving, 1}, err)) ||
         !kube_config_load(&serving->arena, serving->choice, &config, err))
         return false;
     if (dedication)

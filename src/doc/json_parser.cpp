@@ -119,6 +119,17 @@ const char *describe(simdjson::error_code code)
     }
 }
 
+const char *parse(json_parser *parser, const char *text, size_t len, value *root, int depth)
+{
+    element parsed;
+    if (const auto code = parser->parser.parse(text, len, false).get(parsed))
+        return describe(code);
+    arena_reset(&parser->tree);
+    return convert(&parser->tree, parsed, root, depth)
+               ? nullptr
+               : "it is nested more than 100 deep, or a list is too long";
+}
+
 } // namespace
 
 json_parser *json_parser_new(void)
@@ -134,11 +145,10 @@ void json_parser_free(json_parser *parser)
 
 const char *json_parse(json_parser *parser, const char *text, size_t len, value *root)
 {
-    element parsed;
-    if (const auto code = parser->parser.parse(text, len, false).get(parsed))
-        return describe(code);
-    arena_reset(&parser->tree);
-    return convert(&parser->tree, parsed, root, 0)
-               ? nullptr
-               : "it is nested more than 100 deep, or a list is too long";
+    return parse(parser, text, len, root, 0);
+}
+
+const char *json_parse_items(json_parser *parser, const char *text, size_t len, value *array)
+{
+    return parse(parser, text, len, array, -1);
 }

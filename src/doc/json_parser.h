@@ -22,6 +22,10 @@ void json_parser_free(struct json_parser *parser);
 const char *json_parse(struct json_parser *parser, const char *text, size_t len,
                        struct value *root);
 
+/* The same for an array, whose items may each be nested as deep as a root. */
+const char *json_parse_items(struct json_parser *parser, const char *text, size_t len,
+                             struct value *array);
+
 #ifdef __cplusplus
 }
 #endif

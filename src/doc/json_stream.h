@@ -1,4 +1,4 @@
-/* Cuts the items out of a JSON list so that each is parsed alone. */
+/* Reads a top-level JSON value without holding all of its "items" at once. */
 #ifndef DOC_JSON_STREAM_H
 #define DOC_JSON_STREAM_H
 

@@ -136,5 +136,6 @@ bool read_settings(int fd, struct arena *arena, struct value *root, struct error
 {
     struct settings settings = {arena, root};
     *root = (struct value){.type = VALUE_OBJECT};
-    return read_fd(fd, &(struct collector){.sink = {keep_settings, &settings}, .plain = true}, err);
+    return read_fd(fd, &(struct collector){.sink = {keep_settings, &settings, 1}, .plain = true},
+                   err);
 }

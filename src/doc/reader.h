@@ -17,6 +17,7 @@ struct document {
 struct document_sink {
     bool (*accept)(void *context, const struct document *document, struct error *err);
     void *context;
+    size_t threads; /* that may read; `accept` runs on any of them, one call at a time */
 };
 
 /* Reads `fd` to its end and leaves it open. `count` gets the number of top-level documents, empty

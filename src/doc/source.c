@@ -78,7 +78,8 @@ bool source_refill(struct source *source)
     if (source->failed)
         return false;
     if (source->at) {
-        source->lines_dropped += count_lines(source->bytes, source->at);
+        source->lines_dropped = source_line(source) - 1;
+        source->counted = source->lines_counted = 0;
         source->len -= source->at;
         memmove(source->bytes, source->bytes + source->at, source->len);
         source->at = 0;
@@ -107,6 +108,7 @@ void source_open(struct source *source, int fd)
         return;
     }
     source->len = read_bytes(source, source->bytes, 2);
+    memset(source->bytes + source->len, 0, JSON_PADDING);
     const struct str mark = {source->bytes, source->len};
     if (str_is(mark, "\xff\xfe") || str_is(mark, "\xfe\xff")) {
         decoder->converter = iconv_open("UTF-8", mark.at[0] == '\xff' ? "UTF-16LE" : "UTF-16BE");
@@ -135,9 +137,14 @@ int source_peek(struct source *source, size_t ahead)
     return (unsigned char)source->bytes[source->at + ahead];
 }
 
-uint64_t source_line(const struct source *source)
+uint64_t source_line(struct source *source)
 {
-    return source_line_before(source, 0);
+    if (source->counted > source->at)
+        source->counted = source->lines_counted = 0;
+    source->lines_counted +=
+        count_lines(source->bytes + source->counted, source->at - source->counted);
+    source->counted = source->at;
+    return 1 + source->lines_dropped + source->lines_counted;
 }
 
 uint64_t source_line_before(const struct source *source, size_t back)

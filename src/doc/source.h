@@ -14,6 +14,8 @@ struct source {
     size_t len;
     size_t cap;
     uint64_t lines_dropped; /* line feeds in the text that has left the window */
+    size_t counted;         /* so far into the window... */
+    uint64_t lines_counted; /* ...there are this many more */
     bool failed;
     struct error error;
     struct source_decoder *decoder;
@@ -30,7 +32,7 @@ bool source_refill(struct source *source);
 int source_peek(struct source *source, size_t ahead);
 
 /* The line that `at` is on, from 1. */
-uint64_t source_line(const struct source *source);
+uint64_t source_line(struct source *source);
 
 /* The line that the byte `back` before `at` is on, or 0 if that has left the window. */
 uint64_t source_line_before(const struct source *source, size_t back);

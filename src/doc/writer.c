@@ -9,7 +9,7 @@
 static void put_quoted(FILE *out, struct str rest)
 {
     const char *run = rest.at;
-    putc('"', out);
+    putc_unlocked('"', out);
     while (rest.len) {
         const char *start = rest.at;
         if (*start >= ' ' && *start <= '~' && *start != '"' && *start != '\\') {
@@ -19,15 +19,15 @@ static void put_quoted(FILE *out, struct str rest)
         const uint32_t code = utf8_take(&rest);
         if (!utf8_needs_escape(code))
             continue;
-        fwrite(run, 1, (size_t)(start - run), out);
+        fwrite_unlocked(run, 1, (size_t)(start - run), out);
         if (code == '"' || code == '\\')
             fprintf(out, "\\%c", (int)code);
         else
             fprintf(out, "\\u%04x", code == UTF8_INVALID ? 0xfffdU : code);
         run = rest.at;
     }
-    fwrite(run, 1, (size_t)(rest.at - run), out);
-    putc('"', out);
+    fwrite_unlocked(run, 1, (size_t)(rest.at - run), out);
+    putc_unlocked('"', out);
 }
 
 static bool is_plain_word(struct str word)
@@ -42,7 +42,7 @@ static void put_string(const struct writer *writer, const char *chars)
 {
     const struct str s = str_of(chars);
     if (writer->format == WRITE_YAML && is_plain_word(s))
-        fputs(chars, writer->out);
+        fputs_unlocked(chars, writer->out);
     else
         put_quoted(writer->out, s);
 }
@@ -54,9 +54,9 @@ static bool is_block_yaml(const struct writer *writer, const struct writer_level
 
 static void new_line(const struct writer *writer, int indent)
 {
-    putc('\n', writer->out);
+    putc_unlocked('\n', writer->out);
     for (int i = 0; i < indent; i++)
-        fputs("  ", writer->out);
+        fputs_unlocked("  ", writer->out);
 }
 
 /* Writes what precedes a value. A YAML block puts no space after its key, as it starts below. */
@@ -69,21 +69,21 @@ static void begin_value(struct writer *writer, const char *key, bool is_block)
     level->has_children = true;
     if (is_block_yaml(writer, level)) {
         if (first && writer->depth > 1 && level[-1].is_list)
-            putc(' ', writer->out);
+            putc_unlocked(' ', writer->out);
         else if (!first || writer->depth > 1)
             new_line(writer, writer->depth - 1);
     } else {
         if (!first)
-            fputs(level->one_line ? ", " : ",", writer->out);
+            fputs_unlocked(level->one_line ? ", " : ",", writer->out);
         if (!level->one_line)
             new_line(writer, writer->depth);
     }
     if (key)
         put_string(writer, key);
     if (key || is_block_yaml(writer, level))
-        fputs(key ? ":" : "-", writer->out);
+        fputs_unlocked(key ? ":" : "-", writer->out);
     if ((key || is_block_yaml(writer, level)) && !is_block)
-        putc(' ', writer->out);
+        putc_unlocked(' ', writer->out);
 }
 
 static void begin_container(struct writer *writer, const char *key, bool is_list, bool one_line)
@@ -92,7 +92,7 @@ static void begin_container(struct writer *writer, const char *key, bool is_list
         is_list, one_line || (writer->depth && writer->levels[writer->depth - 1].one_line), false};
     begin_value(writer, key, is_block_yaml(writer, &level));
     if (!is_block_yaml(writer, &level))
-        putc(is_list ? '[' : '{', writer->out);
+        putc_unlocked(is_list ? '[' : '{', writer->out);
     writer->levels[writer->depth++] = level;
 }
 
@@ -117,12 +117,12 @@ void write_end(struct writer *writer)
     if (!is_block_yaml(writer, level)) {
         if (level->has_children && !level->one_line)
             new_line(writer, writer->depth);
-        putc(level->is_list ? ']' : '}', writer->out);
+        putc_unlocked(level->is_list ? ']' : '}', writer->out);
     } else if (!level->has_children) {
-        fputs(level->is_list ? " []" : " {}", writer->out);
+        fputs_unlocked(level->is_list ? " []" : " {}", writer->out);
     }
     if (writer->depth == 0)
-        putc('\n', writer->out);
+        putc_unlocked('\n', writer->out);
 }
 
 void write_string(struct writer *writer, const char *key, const char *chars)
@@ -131,7 +131,7 @@ void write_string(struct writer *writer, const char *key, const char *chars)
     if (chars)
         put_string(writer, chars);
     else
-        fputs("null", writer->out);
+        fputs_unlocked("null", writer->out);
 }
 
 void write_int(struct writer *writer, const char *key, int64_t number)
@@ -143,7 +143,7 @@ void write_int(struct writer *writer, const char *key, int64_t number)
 void write_bool(struct writer *writer, const char *key, bool truth)
 {
     begin_value(writer, key, false);
-    fputs(truth ? "true" : "false", writer->out);
+    fputs_unlocked(truth ? "true" : "false", writer->out);
 }
 
 void write_decimal(struct writer *writer, const char *key, double number)
@@ -154,5 +154,5 @@ void write_decimal(struct writer *writer, const char *key, double number)
         len--;
     len -= digits[len - 1] == '.';
     begin_value(writer, key, false);
-    fwrite(digits, 1, len, writer->out);
+    fwrite_unlocked(digits, 1, len, writer->out);
 }

@@ -21,6 +21,7 @@ MUST_USE bool cluster_decode_node(struct cluster *cluster, struct arena *scratch
 struct loader {
     struct cluster *cluster;
     struct progress progress;
+    size_t threads;
     size_t objects;
     struct arena scratch;
 };
@@ -29,7 +30,7 @@ MUST_USE bool loader_accept(void *context, const struct document *document, stru
 
 static inline struct document_sink loader_sink(struct loader *loader)
 {
-    return (struct document_sink){loader_accept, loader};
+    return (struct document_sink){loader_accept, loader, loader->threads};
 }
 
 #endif

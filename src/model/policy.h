@@ -50,6 +50,7 @@ struct policy {
     enum effort effort;
     bool proves_bound;
     uint64_t seed;
+    uint64_t threads;      /* the plan is the same for any number */
     double max_node_share; /* of all pods, as a fraction */
     bool portable;         /* use no AVX2; the plan is the same */
     struct progress progress;
@@ -73,6 +74,7 @@ static inline struct policy policy_default(void)
                            .explained_pod = NONE,
                            .effort = EFFORT_NORMAL,
                            .seed = 1,
+                           .threads = 1,
                            .max_node_share = 1};
 }
 

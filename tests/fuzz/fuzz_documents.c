@@ -31,7 +31,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     size_t count;
     const int fd = input_file(data, size);
     const bool ok =
-        read_documents(fd, (struct document_sink){check_document, &arena}, &count, &err);
+        read_documents(fd, (struct document_sink){check_document, &arena, 1}, &count, &err);
     require(ok || err.message[0], "a refusal gives its cause");
     close(fd);
     arena_free(&arena);
