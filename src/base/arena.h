@@ -27,6 +27,7 @@ void *arena_copy(struct arena *arena, const void *bytes, size_t size);
 
 #define NEW(arena, type) ((type *)arena_alloc(arena, 1, sizeof(type)))
 #define NEW_ARRAY(arena, type, count) ((type *)arena_alloc(arena, count, sizeof(type)))
+#define COPY_ARRAY(arena, items, count) arena_copy(arena, items, (count) * sizeof *(items))
 
 struct arena_point arena_mark(const struct arena *arena);
 

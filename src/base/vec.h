@@ -29,6 +29,13 @@
     (VEC_RESERVE(arena, vec, (vec).len + 1), (void)((vec).at[(vec).len] = (__VA_ARGS__)),          \
      (void)(vec).len++)
 
+/* Makes `vec` a view of elements that belong to another. VEC_OWN, or a push, copies them. */
+#define VEC_BORROW(vec) ((void)((vec).cap = 0))
+#define VEC_OWN(arena, vec) VEC_RESERVE(arena, vec, (vec).len)
+
+/* Gives `vec` a copy of its elements in `arena`. */
+#define VEC_DETACH(arena, vec) (VEC_BORROW(vec), VEC_OWN(arena, vec))
+
 #define LAST(vec) ((vec).at[(vec).len - 1])
 
 /* Points `item` at each element of a LIST or VEC in turn. */

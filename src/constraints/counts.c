@@ -46,6 +46,10 @@ static void track_least(struct counts *counts, int32_t before, int32_t after)
 
 void counts_add(struct arena *arena, struct counts *counts, uint32_t domain, int32_t change)
 {
+    if (counts->is_borrowed) {
+        counts->at = arena_copy(arena, counts->at, counts->len * sizeof *counts->at);
+        counts->is_borrowed = false;
+    }
     if (4 * (counts->domains + 1) > 3 * counts->len)
         grow(arena, counts);
     struct cell *cell = find(counts, domain);

@@ -17,6 +17,7 @@ struct counts {
     int32_t loose;    /* pods that would be counted, and have no node */
     int32_t least;    /* the lowest count above 0, while `at_least` is not 0 */
     uint32_t at_least;
+    bool is_borrowed; /* `at` is another's, and is copied before a change */
 };
 
 static inline uint32_t counts_home(const struct counts *counts, uint32_t domain)

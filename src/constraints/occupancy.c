@@ -132,6 +132,7 @@ struct entry occupancy_entry(const struct occupancy *occupancy, uint32_t class, 
 
 static struct entry *entry_for(struct occupancy *occupancy, struct berth *berth, uint32_t class)
 {
+    VEC_OWN(&occupancy->arena, berth->entries);
     struct entry *entry = find_entry(berth, class);
     if (entry)
         return entry;
@@ -207,6 +208,27 @@ void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
         occupancy_add(occupancy, problem->class_of[p], pod->node, 1);
     }
     remember_first_counts(occupancy);
+}
+
+void occupancy_fork(struct occupancy *fork, const struct occupancy *origin)
+{
+    const struct problem *problem = origin->problem;
+    const size_t pools = problem->cluster->pools.len;
+    struct arena *arena = &fork->arena;
+    *fork = *origin;
+    *arena = (struct arena){0};
+    VEC_DETACH(arena, fork->nodes);
+    EACH (berth, fork->nodes)
+        VEC_BORROW(berth->entries);
+    fork->open = COPY_ARRAY(arena, origin->open, bitset_words(origin->stride));
+    fork->free = COPY_ARRAY(arena, origin->free, problem->resources.len * origin->stride);
+    fork->counts = COPY_ARRAY(arena, origin->counts, problem->tallies.len);
+    for (size_t t = 0; t < problem->tallies.len; t++)
+        fork->counts[t].is_borrowed = true;
+    fork->pool_used = NEW_ARRAY(arena, double *, pools);
+    for (size_t p = 0; p < pools; p++)
+        fork->pool_used[p] =
+            COPY_ARRAY(arena, origin->pool_used[p], problem->cluster->pools.at[p].limits.len);
 }
 
 void occupancy_free(struct occupancy *occupancy)

@@ -47,6 +47,9 @@ void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
                     enum strictness strictness);
 void occupancy_free(struct occupancy *occupancy);
 
+/* A copy that shares memory with `origin`, which must not change until the copy is freed. */
+void occupancy_fork(struct occupancy *fork, const struct occupancy *origin);
+
 /* Adds a closed berth and returns its number. */
 uint32_t occupancy_add_berth(struct occupancy *occupancy);
 

@@ -2,6 +2,7 @@
 
 #include "base/knapsack.h"
 #include "planner/neighbourhood.h"
+#include "planner/parts.h"
 
 static int32_t evictions_to_empty(const struct draft *draft, uint32_t node)
 {
@@ -158,7 +159,8 @@ static bool try_at_random(struct search *search)
 static void search_at_random(struct search *search, uint64_t work)
 {
     enum {
-        CHECKPOINTS = 600
+        CHECKPOINTS = 600,
+        STINT = 4 /* checkpoints that a search in parts passes at a time */
     };
     struct draft *draft = search->draft;
     const uint64_t start = draft->work,
@@ -168,19 +170,18 @@ static void search_at_random(struct search *search, uint64_t work)
     uint64_t checkpoint = start;
     search->surcharge = first_surcharge(search);
     for (uint64_t idle = 0;
-         (idle < patience || search->surcharge) && draft_has_time(draft, start + work); idle++) {
-        if (try_at_random(search)) {
-            idle = 0;
-            checkpoint = search->groups.single ? 0 : checkpoint;
-        }
-        arena_reset(&draft->scratch);
-        draft->work += 10;
+         (idle < patience || search->surcharge) && draft_has_time(draft, start + work);) {
+        const struct stint stint =
+            search_for_a_while(search, try_at_random, STINT * work / CHECKPOINTS);
+        idle = stint.has_gained ? 1 : idle + stint.tries;
+        if (stint.has_gained && search->groups.single)
+            checkpoint = 0;
         if (draft->work < checkpoint)
             continue;
-        const double done = (double)(draft->work - start) / (double)work;
+        const double done = MIN((double)(draft->work - start) / (double)work, 1);
         checkpoint = draft->work + work / CHECKPOINTS;
         search_take_stock(search);
-        if (search->surcharge)
+        for (int passed = stint.tries > 1 ? STINT : 1; passed > 0 && search->surcharge; passed--)
             adjust_surcharge(search, spent_before, done);
         progress_report(draft->problem->policy->progress, "consolidating", done);
     }

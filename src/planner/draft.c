@@ -23,6 +23,15 @@ static void score_node(struct draft *draft, uint32_t node, int32_t sign)
             sign * (draft->problem->protection.nodes[node].staleness != STALE_NOT);
 }
 
+static void add_marks(struct draft *draft)
+{
+    const struct problem *problem = draft->problem;
+    struct arena *arena = &draft->occupancy.arena;
+    draft->class_marks = NEW_ARRAY(arena, uint32_t, problem->classes.len);
+    draft->shelf_places = NEW_ARRAY(arena, uint32_t, problem->classes.len);
+    draft->tally_marks = NEW_ARRAY(arena, uint32_t, problem->tallies.len);
+}
+
 void draft_init(struct draft *draft, const struct context *context, enum strictness strictness)
 {
     const struct problem *problem = context->problem;
@@ -35,12 +44,10 @@ void draft_init(struct draft *draft, const struct context *context, enum strictn
     occupancy_init(&draft->occupancy, problem, strictness);
     draft->loose = NEW_ARRAY(arena, int32_t, problem->classes.len);
     draft->placed = NEW_ARRAY(arena, int32_t, problem->classes.len);
-    draft->class_marks = NEW_ARRAY(arena, uint32_t, problem->classes.len);
-    draft->shelf_places = NEW_ARRAY(arena, uint32_t, problem->classes.len);
     draft->gang_members = NEW_ARRAY(arena, int32_t, problem->cluster->gangs.len);
     for (size_t gang = 0; gang < problem->cluster->gangs.len; gang++)
         draft->gang_members[gang] = problem->cluster->gangs.at[gang].running;
-    draft->tally_marks = NEW_ARRAY(arena, uint32_t, problem->tallies.len);
+    add_marks(draft);
     for (size_t c = 0; c < problem->classes.len; c++) {
         const struct pod_class *class = &problem->classes.at[c];
         (class->role == ROLE_PENDING ? draft->loose : draft->placed)[c] = (int32_t) class->pods.len;
@@ -52,6 +59,24 @@ void draft_init(struct draft *draft, const struct context *context, enum strictn
         PUSH(arena, draft->notes, notes);
         score_node(draft, node, 1);
     }
+}
+
+void draft_fork(struct draft *fork, const struct draft *origin, uint64_t seed)
+{
+    const struct problem *problem = origin->problem;
+    struct arena *arena = &fork->occupancy.arena;
+    *fork = *origin;
+    occupancy_fork(&fork->occupancy, &origin->occupancy);
+    fork->journal = (change_vec){0};
+    fork->scratch = (struct arena){0};
+    fork->rng = (struct rng){seed};
+    fork->work = 0;
+    VEC_DETACH(arena, fork->notes);
+    VEC_DETACH(arena, fork->spares);
+    fork->loose = COPY_ARRAY(arena, origin->loose, problem->classes.len);
+    fork->placed = COPY_ARRAY(arena, origin->placed, problem->classes.len);
+    fork->gang_members = COPY_ARRAY(arena, origin->gang_members, problem->cluster->gangs.len);
+    add_marks(fork);
 }
 
 void draft_free(struct draft *draft)

@@ -90,6 +90,10 @@ struct draft {
 void draft_init(struct draft *draft, const struct context *context, enum strictness strictness);
 void draft_free(struct draft *draft);
 
+/* A copy with its own seed and no work spent, for another thread. `origin` must have an empty
+ * journal, and must not change until the copy is freed. */
+void draft_fork(struct draft *fork, const struct draft *origin, uint64_t seed);
+
 static inline const struct pod_class *draft_class(const struct draft *draft, uint32_t class)
 {
     return &draft->problem->classes.at[class];

@@ -1,5 +1,16 @@
 #include "planner/groups.h"
 
+struct groups groups_fork(const struct groups *groups, struct arena *arena)
+{
+    struct groups fork = *groups;
+    fork.arena = arena;
+    VEC_DETACH(arena, fork.of);
+    VEC_DETACH(arena, fork.members);
+    EACH (members, fork.members)
+        VEC_BORROW(*members);
+    return fork;
+}
+
 id_vec groups_closure(const struct groups *groups, struct draft *draft, id_vec nodes)
 {
     id_vec seen = {0}, closure = {0};
@@ -37,6 +48,7 @@ static void enrol(struct groups *groups, uint32_t group, uint32_t node)
 static void expel(struct groups *groups, uint32_t node)
 {
     id_vec *members = &groups->members.at[group_of(groups, node)];
+    VEC_OWN(groups->arena, *members);
     size_t i = members->len - 1;
     while (members->at[i] != node)
         i--;

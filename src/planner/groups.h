@@ -19,6 +19,9 @@ static inline uint32_t group_of(const struct groups *groups, uint32_t node)
     return node < groups->of.len ? groups->of.at[node] : NONE;
 }
 
+/* A copy that shares memory with `groups`, which must not change while it is in use. */
+struct groups groups_fork(const struct groups *groups, struct arena *arena);
+
 /* `nodes` and the members of their groups, each once, in the draft's scratch arena. */
 id_vec groups_closure(const struct groups *groups, struct draft *draft, id_vec nodes);
 

@@ -82,7 +82,7 @@ static bool may_join(const struct chooser *chooser, uint32_t node)
 {
     const struct search *search = chooser->search;
     const sym zone = chooser->move->zone;
-    if (node == chooser->first ||
+    if (node == chooser->first || (search->plot && !plot_has(search->plot, node)) ||
         (zone != NONE &&
          chooser->draft->context->zones[draft_node(chooser->draft, node)->site] != zone))
         return false;
@@ -101,6 +101,11 @@ static uint32_t draw_any(const struct chooser *chooser, enum kind kind, bool fro
             chooser->search->groups.members
                 .at[chooser->groups.at[rng_below(&draft->rng, chooser->groups.len)]];
         return members.at[rng_below(&draft->rng, members.len)];
+    }
+    const struct plot *plot = chooser->search->plot;
+    if (plot) {
+        const id_vec own = kind == KIND_LAUNCHED ? plot->launched : plot->existing;
+        return own.len ? own.at[rng_below(&draft->rng, own.len)] : NONE;
     }
     return count ? (kind == KIND_LAUNCHED ? existing : 0) + rng_below(&draft->rng, count) : NONE;
 }

@@ -92,6 +92,7 @@ void make_plan(const struct cluster *cluster, const struct policy *policy, struc
     draft_init(target, &context, CHECK_AHEAD);
     struct search search = {
         .draft = target,
+        .crew = crew_new(policy->threads),
         .budget = budget_for(&problem),
         .groups = {.arena = &problem.arena, .single = problem.movable_pods <= FEW_MOVABLE_PODS}};
     bool *withheld = NEW_ARRAY(&problem.arena, bool, problem.classes.len);
@@ -119,6 +120,7 @@ void make_plan(const struct cluster *cluster, const struct policy *policy, struc
         PUSH(arena, plan->warnings,
              (struct notice){"the search was stopped early, so a longer one may do better",
                              "the plan", 1});
+    crew_free(search.crew);
     draft_free(replay);
     problem_free(&problem);
 }

@@ -103,6 +103,8 @@ bool search_commit(struct search *search, struct score before)
         return false;
     if (footprint.has_movers)
         groups_join(&search->groups, draft, footprint.nodes);
+    if (search->plot)
+        plot_keep(search->plot, draft, before);
     draft_commit(draft);
     return true;
 }

@@ -2,12 +2,16 @@
 #ifndef PLANNER_SEARCH_H
 #define PLANNER_SEARCH_H
 
+#include "base/crew.h"
 #include "planner/effort.h"
 #include "planner/groups.h"
+#include "planner/plot.h"
 #include "planner/repack.h"
 
 struct search {
     struct draft *draft;
+    struct crew *crew;
+    struct plot *plot; /* NULL unless this is one part of a parallel search */
     struct budget budget;
     struct groups groups;
     id_vec pending; /* classes of which a pod could fit somewhere */

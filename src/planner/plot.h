@@ -1,0 +1,33 @@
+/* The nodes that one part of a parallel search may choose from, and the moves that it has kept. */
+#ifndef PLANNER_PLOT_H
+#define PLANNER_PLOT_H
+
+#include "planner/draft.h"
+
+struct kept_move {
+    change_vec changes;
+    money more_cost;
+    int64_t more_unmet;
+    bool places_more;
+};
+
+/* Zero it and set `arena`. */
+struct plot {
+    struct arena *arena;
+    id_vec existing;
+    id_vec launched;  /* a node is listed again each time that it is launched */
+    VEC(bool) is_own; /* by node; may be short */
+    VEC(struct kept_move) kept;
+};
+
+static inline bool plot_has(const struct plot *plot, uint32_t node)
+{
+    return node < plot->is_own.len && plot->is_own.at[node];
+}
+
+void plot_add(struct plot *plot, uint32_t node, bool is_launched);
+
+/* Records the journal, which is about to be committed, and takes in the nodes that it launches. */
+void plot_keep(struct plot *plot, struct draft *draft, struct score before);
+
+#endif
