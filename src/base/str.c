@@ -29,10 +29,15 @@ bool str_among(struct str word, const char *words)
 {
     if (!word.len || !word.at[0] || memchr(word.at, ' ', word.len))
         return false;
-    const char *end = words + strlen(words);
-    for (const char *at = words; (at = memmem(at, (size_t)(end - at), word.at, word.len)); at++)
-        if ((at == words || at[-1] == ' ') && (at + word.len == end || at[word.len] == ' '))
+    for (const char *at = words; (at = strchr(at, word.at[0])); at++) {
+        if (at != words && at[-1] != ' ')
+            continue;
+        size_t same = 1;
+        while (same < word.len && at[same] && at[same] == word.at[same])
+            same++;
+        if (same == word.len && (!at[same] || at[same] == ' '))
             return true;
+    }
     return false;
 }
 
@@ -90,10 +95,15 @@ void text_vformat(struct text *text, const char *format, va_list args)
 {
     va_list again;
     va_copy(again, args);
-    const int measured = vsnprintf(NULL, 0, format, args);
+    char brief[256];
+    const int measured = vsnprintf(brief, sizeof brief, format, args);
     const size_t len = (size_t)MAX(measured, 0);
     VEC_RESERVE(text->arena, *text, text->len + len + 1);
-    vsnprintf(text->at + text->len, len + 1, format, again);
+    if (len < sizeof brief)
+        memcpy(text->at + text->len, brief, len);
+    else
+        vsnprintf(text->at + text->len, len + 1, format, again);
+    text->at[text->len + len] = '\0';
     text->len += len;
     va_end(again);
 }

@@ -77,8 +77,11 @@ void problem_distinguish(struct problem *problem, const uint32_t *column)
 const char *shortage_reason(const struct problem *problem, const struct need *need,
                             struct arena *arena)
 {
-    return need->index == RESOURCE_PODS
-               ? "Too many pods"
-               : arena_format(arena, "Insufficient %s",
-                              name_of(problem->cluster, problem->resources.at[need->index]));
+    if (need->index == RESOURCE_PODS)
+        return "Too many pods";
+    /* Not with printf: every node gives this for every class that fits nowhere. */
+    struct text text = {.arena = arena};
+    text_add(&text, STR("Insufficient "));
+    text_add(&text, sym_str(&problem->cluster->symbols, problem->resources.at[need->index]));
+    return text_chars(&text);
 }

@@ -7,8 +7,8 @@
 #include "doc/json_parser.h"
 
 enum {
-    BATCH_BYTES = 128 * 1024,
-    BATCHES = 8, /* in each stage at once */
+    BATCH_BYTES = 64 * 1024,
+    BATCHES = 6, /* in each stage at once */
     STAGES = 3,
 };
 

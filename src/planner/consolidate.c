@@ -109,15 +109,18 @@ static void spend_on_whole_savings(struct search *search, uint64_t work_limit)
             PUSH(&arena, order,
                  (struct ranked){-items.at[i].value / (0.01 + items.at[i].weight), nodes.at[i]});
     SORT(order, ranked_compare);
+    /* A drain that needs more than a token launch is left to the surcharge to judge. */
     EACH (next, order)
         if (draft_has_time(draft, work_limit))
-            try_to_drain(search, next->id, true, site_cost(problem, next->id) / 5 * 4);
+            try_to_drain(search, next->id, true,
+                         site_cost(problem, next->id) / 100 * 97 -
+                             evictions_to_empty(draft, next->id) * problem->policy->eviction_cost);
     arena_free(&arena);
 }
 
 /* Each eviction is surcharged at first, so that the moves which save most for each are made first:
  * the nodes worth keeping fill up before any is replaced. The surcharge fades, except that under
- * --max-evictions it rises again whenever the allowance is being spent too fast. */
+ * --max-evictions it rises again, gently, whenever the allowance is being spent too fast. */
 static void adjust_surcharge(struct search *search, double spent_before, double done)
 {
     const struct draft *draft = search->draft;
@@ -126,8 +129,8 @@ static void adjust_surcharge(struct search *search, double spent_before, double 
         0.98 * MIN(spent_before + (allowed - spent_before) * (0.1 + done / 0.85), allowed);
     const double surcharge = (double)search->surcharge;
     search->surcharge = (money)((double)draft->score.evictions < due
-                                    ? surcharge * 0.985
-                                    : MIN(surcharge * 1.02 + 1000, MONEY_UNIT * 100));
+                                    ? surcharge * 0.992
+                                    : MIN(surcharge * 1.003 + 1000, MONEY_UNIT * 100));
     if (done > 0.93)
         search->surcharge = 0;
 }
@@ -147,7 +150,7 @@ static bool try_at_random(struct search *search)
 {
     struct draft *draft = search->draft;
     struct repack move = repack_within(0);
-    const double launched_share = draft->score.launches ? 0.4 : 0;
+    const double launched_share = draft->score.launches ? 0.5 : 0;
     if (!(rng_chance(&draft->rng, launched_share) ? choose_around_launch(search, &move)
                                                   : choose_consolidation(search, &move)))
         return false;

@@ -97,6 +97,16 @@ static int compare_claimants(const void *left, const void *right)
     return a->size != b->size ? COMPARE(a->size, b->size) : COMPARE(a->class, b->class);
 }
 
+/* By resource, on all open nodes together. */
+static double *free_room(struct draft *draft)
+{
+    double *room = NEW_ARRAY(&draft->scratch, double, draft->problem->resources.len);
+    for (size_t r = 0; r < draft->problem->resources.len; r++)
+        EACH_BIT (node, draft->occupancy.open, draft->occupancy.nodes.len)
+            room[r] += (double)MAX(occupancy_room(&draft->occupancy, node, r), 0);
+    return room;
+}
+
 /* By resource: how much a unit counts towards a pod's size. The scarcest counts by far the most. */
 static const double *scarcity_weights(struct draft *draft, id_vec classes)
 {
@@ -105,12 +115,9 @@ static const double *scarcity_weights(struct draft *draft, id_vec classes)
     EACH (class, classes)
         EACH (need, draft_class(draft, *class)->needs)
             weights[need->index] += (double)need->value * draft->loose[*class];
+    const double *room = free_room(draft);
     for (size_t r = 0; r < resources; r++) {
-        double supply = 1;
-        for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++)
-            supply += draft_node(draft, node)->open
-                          ? (double)MAX(occupancy_room(&draft->occupancy, node, r), 0)
-                          : 0;
+        const double supply = 1 + room[r];
         const double pressure = weights[r] / supply;
         weights[r] = pressure * pressure * pressure / supply;
     }
@@ -176,15 +183,34 @@ static id_vec serve(struct rationing *rationing, size_t end)
     return wanting;
 }
 
-/* The end of the longest stretch of the line that can all be placed, or near it. */
+/* Where, up to `end`, the pods that no launch can take have used up some resource. */
+static size_t end_of_supply(const struct rationing *rationing, size_t end)
+{
+    struct draft *draft = rationing->draft;
+    double *left = free_room(draft);
+    for (size_t i = rationing->served; i < end; i++) {
+        const uint32_t class = rationing->line.at[i].class;
+        if (draft->context->market.first_fit[class] != NONE)
+            continue;
+        EACH (need, draft_class(draft, class)->needs)
+            if ((left[need->index] -= (double)need->value) < 0)
+                return i;
+    }
+    return end;
+}
+
+/* The end of the longest stretch of the line that can all be placed, or near it. Where a resource
+ * runs out, that is seldom much sooner, so the search starts from there. */
 static size_t longest_served(const struct rationing *rationing, size_t end)
 {
-    size_t low = rationing->served, high = end;
-    if (would_serve(rationing, end))
-        return end;
-    while (high - low > 1 && rationing->draft->work < rationing->work_limit) {
-        const size_t middle = low + (high - low) / 2;
-        *(would_serve(rationing, middle) ? &low : &high) = middle;
+    size_t low = rationing->served, high = end_of_supply(rationing, end);
+    if (high == low || would_serve(rationing, high))
+        return high;
+    for (size_t step = high < end ? 4 : end;
+         high - low > 1 && rationing->draft->work < rationing->work_limit;
+         step = MIN(8 * step, end)) {
+        const size_t guess = high - MIN(step, (high - low + 1) / 2);
+        *(would_serve(rationing, guess) ? &low : &high) = guess;
     }
     return low;
 }

@@ -18,11 +18,16 @@ struct budget budget_for(const struct problem *problem)
     double pods = 0;
     EACH (class, problem->classes)
         pods += class_is_placeable(class) ? (double)class->pods.len : 0;
+    const double rationing = factor * SECOND * (pods <= FEW_PODS ? 0.15 : 0.02 + pods / 300e3);
     return (struct budget){
         .breadth = levels[problem->policy->effort].breadth,
-        .rationing = (uint64_t)(factor * SECOND * (pods <= FEW_PODS ? 0.15 : 0.02 + pods / 300e3)),
+        .rationing = (uint64_t)rationing,
+        .fruitless = (uint64_t)(pods <= FEW_PODS ? rationing : rationing / 5),
         .improvement = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 120e3)),
-        .consolidation = (uint64_t)(factor * SECOND * (0.5 + MIN(pods, 150e3) / 100e3)),
+        .consolidation = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 90e3)),
+        .diving = (uint64_t)(factor * SECOND * (0.15 + MIN(pods, 10e3) / 25e3)),
+        .scattering = (uint64_t)(pods <= FEW_PODS ? rationing / 2
+                                                  : factor * SECOND * MAX(0.01, pods / 600e3)),
         .proof = (uint64_t)(factor * SECOND * 0.3),
         .patience = (uint32_t)(factor * 3000),
     };

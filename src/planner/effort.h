@@ -8,8 +8,11 @@
 struct budget {
     size_t breadth;       /* machines tried for each node of the first draft */
     uint64_t rationing;   /* work for finding which pods get scarce room */
+    uint64_t fruitless;   /* how much of that may go by without one more pod being placed */
     uint64_t improvement; /* work for making the launches cheaper */
     uint64_t consolidation;
+    uint64_t diving;
+    uint64_t scattering;
     uint64_t proof;    /* work for the lower bound */
     uint32_t patience; /* tries without any gain before that stops, on a small cluster */
 };

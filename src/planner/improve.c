@@ -24,7 +24,8 @@ static enum outcome try_for_room(struct search *search)
 bool find_more_room(struct search *search)
 {
     struct draft *draft = search->draft;
-    const uint64_t limit = draft->work + search->budget.rationing;
+    const uint64_t end = draft->work + search->budget.rationing;
+    uint64_t limit = draft->work + search->budget.fruitless;
     const uint32_t patience = search->budget.patience * 3;
     bool found = false;
     search_take_stock(search);
@@ -39,6 +40,7 @@ bool find_more_room(struct search *search)
         if (outcome == OUTCOME_MORE_PLACED) {
             idle = 0;
             found = true;
+            limit = MIN(draft->work + search->budget.fruitless, end);
         }
     }
     return found;

@@ -92,13 +92,38 @@ static double count_node(struct scatterer *scatterer, uint32_t node, uint32_t si
     return change;
 }
 
-static double count_move(struct scatterer *scatterer, uint32_t class, uint32_t from, uint32_t to)
+/* By how many pairs the move of one pod would change the crowding. */
+static double move_crowding(const struct scatterer *scatterer, uint32_t class, uint32_t from,
+                            uint32_t to)
+{
+    if (class == NONE || scatterer->family_of[class] == NONE)
+        return 0;
+    const struct draft *draft = scatterer->draft;
+    const struct family *family = &scatterer->families[scatterer->family_of[class]];
+    const sym left = draft->context->zones[draft_node(draft, from)->site],
+              reached = draft->context->zones[draft_node(draft, to)->site];
+    const int32_t in_zones = left == reached ? 0
+                                             : counts_get(&family->in_zone, reached) -
+                                                   counts_get(&family->in_zone, left) + 1;
+    return counts_get(&family->on_node, to) - counts_get(&family->on_node, from) + 1 +
+           ZONE_WEIGHT * in_zones;
+}
+
+static double exchange_crowding(const struct scatterer *scatterer, const struct exchange *exchange)
+{
+    if (exchange->other != NONE &&
+        scatterer->family_of[exchange->other] == scatterer->family_of[exchange->class])
+        return 0;
+    return move_crowding(scatterer, exchange->class, exchange->from, exchange->to) +
+           move_crowding(scatterer, exchange->other, exchange->to, exchange->from);
+}
+
+static void count_move(struct scatterer *scatterer, uint32_t class, uint32_t from, uint32_t to)
 {
     if (class == NONE)
-        return 0;
-    const double relief =
-        count_pods(scatterer, class, from, draft_node(scatterer->draft, from)->site, -1);
-    return relief + count_pods(scatterer, class, to, draft_node(scatterer->draft, to)->site, 1);
+        return;
+    count_pods(scatterer, class, from, draft_node(scatterer->draft, from)->site, -1);
+    count_pods(scatterer, class, to, draft_node(scatterer->draft, to)->site, 1);
 }
 
 static double load_of(const struct draft *draft, const struct exchange *exchange)
@@ -118,18 +143,16 @@ static bool try_exchange(struct scatterer *scatterer, const struct exchange *exc
 {
     struct draft *draft = scatterer->draft;
     const struct score before = draft->score;
-    const double load = load_of(draft, exchange);
-    double change = count_move(scatterer, exchange->class, exchange->from, exchange->to);
-    change += count_move(scatterer, exchange->other, exchange->to, exchange->from);
+    const double load = load_of(draft, exchange), change = exchange_crowding(scatterer, exchange);
     draft->work += 12;
-    if ((change < -1e-9 || load > 0) && exchange_pods(scatterer->search, exchange) &&
-        exchange_conclude(scatterer->search, before,
-                          change + load_of(draft, exchange) - load < -1e-9 &&
-                              is_no_worse(draft, before)))
-        return true;
-    count_move(scatterer, exchange->other, exchange->from, exchange->to);
-    count_move(scatterer, exchange->class, exchange->to, exchange->from);
-    return false;
+    if (!(change < -1e-9 || load > 0) || !exchange_pods(scatterer->search, exchange) ||
+        !exchange_conclude(scatterer->search, before,
+                           change + load_of(draft, exchange) - load < -1e-9 &&
+                               is_no_worse(draft, before)))
+        return false;
+    count_move(scatterer, exchange->class, exchange->from, exchange->to);
+    count_move(scatterer, exchange->other, exchange->to, exchange->from);
+    return true;
 }
 
 static bool try_other_zones(struct scatterer *scatterer, uint32_t node)
@@ -197,7 +220,7 @@ void scatter_replicas(struct search *search)
     };
     struct draft *draft = search->draft;
     struct scatterer scatterer = {.search = search, .draft = draft};
-    const uint64_t limit = draft->work + search->budget.rationing / 2;
+    const uint64_t limit = draft->work + search->budget.scattering;
     find_families(&scatterer);
     draft->pod_cap = 1;
     draft->occupancy.strictness = CHECK_SETTLED;
