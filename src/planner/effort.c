@@ -25,7 +25,9 @@ struct budget budget_for(const struct problem *problem)
         .fruitless = (uint64_t)(pods <= FEW_PODS ? rationing : rationing / 5),
         .improvement = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 120e3)),
         .consolidation = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 90e3)),
-        .diving = (uint64_t)(factor * SECOND * (0.15 + MIN(pods, 10e3) / 25e3)),
+        .diving = problem->policy->effort == EFFORT_FAST
+                      ? 0
+                      : (uint64_t)(factor * SECOND * (0.15 + MIN(pods, 10e3) / 25e3)),
         .scattering = (uint64_t)(pods <= FEW_PODS ? rationing / 2
                                                   : factor * SECOND * MAX(0.01, pods / 600e3)),
         .proof = (uint64_t)(factor * SECOND * 0.3),

@@ -16,6 +16,9 @@ void oust_squatters(struct search *search);
 /* Seeks cheaper nodes for the pending pods. Moves no running pod. */
 void cut_launch_cost(struct search *search, uint64_t work);
 
+/* Replaces all launched nodes at once if the pattern LP leads to cheaper ones. Returns whether. */
+bool dive(struct search *search);
+
 /* Moves running pods wherever that saves more than it costs. */
 void consolidate(struct search *search, uint64_t work);
 

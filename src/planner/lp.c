@@ -70,6 +70,11 @@ const double *lp_prices(struct lp *lp)
     return Clp_getRowPrice(lp->model);
 }
 
+const double *lp_uses(struct lp *lp)
+{
+    return Clp_getColSolution(lp->model);
+}
+
 double lp_cost(struct lp *lp)
 {
     return Clp_objectiveValue(lp->model);

@@ -23,6 +23,9 @@ MUST_USE bool lp_solve(struct lp *lp);
 /* By row: what one more unit of demand would cost. Valid until the next change. */
 const double *lp_prices(struct lp *lp);
 
+/* By column: how much of it the solution uses. Valid until the next change. */
+const double *lp_uses(struct lp *lp);
+
 double lp_cost(struct lp *lp);
 
 /* Of the last solve, in the units of a draft's work. */

@@ -45,11 +45,16 @@ static void find_end_state(struct search *search)
     search->draft->weighs_wishes = problem->has_wishes && problem->policy->preference_cost > 0;
     oust_squatters(search);
     find_more_room(search);
-    cut_launch_cost(search, search->budget.improvement / (consolidates ? 4 : 1));
+    const uint64_t improvement = search->budget.improvement / (consolidates ? 4 : 1);
+    cut_launch_cost(search, improvement / 4);
+    const bool has_dived = dive(search);
+    cut_launch_cost(search, has_dived ? improvement / 4 : improvement / 4 * 3);
     if (consolidates && search->draft->weighs_wishes)
         honour_wishes(search);
     if (consolidates)
         consolidate(search, search->budget.consolidation);
+    if (search->draft->score.evictions && dive(search))
+        cut_launch_cost(search, improvement);
     if (problem->has_wishes)
         honour_wishes(search);
     even_out(search);

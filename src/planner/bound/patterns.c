@@ -22,6 +22,7 @@ struct generator {
     const struct relaxation *relaxation;
     struct lp *lp;
     struct interner columns;
+    pattern_vec patterns; /* by column */
     size_t existing;
     double *tolls;  /* by bin, then by resource */
     double *centre; /* by kind: the most promising values */
@@ -59,9 +60,12 @@ static bool add_pattern(struct generator *generator, struct pattern pattern)
         amounts[count] = pattern.pods[k];
         count += pattern.pods[k] > 0;
     }
-    rows[count] = (int)(kinds + (pattern.bin == NONE ? 0 : pattern.bin));
+    pattern.pods = (const double *)(const void *)generator->columns.keys.at[id].at + 2;
+    PUSH(generator->arena, generator->patterns, pattern);
+    rows[count] = (int)(kinds + pattern.bin);
     amounts[count] = -1;
-    lp_add_column(generator->lp, pattern.price, rows, amounts, count + (pattern.bin != NONE));
+    lp_add_column(generator->lp, pattern.price, rows, amounts,
+                  count + (pattern.bin < generator->existing));
     return true;
 }
 
@@ -108,9 +112,8 @@ static bool add_fillings(struct generator *generator, const struct round *round,
     EACH (gain, gains)
         if (added < COLUMNS_A_ROUND + generator->existing)
             added += add_pattern(generator,
-                                 (struct pattern){relaxation->bins.at[gain->id].price,
-                                                  gain->id < generator->existing ? gain->id : NONE,
-                                                  round->fillings[gain->id].pods});
+                                 (struct pattern){relaxation->bins.at[gain->id].price, gain->id,
+                                                  round->fillings[gain->id].pods, 0});
     return added;
 }
 
@@ -158,23 +161,57 @@ static struct lp *cover_of(struct generator *generator)
     return lp_new(demands.at, demands.len);
 }
 
-double pattern_bound(struct arena *arena, const struct relaxation *relaxation, const double *values,
-                     double known, uint64_t work)
+static void start(struct generator *generator, struct arena *arena,
+                  const struct relaxation *relaxation, const double *values, double known)
 {
-    struct generator generator = {
+    *generator = (struct generator){
         .arena = arena,
         .relaxation = relaxation,
         .columns.arena = arena,
         .tolls = NEW_ARRAY(arena, double, relaxation->bins.len * relaxation->resources),
-        .centre = arena_copy(arena, values, relaxation->kinds.len * sizeof *values),
+        .centre = COPY_ARRAY(arena, values, relaxation->kinds.len),
         .promise = known,
         .proven = known,
         .branches = FIRST_BRANCHES};
+    generator->lp = cover_of(generator);
+    EACH (pattern, relaxation->plan)
+        add_pattern(generator, *pattern);
+}
+
+static void finish(struct generator *generator)
+{
+    lp_free(generator->lp);
+    arena_free(&generator->scratch);
+}
+
+struct cover pattern_cover(struct arena *arena, const struct relaxation *relaxation, double *values,
+                           uint64_t work)
+{
+    struct generator generator;
+    struct cover cover = {0};
+    start(&generator, arena, relaxation, values, 0);
+    generator.promise = try_values(&generator, generator.centre).promise;
+    while (advance(&generator, work) && generator.branches == FIRST_BRANCHES)
+        continue;
+    const bool is_solved = lp_solve(generator.lp);
+    for (size_t i = 0; is_solved && i < generator.patterns.len; i++) {
+        generator.patterns.at[i].uses = lp_uses(generator.lp)[i];
+        if (generator.patterns.at[i].uses > 1e-6)
+            PUSH(arena, cover.patterns, generator.patterns.at[i]);
+    }
+    cover.work = generator.work + lp_work(generator.lp);
+    memcpy(values, generator.centre, relaxation->kinds.len * sizeof *values);
+    finish(&generator);
+    return cover;
+}
+
+double pattern_bound(struct arena *arena, const struct relaxation *relaxation, const double *values,
+                     double known, uint64_t work)
+{
+    struct generator generator;
     if (relaxation->plan_cost <= known * (1 + NEAR_ENOUGH))
         return known;
-    generator.lp = cover_of(&generator);
-    EACH (pattern, relaxation->plan)
-        add_pattern(&generator, *pattern);
+    start(&generator, arena, relaxation, values, known);
     while (advance(&generator, work / 4 * 3))
         continue;
     /* The rest of the work goes into proving what the best values promise. */
@@ -186,7 +223,6 @@ double pattern_bound(struct arena *arena, const struct relaxation *relaxation, c
         generator.promise = try_values(&generator, generator.centre).promise;
         last = generator.work - before;
     }
-    lp_free(generator.lp);
-    arena_free(&generator.scratch);
+    finish(&generator);
     return generator.proven;
 }

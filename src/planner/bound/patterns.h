@@ -9,4 +9,13 @@
 double pattern_bound(struct arena *arena, const struct relaxation *relaxation, const double *values,
                      double known, uint64_t work);
 
+struct cover {
+    pattern_vec patterns; /* those that are used; none if the LP fails */
+    uint64_t work;
+};
+
+/* The cheapest cover that it finds, with no proof. Starts from `values`, and improves them. */
+struct cover pattern_cover(struct arena *arena, const struct relaxation *relaxation, double *values,
+                           uint64_t work);
+
 #endif

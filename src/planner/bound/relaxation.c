@@ -7,8 +7,9 @@ struct relaxer {
     const struct draft *draft;
     const struct problem *problem;
     struct relaxation made;
-    uint32_t *kind_of; /* by class, or NONE */
-    uint32_t *bin_of;  /* by existing node */
+    uint32_t first_node; /* those before it are left out */
+    bool is_for_launches;
+    uint32_t *bin_of; /* by site, or NONE */
     struct interner bins;
     double *row; /* a bin in the making: whether it is an offer, its price, its room, its `most` */
 };
@@ -21,10 +22,12 @@ static bool is_cargo(const struct pod_class *class)
 static double *count_placed(const struct relaxer *relaxer)
 {
     double *pods = NEW_ARRAY(relaxer->arena, double, relaxer->problem->classes.len);
-    EACH (berth, relaxer->draft->occupancy.nodes)
+    for (size_t node = relaxer->first_node; node < relaxer->draft->occupancy.nodes.len; node++) {
+        const struct berth *berth = &relaxer->draft->occupancy.nodes.at[node];
         EACH (entry, berth->entries)
             if (berth->open && is_cargo(draft_class(relaxer->draft, entry->class)))
                 pods[entry->class] += entry->count;
+    }
     return pods;
 }
 
@@ -44,17 +47,17 @@ static void find_kinds(struct relaxer *relaxer)
     struct interner sizes = {.arena = relaxer->arena}, keys = {.arena = relaxer->arena};
     for (uint32_t c = 0; c < relaxer->problem->classes.len; c++) {
         const struct pod_class *class = draft_class(relaxer->draft, c);
-        relaxer->kind_of[c] = NONE;
+        relaxer->made.kind_of[c] = NONE;
         if (pods[c] == 0)
             continue;
         for (size_t r = 0; r < resources; r++)
             needs[r] = (double)class_need(class, r);
         const struct key key = {intern_copy(&sizes, needs, resources * sizeof *needs), class->sites,
                                 class->solitary_in, class->is_solitary ? pods[c] : 0};
-        if (intern_new(&keys, &key, sizeof key, &relaxer->kind_of[c]))
+        if (intern_new(&keys, &key, sizeof key, &relaxer->made.kind_of[c]))
             kinds[relaxer->made.kinds.len++] = (struct kind){key.needs, .sample = class};
-        kinds[relaxer->kind_of[c]].pods += pods[c];
-        kinds[relaxer->kind_of[c]].classes++;
+        kinds[relaxer->made.kind_of[c]].pods += pods[c];
+        kinds[relaxer->made.kind_of[c]].classes++;
     }
 }
 
@@ -68,6 +71,22 @@ static double welcome(const struct pod_class *class, uint32_t site)
                : INFINITY;
 }
 
+static bool is_of_lower_weight(const struct relaxer *relaxer, const struct pod_class *class,
+                               uint32_t site)
+{
+    const struct market *market = &relaxer->draft->context->market;
+    const size_t id = (size_t)(class - relaxer->problem->classes.at);
+    return market->first_fit[id] != NONE &&
+           site_tier(market, relaxer->problem, site) >
+               MAX(market->own_tier[id], market->machines.at[market->first_fit[id]].tier);
+}
+
+static money price_of(const struct relaxer *relaxer, uint32_t site)
+{
+    return relaxer->is_for_launches ? site_cost(relaxer->problem, site)
+                                    : site_price(&relaxer->problem->sites, site);
+}
+
 /* Running pods may stay, even where they could not arrive today. */
 static void find_most(const struct relaxer *relaxer, uint32_t site, const double *room,
                       double *most)
@@ -77,13 +96,15 @@ static void find_most(const struct relaxer *relaxer, uint32_t site, const double
         most[k] = welcome(made->kinds.at[k].sample, site) * made->kinds.at[k].classes;
     if (site < relaxer->problem->sites.existing) {
         EACH (entry, draft_node(relaxer->draft, site)->entries)
-            if (relaxer->kind_of[entry->class] != NONE)
-                most[relaxer->kind_of[entry->class]] +=
+            if (relaxer->made.kind_of[entry->class] != NONE)
+                most[relaxer->made.kind_of[entry->class]] +=
                     MAX(entry->home - welcome(draft_class(relaxer->draft, entry->class), site), 0);
     }
     for (size_t k = 0; k < made->kinds.len; k++) {
         const struct kind *kind = &made->kinds.at[k];
-        most[k] = MIN(most[k], kind->pods);
+        most[k] = relaxer->is_for_launches && is_of_lower_weight(relaxer, kind->sample, site)
+                      ? 0
+                      : MIN(most[k], kind->pods);
         for (size_t r = 0; r < made->resources; r++)
             if (kind->needs[r] > 0)
                 most[k] = MIN(most[k], floor(room[r] / kind->needs[r]));
@@ -105,7 +126,7 @@ static double existing_room(const struct relaxer *relaxer, uint32_t node, size_t
     return MAX(room, held);
 }
 
-static uint32_t add_bin(struct relaxer *relaxer, uint32_t site)
+static void add_bin(struct relaxer *relaxer, uint32_t site)
 {
     const struct problem *problem = relaxer->problem;
     struct relaxation *made = &relaxer->made;
@@ -114,29 +135,29 @@ static uint32_t add_bin(struct relaxer *relaxer, uint32_t site)
     double *row = relaxer->row, *room = row + 2;
     uint32_t id;
     row[0] = exists ? 0 : INFINITY;
-    row[1] = exists && !node_is_removable(problem, site)
-                 ? 0
-                 : money_units(site_price(&problem->sites, site));
+    row[1] = exists && !node_is_removable(problem, site) ? 0 : money_units(price_of(relaxer, site));
     for (size_t r = 0; r < made->resources; r++)
         room[r] = exists ? existing_room(relaxer, site, r)
                          : (double)MAX(site_shell(problem, site)->room[r], 0);
     if (kinds)
         find_most(relaxer, site, room, room + made->resources);
     if (intern_new(&relaxer->bins, row, (2 + made->resources + kinds) * sizeof *row, &id)) {
-        const double *kept = (const void *)relaxer->bins.keys.at[id].at;
+        double *kept = COPY_ARRAY(relaxer->arena, row, 2 + made->resources + kinds);
         PUSH(relaxer->arena, made->bins,
-             (struct bin){kept[1], kept[0], kept + 2, kinds ? kept + 2 + made->resources : NULL});
+             (struct bin){
+                 kept[1], kept[0], kept + 2, kinds ? kept + 2 + made->resources : NULL, {0}});
     }
     made->bins.at[id].count++;
-    return id;
+    PUSH(relaxer->arena, made->bins.at[id].sites, site);
+    relaxer->bin_of[site] = id;
 }
 
 static void add_existing_bins(struct relaxer *relaxer)
 {
     relaxer->bins = (struct interner){.arena = relaxer->arena};
     relaxer->made.bins.len = 0;
-    for (uint32_t node = 0; node < relaxer->problem->sites.existing; node++) {
-        relaxer->bin_of[node] = add_bin(relaxer, node);
+    for (uint32_t node = relaxer->first_node; node < relaxer->problem->sites.existing; node++) {
+        add_bin(relaxer, node);
         if (relaxer->made.is_detailed && relaxer->made.bins.len > MAX_EXISTING_BINS)
             return;
     }
@@ -146,38 +167,45 @@ static void add_plan(struct relaxer *relaxer)
 {
     const struct problem *problem = relaxer->problem;
     struct relaxation *made = &relaxer->made;
-    for (uint32_t node = 0; node < relaxer->draft->occupancy.nodes.len; node++) {
+    for (uint32_t node = relaxer->first_node; node < relaxer->draft->occupancy.nodes.len; node++) {
         const struct berth *berth = draft_node(relaxer->draft, node);
         if (!berth->open)
             continue;
         const bool exists = node < problem->sites.existing,
                    stays = exists && !node_is_removable(problem, node);
-        const money price = site_price(&problem->sites, berth->site);
+        const money price = price_of(relaxer, berth->site);
         made->unavoidable += stays ? price : 0;
         made->plan_cost += stays ? 0 : money_units(price);
         if (!made->is_detailed)
             continue;
         double *pods = NEW_ARRAY(relaxer->arena, double, made->kinds.len);
         EACH (entry, berth->entries)
-            if (relaxer->kind_of[entry->class] != NONE)
-                pods[relaxer->kind_of[entry->class]] += entry->count;
+            if (relaxer->made.kind_of[entry->class] != NONE)
+                pods[relaxer->made.kind_of[entry->class]] += entry->count;
+        if (relaxer->bin_of[berth->site] == NONE)
+            add_bin(relaxer, berth->site);
         PUSH(relaxer->arena, made->plan,
-             (struct pattern){stays ? 0 : money_units(price), exists ? relaxer->bin_of[node] : NONE,
-                              pods});
+             (struct pattern){stays ? 0 : money_units(price), relaxer->bin_of[berth->site], pods,
+                              1});
     }
 }
 
-struct relaxation relax(struct arena *arena, const struct draft *draft)
+static struct relaxation relaxation_of(struct arena *arena, const struct draft *draft,
+                                       bool is_for_launches)
 {
     const struct problem *problem = draft->problem;
-    struct relaxer relaxer = {
-        .arena = arena,
-        .draft = draft,
-        .problem = problem,
-        .made = {.policy = problem->policy, .resources = problem->resources.len},
-        .kind_of = NEW_ARRAY(arena, uint32_t, problem->classes.len),
-        .bin_of = NEW_ARRAY(arena, uint32_t, problem->sites.existing),
-        .row = NEW_ARRAY(arena, double, 2 + problem->resources.len + MAX_KINDS)};
+    struct relaxer relaxer = {.arena = arena,
+                              .draft = draft,
+                              .problem = problem,
+                              .first_node = is_for_launches ? problem->sites.existing : 0,
+                              .is_for_launches = is_for_launches,
+                              .made = {.policy = problem->policy,
+                                       .resources = problem->resources.len,
+                                       .kind_of = NEW_ARRAY(arena, uint32_t, problem->classes.len)},
+                              .bin_of = NEW_ARRAY(arena, uint32_t, problem->sites.count),
+                              .row =
+                                  NEW_ARRAY(arena, double, 2 + problem->resources.len + MAX_KINDS)};
+    memset(relaxer.bin_of, 0xff, problem->sites.count * sizeof *relaxer.bin_of);
     find_kinds(&relaxer);
     relaxer.made.is_detailed = relaxer.made.kinds.len <= MAX_KINDS;
     add_existing_bins(&relaxer);
@@ -190,4 +218,29 @@ struct relaxation relax(struct arena *arena, const struct draft *draft)
             add_bin(&relaxer, *site);
     add_plan(&relaxer);
     return relaxer.made;
+}
+
+struct relaxation relax(struct arena *arena, const struct draft *draft)
+{
+    return relaxation_of(arena, draft, false);
+}
+
+struct relaxation relax_launches(struct arena *arena, const struct draft *draft)
+{
+    return relaxation_of(arena, draft, true);
+}
+
+void relaxation_narrow(struct arena *arena, struct relaxation *relaxation, pattern_vec cover)
+{
+    const size_t kinds = relaxation->kinds.len;
+    EACH (bin, relaxation->bins)
+        for (size_t k = 0; k < kinds; k++)
+            bin->most[k] = MIN(bin->most[k], relaxation->kinds.at[k].pods);
+    EACH (pattern, cover) {
+        double *pods = NEW_ARRAY(arena, double, kinds);
+        for (size_t k = 0; k < kinds; k++)
+            pods[k] = MIN(pattern->pods[k], relaxation->kinds.at[k].pods);
+        pattern->pods = pods;
+    }
+    relaxation->plan = cover;
 }

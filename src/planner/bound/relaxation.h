@@ -25,29 +25,41 @@ struct bin {
     double price; /* 0 if they stay in any case */
     double count; /* infinite for an offer */
     const double *room;
-    const double *most; /* by kind: how many one could hold. NULL unless `is_detailed` */
+    double *most; /* by kind: how many one could hold. NULL unless `is_detailed` */
+    id_vec sites;
 };
 
 /* What one node holds. */
 struct pattern {
     double price;
-    uint32_t bin;       /* NONE if any number of these can be had */
+    uint32_t bin;
     const double *pods; /* by kind */
+    double uses;        /* in a solution of the LP */
 };
+
+typedef VEC(struct pattern) pattern_vec;
 
 struct relaxation {
     const struct policy *policy;
     size_t resources;
-    LIST(struct kind) kinds;
-    VEC(struct bin) bins;
-    money unavoidable; /* the price of the nodes that stay in any case */
-    double plan_cost;  /* of the rest */
+    VEC(struct kind) kinds;
+    uint32_t *kind_of;    /* by class, or NONE */
+    VEC(struct bin) bins; /* those of existing nodes first */
+    money unavoidable;    /* the price of the nodes that stay in any case */
+    double plan_cost;     /* of the rest */
     bool is_detailed;
-    VEC(struct pattern) plan; /* empty unless `is_detailed` */
+    pattern_vec plan; /* empty unless `is_detailed` */
 };
 
 /* Its pods are those that have a node in `draft`, and could be on another. */
 struct relaxation relax(struct arena *arena, const struct draft *draft);
+
+/* Only the pods on launched nodes, and only offers of the pools that those should go to. Prices
+ * include --node-fee. It proves nothing of the whole plan. */
+struct relaxation relax_launches(struct arena *arena, const struct draft *draft);
+
+/* After kinds have lost pods: fits the bins to that, and makes what is left of `cover` the plan. */
+void relaxation_narrow(struct arena *arena, struct relaxation *relaxation, pattern_vec cover);
 
 static inline bool bin_is_offer(const struct bin *bin)
 {
