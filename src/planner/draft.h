@@ -110,6 +110,12 @@ static inline const struct berth *draft_node(const struct draft *draft, uint32_t
     return &draft->occupancy.nodes.at[node];
 }
 
+/* NONE for a node outside any pool. */
+static inline uint32_t draft_pool(const struct draft *draft, uint32_t node)
+{
+    return site_pool(&draft->problem->sites, draft_node(draft, node)->site);
+}
+
 static inline double draft_value(const struct draft *draft, uint32_t class)
 {
     return draft->context->valuation.of_class[class];

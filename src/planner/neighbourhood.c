@@ -91,12 +91,18 @@ static bool may_join(const struct chooser *chooser, uint32_t node)
            !joining(chooser, node) || chooser->joined + joining(chooser, node) <= GROUP_NODES;
 }
 
-static uint32_t draw_any(const struct chooser *chooser, enum kind kind, bool from_group)
+static id_vec nodes_of_kind(const struct node_lists *lists, enum kind kind)
+{
+    return kind == KIND_LAUNCHED ? lists->launched : lists->existing;
+}
+
+/* After misses, it also looks among the first node's pool and among the move's groups. */
+static uint32_t draw_any(const struct chooser *chooser, enum kind kind, int misses)
 {
     struct draft *draft = chooser->draft;
     const uint32_t existing = draft->problem->sites.existing;
     const size_t count = kind == KIND_LAUNCHED ? draft->occupancy.nodes.len - existing : existing;
-    if (from_group) {
+    if (chooser->groups.len && misses % 3 == 2) {
         const id_vec members =
             chooser->search->groups.members
                 .at[chooser->groups.at[rng_below(&draft->rng, chooser->groups.len)]];
@@ -104,7 +110,10 @@ static uint32_t draw_any(const struct chooser *chooser, enum kind kind, bool fro
     }
     const struct plot *plot = chooser->search->plot;
     if (plot) {
-        const id_vec own = kind == KIND_LAUNCHED ? plot->launched : plot->existing;
+        const id_vec kin = chooser->first != NONE && misses % 3 == 1
+                               ? nodes_of_kind(plot_kin(plot, draft, chooser->first), kind)
+                               : (id_vec){0};
+        const id_vec own = kin.len ? kin : nodes_of_kind(&plot->all, kind);
         return own.len ? own.at[rng_below(&draft->rng, own.len)] : NONE;
     }
     return count ? (kind == KIND_LAUNCHED ? existing : 0) + rng_below(&draft->rng, count) : NONE;
@@ -116,7 +125,7 @@ static uint32_t draw(const struct chooser *chooser, enum kind kind, uint32_t dra
     struct draft *draft = chooser->draft;
     uint32_t best = NONE;
     for (int misses = 0; draws > 0 && misses < MOST_MISSES;) {
-        const uint32_t node = draw_any(chooser, kind, chooser->groups.len && misses % 3 == 2);
+        const uint32_t node = draw_any(chooser, kind, misses);
         if (node == NONE)
             break;
         draft->work += 2;

@@ -47,18 +47,32 @@ static size_t count_parts(const struct search *search)
     return parts;
 }
 
+/* Nodes that are likely to meet in a move draw one lot: those of a group, or of a small pool. */
+static uint64_t lot_of(const struct search *search, const uint32_t *pool_sizes, uint32_t node)
+{
+    const uint32_t group = search->groups.single ? NONE : group_of(&search->groups, node);
+    if (group != NONE && search->groups.members.at[group].len > LARGEST_GROUP)
+        return node;
+    const uint32_t pool =
+        draft_pool(search->draft, group == NONE ? node : search->groups.members.at[group].at[0]);
+    if (pool != NONE && pool_sizes[pool] < LEAST_NODES)
+        return UINT64_C(1) << 32 | pool;
+    return group == NONE ? node : UINT64_C(2) << 32 | group;
+}
+
 static const uint8_t *deal(struct search *search, size_t parts, struct arena *arena)
 {
     struct draft *draft = search->draft;
-    uint8_t *part_of = NEW_ARRAY(arena, uint8_t, draft->occupancy.nodes.len);
+    const size_t nodes = draft->occupancy.nodes.len;
+    uint8_t *part_of = NEW_ARRAY(arena, uint8_t, nodes);
+    uint32_t *pool_sizes = NEW_ARRAY(arena, uint32_t, draft->problem->cluster->pools.len);
     const uint64_t salt = rng_next(&draft->rng);
-    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
-        const uint32_t group = group_of(&search->groups, node);
-        const bool is_kept_whole = group != NONE && !search->groups.single &&
-                                   search->groups.members.at[group].len <= LARGEST_GROUP;
-        struct rng lot = {salt + (is_kept_whole ? ~(uint64_t)group : node)};
-        part_of[node] = (uint8_t)rng_below(&lot, parts);
-    }
+    EACH_BIT (node, draft->occupancy.open, nodes)
+        if (draft_pool(draft, node) != NONE)
+            pool_sizes[draft_pool(draft, node)]++;
+    for (uint32_t node = 0; node < nodes; node++)
+        part_of[node] =
+            (uint8_t)rng_below(&(struct rng){salt + lot_of(search, pool_sizes, node)}, parts);
     return part_of;
 }
 
@@ -68,7 +82,7 @@ static void set_up(const struct dealing *dealing, size_t index)
     struct part *part = &dealing->parts[index];
     struct draft *draft = &part->draft;
     draft_fork(draft, whole->draft, part->seed);
-    part->plot.arena = &part->arena;
+    plot_init(&part->plot, &part->arena, draft);
     part->search = *whole;
     part->search.draft = draft;
     part->search.plot = &part->plot;
@@ -79,7 +93,7 @@ static void set_up(const struct dealing *dealing, size_t index)
         const bool is_launched = node_is_launched(&draft->occupancy, node);
         if (dealing->part_of[node] != index || (is_launched && !draft_node(draft, node)->open))
             continue;
-        plot_add(&part->plot, node, is_launched);
+        plot_add(&part->plot, draft, node);
         if (!is_launched && draft->notes.at[node].arrivals)
             PUSH(&part->arena, part->search.hosts, node);
     }
@@ -170,7 +184,7 @@ static struct stint merge_all(struct search *search, const struct part *parts, s
     struct stint stint = {0};
     size_t most_nodes = nodes;
     for (size_t i = 0; i < count; i++)
-        most_nodes += parts[i].plot.launched.len;
+        most_nodes += parts[i].plot.all.launched.len;
     for (size_t i = 0; i < count; i++)
         most_nodes = MAX(most_nodes, parts[i].plot.is_own.len);
     struct merger merger = {search, 0, NEW_ARRAY(arena, uint8_t, most_nodes),

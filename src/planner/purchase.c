@@ -74,13 +74,31 @@ static void form_queue(struct buyer *buyer, id_vec classes)
     }
 }
 
+static bool share_a_machine(const struct market *market, uint32_t a, uint32_t b)
+{
+    const id_vec left = market->suitable[a], right = market->suitable[b];
+    size_t i = 0, j = 0;
+    while (i < left.len && j < right.len && left.at[i] != right.at[j])
+        ++*(left.at[i] < right.at[j] ? &i : &j);
+    return i < left.len && j < right.len;
+}
+
+/* Classes for other machines wait for an empty shelf. Let in a few at a time, they would find few
+ * others to share a node with. */
+static bool next_must_wait(const struct buyer *buyer)
+{
+    return buyer->queue.len > WINDOW && buyer->shelf->len && buyer->next &&
+           !share_a_machine(buyer->market, buyer->queue.at[buyer->next - 1],
+                            buyer->queue.at[buyer->next]);
+}
+
 static void restock(struct buyer *buyer)
 {
     struct shelf *shelf = buyer->shelf;
     for (uint32_t i = shelf->len; i-- > 0;)
         if (buyer->draft->loose[shelf->classes[i]] <= 0)
             shelf_drop(shelf, i);
-    while (shelf->len < WINDOW && buyer->next < buyer->queue.len) {
+    while (shelf->len < WINDOW && buyer->next < buyer->queue.len && !next_must_wait(buyer)) {
         const uint32_t class = buyer->queue.at[buyer->next++];
         buyer->queued_value -= loose_value(buyer->draft, class);
         shelf_add(shelf, class);

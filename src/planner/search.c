@@ -25,7 +25,7 @@ struct footprint {
 
 static bool is_delicate_node(const struct draft *draft, uint32_t node)
 {
-    const uint32_t pool = site_pool(&draft->problem->sites, draft_node(draft, node)->site);
+    const uint32_t pool = draft_pool(draft, node);
     if (node_is_launched(&draft->occupancy, node) || !draft_node(draft, node)->open)
         return pool != NONE && draft->problem->cluster->pools.at[pool].limits.len;
     return draft->notes.at[node].departures > 0;

@@ -11,16 +11,20 @@
 /* Where resources alone come this near to the plan, little is left to prove. */
 #define SMALL_GAP 0.015
 
-money lower_bound(const struct draft *draft, uint64_t work)
+/* With less, column generation would stop before it has caught up with the resources' bound. */
+#define LEAST_WORK 1000000
+
+static money island_bound(const struct draft *draft, const struct islands *islands, uint32_t island,
+                          uint64_t work)
 {
     struct arena arena = {0};
-    const struct relaxation relaxation = relax(&arena, draft);
+    const struct relaxation relaxation = relax(&arena, draft, islands, island);
     double bound = 0;
     /* Offers that were never listed could be the cheapest. */
     if (relaxation.kinds.len && !draft->problem->sites.offered.curtailed.len) {
         double *values = NEW_ARRAY(&arena, double, relaxation.kinds.len);
         bound = pooled_bound(&arena, &relaxation, values);
-        if (relaxation.is_detailed)
+        if (relaxation.is_detailed && work >= LEAST_WORK)
             bound =
                 pattern_bound(&arena, &relaxation, values, bound,
                               relaxation.plan_cost < bound * (1 + SMALL_GAP) ? work / 10 : work);
@@ -28,4 +32,15 @@ money lower_bound(const struct draft *draft, uint64_t work)
     arena_free(&arena);
     const double slack = ROUNDING * relaxation.plan_cost;
     return relaxation.unavoidable + (money)ceil(MAX(bound - slack, 0) * MONEY_UNIT);
+}
+
+money lower_bound(const struct draft *draft, uint64_t work)
+{
+    struct arena arena = {0};
+    const struct islands islands = find_islands(&arena, draft);
+    money bound = 0;
+    for (uint32_t island = 0; island < islands.count; island++)
+        bound += island_bound(draft, &islands, island, work / MAX(islands.count - 1, 1));
+    arena_free(&arena);
+    return bound;
 }

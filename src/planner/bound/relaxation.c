@@ -7,25 +7,27 @@ struct relaxer {
     const struct draft *draft;
     const struct problem *problem;
     struct relaxation made;
-    uint32_t first_node; /* those before it are left out */
-    bool is_for_launches;
+    const struct islands *islands; /* NULL for the launched nodes of all */
+    uint32_t island;
     uint32_t *bin_of; /* by site, or NONE */
     struct interner bins;
     double *row; /* a bin in the making: whether it is an offer, its price, its room, its `most` */
 };
 
-static bool is_cargo(const struct pod_class *class)
+static bool is_in_scope(const struct relaxer *relaxer, uint32_t site)
 {
-    return class_has_checks(class) && !class->is_agent;
+    return relaxer->islands ? relaxer->islands->of_site[site] == relaxer->island
+                            : site >= relaxer->problem->sites.existing;
 }
 
 static double *count_placed(const struct relaxer *relaxer)
 {
     double *pods = NEW_ARRAY(relaxer->arena, double, relaxer->problem->classes.len);
-    for (size_t node = relaxer->first_node; node < relaxer->draft->occupancy.nodes.len; node++) {
-        const struct berth *berth = &relaxer->draft->occupancy.nodes.at[node];
+    EACH (berth, relaxer->draft->occupancy.nodes) {
+        if (!berth->open || !is_in_scope(relaxer, berth->site))
+            continue;
         EACH (entry, berth->entries)
-            if (berth->open && is_cargo(draft_class(relaxer->draft, entry->class)))
+            if (class_is_cargo(draft_class(relaxer->draft, entry->class)))
                 pods[entry->class] += entry->count;
     }
     return pods;
@@ -83,8 +85,8 @@ static bool is_of_lower_weight(const struct relaxer *relaxer, const struct pod_c
 
 static money price_of(const struct relaxer *relaxer, uint32_t site)
 {
-    return relaxer->is_for_launches ? site_cost(relaxer->problem, site)
-                                    : site_price(&relaxer->problem->sites, site);
+    return !relaxer->islands ? site_cost(relaxer->problem, site)
+                             : site_price(&relaxer->problem->sites, site);
 }
 
 /* Running pods may stay, even where they could not arrive today. */
@@ -102,7 +104,7 @@ static void find_most(const struct relaxer *relaxer, uint32_t site, const double
     }
     for (size_t k = 0; k < made->kinds.len; k++) {
         const struct kind *kind = &made->kinds.at[k];
-        most[k] = relaxer->is_for_launches && is_of_lower_weight(relaxer, kind->sample, site)
+        most[k] = !relaxer->islands && is_of_lower_weight(relaxer, kind->sample, site)
                       ? 0
                       : MIN(most[k], kind->pods);
         for (size_t r = 0; r < made->resources; r++)
@@ -120,7 +122,7 @@ static double existing_room(const struct relaxer *relaxer, uint32_t node, size_t
         const double need = (double)class_need(class, resource);
         if (class_has_checks(class) || class->sample->terminating)
             room += need * entry->count;
-        if (is_cargo(class))
+        if (class_is_cargo(class))
             held += need * entry->home;
     }
     return MAX(room, held);
@@ -156,8 +158,9 @@ static void add_existing_bins(struct relaxer *relaxer)
 {
     relaxer->bins = (struct interner){.arena = relaxer->arena};
     relaxer->made.bins.len = 0;
-    for (uint32_t node = relaxer->first_node; node < relaxer->problem->sites.existing; node++) {
-        add_bin(relaxer, node);
+    for (uint32_t node = 0; node < relaxer->problem->sites.existing; node++) {
+        if (is_in_scope(relaxer, node))
+            add_bin(relaxer, node);
         if (relaxer->made.is_detailed && relaxer->made.bins.len > MAX_EXISTING_BINS)
             return;
     }
@@ -167,9 +170,9 @@ static void add_plan(struct relaxer *relaxer)
 {
     const struct problem *problem = relaxer->problem;
     struct relaxation *made = &relaxer->made;
-    for (uint32_t node = relaxer->first_node; node < relaxer->draft->occupancy.nodes.len; node++) {
+    for (uint32_t node = 0; node < relaxer->draft->occupancy.nodes.len; node++) {
         const struct berth *berth = draft_node(relaxer->draft, node);
-        if (!berth->open)
+        if (!berth->open || !is_in_scope(relaxer, berth->site))
             continue;
         const bool exists = node < problem->sites.existing,
                    stays = exists && !node_is_removable(problem, node);
@@ -190,15 +193,15 @@ static void add_plan(struct relaxer *relaxer)
     }
 }
 
-static struct relaxation relaxation_of(struct arena *arena, const struct draft *draft,
-                                       bool is_for_launches)
+struct relaxation relax(struct arena *arena, const struct draft *draft,
+                        const struct islands *islands, uint32_t island)
 {
     const struct problem *problem = draft->problem;
     struct relaxer relaxer = {.arena = arena,
                               .draft = draft,
                               .problem = problem,
-                              .first_node = is_for_launches ? problem->sites.existing : 0,
-                              .is_for_launches = is_for_launches,
+                              .islands = islands,
+                              .island = island,
                               .made = {.policy = problem->policy,
                                        .resources = problem->resources.len,
                                        .kind_of = NEW_ARRAY(arena, uint32_t, problem->classes.len)},
@@ -215,19 +218,15 @@ static struct relaxation relaxation_of(struct arena *arena, const struct draft *
     }
     EACH (machine, draft->context->market.machines)
         EACH (site, machine->sites)
-            add_bin(&relaxer, *site);
+            if (is_in_scope(&relaxer, *site))
+                add_bin(&relaxer, *site);
     add_plan(&relaxer);
     return relaxer.made;
 }
 
-struct relaxation relax(struct arena *arena, const struct draft *draft)
-{
-    return relaxation_of(arena, draft, false);
-}
-
 struct relaxation relax_launches(struct arena *arena, const struct draft *draft)
 {
-    return relaxation_of(arena, draft, true);
+    return relax(arena, draft, NULL, 0);
 }
 
 void relaxation_narrow(struct arena *arena, struct relaxation *relaxation, pattern_vec cover)

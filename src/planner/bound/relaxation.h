@@ -4,7 +4,7 @@
 #ifndef PLANNER_BOUND_RELAXATION_H
 #define PLANNER_BOUND_RELAXATION_H
 
-#include "planner/draft.h"
+#include "planner/bound/islands.h"
 
 /* Beyond these, only resources are told apart. */
 enum {
@@ -51,8 +51,9 @@ struct relaxation {
     pattern_vec plan; /* empty unless `is_detailed` */
 };
 
-/* Its pods are those that have a node in `draft`, and could be on another. */
-struct relaxation relax(struct arena *arena, const struct draft *draft);
+/* Its pods are those that `draft` has on the island, and that could be on another node. */
+struct relaxation relax(struct arena *arena, const struct draft *draft,
+                        const struct islands *islands, uint32_t island);
 
 /* Only the pods on launched nodes, and only offers of the pools that those should go to. Prices
  * include --node-fee. It proves nothing of the whole plan. */

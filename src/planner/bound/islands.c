@@ -1,0 +1,62 @@
+#include "planner/bound/islands.h"
+
+/* Any more are lumped together, which only weakens the bound. */
+enum {
+    MOST_ISLANDS = 128
+};
+
+/* `links` is by site: another of its island, itself at the root, or NONE while it is in none. */
+static uint32_t root_of(uint32_t *links, uint32_t site)
+{
+    if (links[site] == NONE)
+        links[site] = site;
+    while (links[site] != site)
+        site = links[site] = links[links[site]];
+    return site;
+}
+
+static void join(uint32_t *links, uint32_t a, uint32_t b)
+{
+    const uint32_t root = root_of(links, a);
+    links[root_of(links, b)] = root;
+}
+
+static void link_sites(struct arena *arena, const struct draft *draft, uint32_t *links)
+{
+    TABLE(uint32_t) anchors = {0}; /* by set of sites */
+    EACH (berth, draft->occupancy.nodes) {
+        EACH (entry, berth->entries) {
+            const struct pod_class *class = draft_class(draft, entry->class);
+            if (!class_is_cargo(class))
+                continue;
+            const uint32_t *anchor = TABLE_GET(anchors, class->sites);
+            if (anchor) {
+                join(links, *anchor, berth->site);
+                continue;
+            }
+            TABLE_PUT(arena, anchors, class->sites, berth->site);
+            join(links, berth->site, berth->site);
+            EACH_BIT (site, class->sites, draft->problem->sites.count)
+                join(links, berth->site, site);
+        }
+    }
+}
+
+struct islands find_islands(struct arena *arena, const struct draft *draft)
+{
+    const uint32_t sites = draft->problem->sites.count;
+    uint32_t *links = NEW_ARRAY(arena, uint32_t, sites),
+             *of_site = NEW_ARRAY(arena, uint32_t, sites);
+    uint32_t found = 0;
+    memset(links, 0xff, sites * sizeof *links);
+    link_sites(arena, draft, links);
+    for (uint32_t site = 0; site < sites; site++) {
+        if (links[site] == NONE)
+            continue;
+        const uint32_t root = root_of(links, site);
+        if (!of_site[root])
+            of_site[root] = 1 + found++ % MOST_ISLANDS;
+        of_site[site] = of_site[root];
+    }
+    return (struct islands){of_site, 1 + MIN(found, MOST_ISLANDS)};
+}
