@@ -3,6 +3,7 @@ project(stowage VERSION 0.1.0 LANGUAGES C CXX)
 
 option(STOWAGE_WERROR "Treat warnings as errors" OFF)
 option(STOWAGE_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(STOWAGE_RACES "Build with ThreadSanitizer" OFF)
 option(STOWAGE_FUZZ "Build the libFuzzer targets; needs clang and STOWAGE_SANITIZE" OFF)
 option(STOWAGE_LTO "Optimise across files when linking" ON)
 option(STOWAGE_TESTS "Build the tests" OFF)
@@ -36,6 +37,9 @@ if(STOWAGE_SANITIZE)
   add_compile_options(-O1 -fsanitize=address,undefined,float-cast-overflow
     -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
+elseif(STOWAGE_RACES)
+  add_compile_options(-O1 -g1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
 elseif(STOWAGE_LTO AND CMAKE_C_COMPILER_ID STREQUAL GNU)
   # Only the program pays for it: the tests link the ordinary code that the objects also hold.
   add_compile_options(-flto -ffat-lto-objects)

@@ -4,7 +4,7 @@ JOBS ?= $(shell nproc)
 TEST_JOBS ?= $(shell echo $$(($(JOBS) + 2)))
 VERDICTS ?= 20000
 
-.PHONY: all bench demo demo-live test conformance sanitize lint format setup clean
+.PHONY: all bench demo demo-live test conformance sanitize races lint format setup clean
 
 all:
 	@cmake -S . -B $(BUILD) -DCMAKE_RULE_MESSAGES=OFF --log-level=WARNING $(CMAKE_FLAGS)
@@ -42,6 +42,13 @@ conformance: setup
 
 sanitize:
 	@$(MAKE) --no-print-directory test BUILD=build-sanitize CMAKE_FLAGS="-DSTOWAGE_SANITIZE=ON $(CMAKE_FLAGS)"
+
+# ThreadSanitizer cannot map its memory where addresses are randomised widely, hence setarch.
+races: setup
+	@scripts/install-packages test
+	@$(MAKE) --no-print-directory all BUILD=build-races CMAKE_FLAGS="-DSTOWAGE_RACES=ON $(CMAKE_FLAGS)"
+	STOWAGE=build-races/stowage TSAN_OPTIONS=halt_on_error=1 $$(setarch -R true && echo setarch -R) \
+		python3 -B -m unittest discover -s tests/command -p test_threads.py
 
 .PHONY: fuzz
 fuzz: setup

@@ -14,6 +14,8 @@ import shapes
 import workloads
 from workloads import Object
 
+DEFAULT_PROGRAM = str(Path(__file__).parents[1] / "build/stowage")
+
 # The baseline is slow, and knows nothing of pools.
 BASELINE_SHAPES, BASELINE_PODS = ("web", "apart"), 20_000
 
@@ -30,12 +32,18 @@ def print_row(name: str, cells: Iterable[object]) -> None:
     print(f"{name:12}" + "".join(f"{cell:>11}" for cell in cells), flush=True)
 
 
+def stopwatch(command: list[str], output: Path) -> tuple[float, float]:
+    """Seconds and peak MiB."""
+    timed = [sys.executable, "-c", STOPWATCH, str(output), *command]
+    seconds, mebibytes = map(float, subprocess.check_output(timed).split())
+    return seconds, mebibytes
+
+
 def measure(command: list[str], name: str, items: list[Object], baseline: float | None) -> Object:
     with tempfile.TemporaryDirectory() as folder:
         cluster, output = Path(folder, "cluster.json"), Path(folder, "plan.json")
         cluster.write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": items}))
-        timed = [sys.executable, "-c", STOPWATCH, str(output), *command, "-f", str(cluster)]
-        seconds, mebibytes = map(float, subprocess.check_output(timed).split())
+        seconds, mebibytes = stopwatch([*command, "-f", str(cluster)], output)
         plan: Object = json.loads(output.read_text())
     summary = plan["summary"]
     cost, bound = summary["costAfter"], summary["lowerBound"]
@@ -56,7 +64,7 @@ def main() -> None:
     parser.add_argument("--pods", type=int, nargs="+", default=[1_500, 15_000])
     parser.add_argument("--shapes", nargs="+", choices=shapes.SHAPES, default=list(shapes.SHAPES))
     parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--stowage", default=str(Path(__file__).parents[1] / "build/stowage"))
+    parser.add_argument("--stowage", default=DEFAULT_PROGRAM)
     given, flags = parser.parse_known_args()
     command = [given.stowage, "plan", "-o", "json", *flags]
     catalog = subprocess.check_output([given.stowage, "catalog", "list", "-o", "json"])

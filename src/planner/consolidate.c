@@ -127,9 +127,10 @@ static void adjust_surcharge(struct search *search, double spent_before, double 
     const double allowed = (double)draft->problem->policy->max_evictions;
     const double due =
         0.98 * MIN(spent_before + (allowed - spent_before) * (0.1 + done / 0.85), allowed);
+    const double fading = evictions_are_capped(draft->problem) ? 0.992 : 0.985;
     const double surcharge = (double)search->surcharge;
     search->surcharge = (money)((double)draft->score.evictions < due
-                                    ? surcharge * 0.992
+                                    ? surcharge * fading
                                     : MIN(surcharge * 1.003 + 1000, MONEY_UNIT * 100));
     if (done > 0.93)
         search->surcharge = 0;
@@ -150,7 +151,7 @@ static bool try_at_random(struct search *search)
 {
     struct draft *draft = search->draft;
     struct repack move = repack_within(0);
-    const double launched_share = draft->score.launches ? 0.5 : 0;
+    const double launched_share = draft->score.launches ? 0.45 : 0;
     if (!(rng_chance(&draft->rng, launched_share) ? choose_around_launch(search, &move)
                                                   : choose_consolidation(search, &move)))
         return false;

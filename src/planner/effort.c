@@ -19,10 +19,11 @@ struct budget budget_for(const struct problem *problem)
     EACH (class, problem->classes)
         pods += class_is_placeable(class) ? (double)class->pods.len : 0;
     const double rationing = factor * SECOND * (pods <= FEW_PODS ? 0.15 : 0.02 + pods / 300e3);
+    /* The more pods there are, the less it is worth to seek long for room for one more. */
     return (struct budget){
         .breadth = levels[problem->policy->effort].breadth,
         .rationing = (uint64_t)rationing,
-        .fruitless = (uint64_t)(pods <= FEW_PODS ? rationing : rationing / 5),
+        .fruitless = (uint64_t)(rationing * MIN(MAX(500 / (pods + 1), 1.0 / 16), 1)),
         .improvement = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 120e3)),
         .consolidation = (uint64_t)(factor * SECOND * (0.35 + MIN(pods, 150e3) / 90e3)),
         .diving = problem->policy->effort == EFFORT_FAST

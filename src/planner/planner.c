@@ -115,7 +115,7 @@ void make_plan(const struct cluster *cluster, const struct policy *policy, struc
         PUSH(&problem.arena, batches, last);
     cast_pods(replay, batches);
     transcribe(replay, batches, arena, plan);
-    if (policy->proves_bound) {
+    if (policy->proves_bound && plan->cost_after) {
         progress_report(policy->progress, "proving the lower bound", -1);
         plan->lower_bound = lower_bound(replay, search.budget.proof);
     }

@@ -68,7 +68,7 @@ class Watch(threading.Thread):
     def stop(self):
         self._stopping = True
         while self.is_alive():
-            with contextlib.suppress(OSError, AttributeError):
+            with contextlib.suppress(OSError, AttributeError, TypeError):
                 socket.socket.shutdown(self._api.socket, socket.SHUT_RDWR)
             self.join(0.05)
         assert not self.failure, self.failure

@@ -151,6 +151,31 @@ class LowerBound(unittest.TestCase):
         cores = sum(0.2 + n / 1000 for n in range(400))
         self.assert_bound([k.pool(), *k.linear_types(), *pods], 0.05 * cores, "--effort=fast")
 
+    def test_pools_that_share_no_pod_are_priced_apart(self):
+        # One team needs 150 cores, and the other the memory of 150. Mixed, 210 would do.
+        items = k.linear_types()
+        for team, (cpu, memory) in {"a": (1, 1), "b": (0.25, 4)}.items():
+            items.append(k.pool(team, labels={"team": team}))
+            sizes = [(cpu + n / 1000, memory) for n in range(150)]
+            items += [
+                k.pod(f"{team}{n}-0", *size, nodeSelector={"team": team})
+                for n, size in enumerate(sizes)
+            ]
+        self.assertGreaterEqual(Plan(items).summary["lowerBound"], 300 * 0.05)
+
+    def test_many_large_pods_of_few_kinds_end_near_the_bound(self):
+        # Rounding the LP wastes at most a node for each kind, of some 2,000 nodes.
+        draw, items = random.Random(1), [k.pool()]
+        for number in range(12):
+            cpu, memory = draw.choice([32, 48, 64]), draw.choice([128, 192, 256])
+            price = round((0.03 * cpu + 0.004 * memory) * draw.uniform(0.9, 1.1), 3)
+            items.append(k.instance_type(f"t{number}", cpu, memory, price))
+        for number in range(20):
+            items += k.pods(f"job{number}", 300, draw.randint(5, 30), draw.randint(10, 120))
+        plan = Plan(items, refereed=False)
+        self.assertEqual(plan.unplaced, {})
+        self.assertLessEqual(plan.cost, plan.summary["lowerBound"] * 1.01)
+
     def test_fees_and_unplaced_pods_do_not_count(self):
         pods = [*k.pods("web", 4, 1), k.pod("huge-0", 99)]
         self.assert_bound([k.pool(), *k.linear_types(), *pods], 0.2, "--node-fee=3")

@@ -38,7 +38,7 @@ class Stopping(unittest.TestCase):
             file.write(as_list(cluster))
             file.flush()
             with subprocess.Popen(
-                [STOWAGE, "plan", "-o", "json", "--effort=best", "-f", file.name],
+                [STOWAGE, "plan", "-o", "json", "--effort=best", "--threads=1", "-f", file.name],
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
                 env=os.environ | NO_CLUSTER,
