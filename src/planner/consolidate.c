@@ -83,6 +83,21 @@ static bool sweep(struct search *search, enum sweep which, uint64_t work_limit)
     return any;
 }
 
+/* A large cluster has other nodes to drain, so it holds out for nearly the whole price, and leaves
+ * the rest for the surcharge to judge. */
+static money saving_to_ask(const struct draft *draft, uint32_t node)
+{
+    enum {
+        MANY_NODES = 500
+    };
+    const money price = site_cost(draft->problem, node);
+    return draft->problem->sites.existing < MANY_NODES
+               ? price / 5 * 4
+               : MAX(price / 100 * 97 -
+                         evictions_to_empty(draft, node) * draft->problem->policy->eviction_cost,
+                     1);
+}
+
 /* While the other nodes have room for a node's pods, emptying it saves its whole price. The best
  * use of few evictions is then a knapsack. */
 static void spend_on_whole_savings(struct search *search, uint64_t work_limit)
@@ -109,12 +124,9 @@ static void spend_on_whole_savings(struct search *search, uint64_t work_limit)
             PUSH(&arena, order,
                  (struct ranked){-items.at[i].value / (0.01 + items.at[i].weight), nodes.at[i]});
     SORT(order, ranked_compare);
-    /* A drain that needs more than a token launch is left to the surcharge to judge. */
     EACH (next, order)
         if (draft_has_time(draft, work_limit))
-            try_to_drain(search, next->id, true,
-                         site_cost(problem, next->id) / 100 * 97 -
-                             evictions_to_empty(draft, next->id) * problem->policy->eviction_cost);
+            try_to_drain(search, next->id, true, saving_to_ask(draft, next->id));
     arena_free(&arena);
 }
 

@@ -154,7 +154,8 @@ static bool is_worth_keeping(struct search *search, struct score before, double 
 bool dive(struct search *search)
 {
     enum {
-        LEAST_LAUNCHES = 8 /* repacking can rearrange fewer all at once */
+        LEAST_LAUNCHES = 8,    /* repacking can rearrange fewer all at once */
+        MOST_PODS_A_NODE = 16, /* beyond this, there are too many patterns to search in time */
     };
     struct draft *draft = search->draft;
     const struct score before = draft->score;
@@ -168,7 +169,10 @@ bool dive(struct search *search)
     diver.classes = NEW_ARRAY(&diver.arena, id_vec, kinds);
     diver.wanting = NEW_ARRAY(&diver.arena, int32_t, draft->problem->classes.len);
     bool is_kept = false;
-    if (kinds && diver.relaxation.is_detailed &&
+    double pods = 0;
+    EACH (kind, diver.relaxation.kinds)
+        pods += kind->pods;
+    if (kinds && diver.relaxation.is_detailed && pods <= MOST_PODS_A_NODE * before.launches &&
         cost > (1 + SMALL_GAP) * pooled_bound(&diver.arena, &diver.relaxation, diver.values)) {
         progress_report(draft->problem->policy->progress, "searching for cheaper nodes", -1);
         descend(&diver, &search->budget);
