@@ -50,11 +50,18 @@ if(STOWAGE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow -gline-tables-only)
 endif()
 
-# The price list becomes the initialiser of a C array.
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS data/aws-prices.csv)
-file(READ data/aws-prices.csv prices HEX)
-string(REGEX REPLACE "(..)" "0x\\1," prices "${prices}")
-file(CONFIGURE OUTPUT generated/aws_prices.inc CONTENT "${prices}0\n")
+# Makes a file the initialiser of a C array, which ends in a NUL.
+function(embed path name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
+  file(READ ${path} bytes HEX)
+  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "${bytes}0\n")
+endfunction()
+
+embed(data/aws-prices.csv aws_prices)
+foreach(shell bash zsh fish)
+  embed(packaging/completion/stowage.${shell} completion_${shell})
+endforeach()
 
 # One library a folder under src/, linked to the folders that it may use.
 function(layer name)
@@ -86,11 +93,14 @@ target_include_directories(stowage_model PRIVATE ${CMAKE_BINARY_DIR}/generated)
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_library(stowage_cli STATIC ${commands})
 target_link_libraries(stowage_cli PUBLIC stowage_controller stowage_discovery stowage_report)
+target_include_directories(stowage_cli PRIVATE ${CMAKE_BINARY_DIR}/generated)
 add_executable(stowage src/cli/programs/stowage.c)
 add_executable(stowage-discover src/cli/programs/stowage_discover.c)
 target_link_libraries(stowage PRIVATE stowage_cli)
 target_link_libraries(stowage-discover PRIVATE stowage_cli)
 target_link_options(stowage-discover PRIVATE LINKER:--as-needed)
+
+include(packaging/install.cmake)
 
 if(STOWAGE_TESTS)
   enable_testing()

@@ -11,6 +11,23 @@ enum exit_code command_webhook(struct page *out, int argc, char *const *argv);
 enum exit_code command_run(struct page *out, int argc, char *const *argv);
 enum exit_code command_catalog(struct page *out, int argc, char *const *argv);
 enum exit_code command_discover(struct page *out, int argc, char *const *argv);
+enum exit_code command_completion(struct page *out, int argc, char *const *argv);
+
+struct command {
+    const char *name;
+    enum exit_code (*run)(struct page *out, int argc, char *const *argv);
+    const char *summary;
+};
+typedef LIST(struct command) command_list;
+
+/* NULL if there is none. */
+static inline const struct command *command_named(command_list commands, const char *name)
+{
+    EACH (command, commands)
+        if (strcmp(command->name, name) == 0)
+            return command;
+    return NULL;
+}
 
 #define OUTPUT_CHOICES "text|wide|json|yaml"
 

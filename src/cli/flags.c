@@ -1,6 +1,7 @@
 #include "cli/flags.h"
 
 #include "base/timestamp.h"
+#include "cli/invocation.h"
 #include "model/amounts.h"
 
 void flags_add(struct command_line *line, const struct flag *flags, size_t count)
@@ -34,13 +35,6 @@ static bool add_to_set(const struct flag *flag, const char *given, struct error 
         *(uint32_t *)flag->value |= 1U << place;
     }
     return true;
-}
-
-/* Whether the word after a flag that may stand alone is meant as its value. */
-static bool names_member(const struct flag *flag, const char *word)
-{
-    struct str rest = str_of(word);
-    return place_among(flag->argument, ',', str_cut(&rest, ',')) != NONE;
 }
 
 static bool set_number(const struct flag *flag, struct str given, struct error *err)
@@ -96,9 +90,8 @@ bool flag_set(struct command_line *line, const struct flag *flag, const char *gi
     }
 }
 
-/* Finds the flag that `word` names. `attached` gets the value within the word, or NULL. */
-static const struct flag *find_flag(const struct command_line *line, const char *word,
-                                    const char **attached)
+const struct flag *flag_find(const struct command_line *line, const char *word,
+                             const char **attached)
 {
     const bool is_long = word[1] == '-';
     const struct str name = {word + 2, is_long ? strcspn(word + 2, "=") : 0};
@@ -108,6 +101,31 @@ static const struct flag *find_flag(const struct command_line *line, const char 
         if (is_long ? str_is(name, flag->name) : flag->letter == word[1])
             return flag;
     return NULL;
+}
+
+bool flag_takes_next(const struct flag *flag, const char *next)
+{
+    struct str rest = str_of(next);
+    return flag->type == FLAG_SET ? place_among(flag->argument, ',', str_cut(&rest, ',')) != NONE
+                                  : flag->type != FLAG_SWITCH;
+}
+
+/* Those who come from kubectl type its flags by habit. */
+static const char *advice_for(const char *word)
+{
+    const struct str name = {word, word[1] == '-' ? strcspn(word, "=") : 2};
+    if (str_among(name, "-n --namespace -A --all-namespaces"))
+        return "every namespace is read, as they share the nodes, and a pod is named "
+               "pod/NAMESPACE/NAME";
+    if (str_among(name, "-R --recursive"))
+        return "-f always reads a folder with its subfolders";
+    if (str_among(name, "-k --kustomize"))
+        return "pipe the output of kubectl kustomize to -f -";
+    if (str_among(name, "-s --server --cluster --user --token --as --as-group --as-uid "
+                        "--certificate-authority --client-certificate --client-key "
+                        "--insecure-skip-tls-verify --tls-server-name"))
+        return "set it in a kubeconfig, and choose that with --kubeconfig or --context";
+    return "see --help";
 }
 
 bool flags_parse(struct command_line *line, int argc, char *const *argv, struct error *err)
@@ -122,10 +140,11 @@ bool flags_parse(struct command_line *line, int argc, char *const *argv, struct 
             line->wants_help = true;
             return true;
         }
-        const struct flag *flag = find_flag(line, word, &given);
+        const struct flag *flag = flag_find(line, word, &given);
         if (!flag)
-            return error_set(err, "unknown flag %.80s: see --help", word);
-        if (!given && flag->type == FLAG_SET && (i + 1 == argc || !names_member(flag, argv[i + 1])))
+            return error_set(err, "unknown flag %.80s: %s", word, advice_for(word));
+        if (!given && flag->type == FLAG_SET &&
+            (i + 1 == argc || !flag_takes_next(flag, argv[i + 1])))
             given = flag->argument;
         if (!given && flag->type != FLAG_SWITCH && i + 1 == argc)
             return error_set(err, "--%s needs a value: %s", flag->name, flag->argument);
@@ -142,8 +161,9 @@ bool flags_help_if_asked(struct page *page, const struct command_line *line, con
 {
     if (!line->wants_help)
         return false;
-    fputs(usage, page->out);
-    page_line(page, TONE_HEADING, "Flags:");
+    print_usage(page->out, usage);
+    if (line->flags.len)
+        page_line(page, TONE_HEADING, "Flags:");
     EACH (flag, line->flags) {
         const char *letter = flag->letter ? arena_format(&page->arena, "-%c, ", flag->letter) : "";
         page_line(page, TONE_PLAIN, "  %s--%s%s%s", letter, flag->name, flag->argument ? " " : "",

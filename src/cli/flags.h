@@ -47,6 +47,14 @@ MUST_USE bool flags_parse(struct command_line *line, int argc, char *const *argv
 MUST_USE bool flag_set(struct command_line *line, const struct flag *flag, const char *given,
                        struct error *err);
 
+/* The flag that `word` names, or NULL. `word` is a dash and more. `attached` gets the value within
+ * the word, or NULL. */
+const struct flag *flag_find(const struct command_line *line, const char *word,
+                             const char **attached);
+
+/* Whether `next` is the value of a flag that has none attached. */
+bool flag_takes_next(const struct flag *flag, const char *next);
+
 static inline bool flag_was_given(const struct command_line *line, const struct flag *flag)
 {
     return ids_contain(line->given.at, line->given.len, (uint32_t)(flag - line->flags.at));

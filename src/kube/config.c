@@ -267,3 +267,17 @@ bool kube_config_load(struct arena *arena, struct kube_choice choice, struct kub
                : error_set(err,
                            "found no kubeconfig: set KUBECONFIG, or name one with --kubeconfig");
 }
+
+bool kube_config_contexts(struct arena *arena, const char *path, context_vec *names,
+                          struct error *err)
+{
+    struct finder finder = {.arena = arena, .err = err};
+    if (!add_files(&finder, path))
+        return false;
+    EACH (file, finder.files) {
+        const value_list contexts = value_items(value_get(&file->root, "contexts"));
+        EACH (context, contexts)
+            PUSH(arena, *names, str_at(context, "name"));
+    }
+    return true;
+}

@@ -43,4 +43,9 @@ struct kube_choice {
 MUST_USE bool kube_config_load(struct arena *arena, struct kube_choice choice,
                                struct kube_config *config, struct error *err);
 
+/* Adds the contexts of the same files to `names`. Reaches no server and runs no plugin. */
+typedef VEC(struct str) context_vec;
+MUST_USE bool kube_config_contexts(struct arena *arena, const char *path, context_vec *names,
+                                   struct error *err);
+
 #endif

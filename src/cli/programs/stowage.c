@@ -1,10 +1,9 @@
 #include "cli/commands.h"
+#include "cli/invocation.h"
+#include "cli/manual.h"
+#include "cli/suggest.h"
 
-static const struct command {
-    const char *name;
-    enum exit_code (*run)(struct page *out, int argc, char *const *argv);
-    const char *summary;
-} commands[] = {
+static const struct command table[] = {
     {"plan", command_plan, "Print what to launch, place, move and remove; changes nothing"},
     {"explain", command_explain,
      "Tell why a pod is pending or a node stays, and what would change that"},
@@ -13,51 +12,83 @@ static const struct command {
     {"run", command_run, "Schedule pods, launch nodes and consolidate on a live cluster"},
     {"catalog", command_catalog, "List instance types and prices"},
     {"discover", command_discover, "Read this machine's features, or publish them for its node"},
+    {"completion", command_completion, "Print the completion script for bash, zsh or fish"},
 };
+static const command_list commands = {table, ARRAY_LEN(table)};
 
 static void print_help(FILE *out)
 {
-    fputs("Stowage decides where Kubernetes pods run, and which machines exist to run them.\n\n"
-          "Usage: stowage COMMAND [flags]\n\nCommands:\n",
-          out);
-    for (size_t i = 0; i < ARRAY_LEN(commands); i++)
-        fprintf(out, "  %-9s %s\n", commands[i].name, commands[i].summary);
-    fputs(
-        "\nExamples:\n"
-        "  stowage plan\n"
-        "  stowage plan -f nodepool.yaml -f deployments/\n"
-        "  stowage catalog list 'm7i.*'\n\n"
-        "\"stowage COMMAND --help\" describes a command, and \"stowage --version\" the release.\n",
-        out);
+    print_usage(out,
+                "Stowage decides where Kubernetes pods run, and which machines exist to run them.\n"
+                "\nUsage: stowage COMMAND [flags]\n\nCommands:\n");
+    EACH (command, commands)
+        fprintf(out, "  %-11s %s\n", command->name, command->summary);
+    print_usage(out, "\nExamples:\n"
+                     "  stowage plan\n"
+                     "  stowage plan -f nodepool.yaml -f deployments/\n"
+                     "  stowage catalog list 'm7i.*'\n\n");
+    fprintf(out, "\"%s COMMAND --help\" describes a command, and \"%s --version\" the release.\n",
+            invoked_as(), invoked_as());
 }
 
-static enum exit_code dispatch(struct page *out, int argc, char *const *argv)
+static word_vec words_from(word_vec words, size_t first)
+{
+    return (word_vec){words.at + first, words.len - first, 0};
+}
+
+static enum exit_code run(struct page *out, const struct command *command, word_vec words)
+{
+    return command->run(out, (int)words.len - 1, (char *const *)words.at + 1);
+}
+
+static enum exit_code help(struct page *out, word_vec topic)
+{
+    const struct command *command = topic.len ? command_named(commands, topic.at[0]) : NULL;
+    if (!command) {
+        print_help(stdout);
+        return EXIT_DONE;
+    }
+    /* A flag could take --help for its value, and the command would then run. */
+    topic.len = MIN(topic.len, topic.len > 1 && topic.at[1][0] != '-' ? 2U : 1U);
+    PUSH(&out->arena, topic, "--help");
+    return run(out, command, topic);
+}
+
+static enum exit_code dispatch(struct page *out, word_vec words)
 {
     struct error err;
-    if (argc < 2) {
+    if (invoked_to_complete())
+        return suggest(out, commands, words);
+    words = command_first(&out->arena, words);
+    if (!words.len) {
         print_help(stderr);
         return EXIT_BAD_INPUT;
     }
-    const bool wants_help = str_among(str_of(argv[1]), "help --help -h");
-    for (size_t i = 0; i < ARRAY_LEN(commands); i++) {
-        if (strcmp(argv[1], commands[i].name) == 0)
-            return commands[i].run(out, argc - 2, argv + 2);
-        if (wants_help && argc > 2 && strcmp(argv[2], commands[i].name) == 0)
-            return commands[i].run(out, 1, (char *const[]){"--help"});
-    }
-    if (wants_help) {
-        print_help(stdout);
-    } else if (str_among(str_of(argv[1]), "version --version")) {
+    const struct str name = str_of(words.at[0]);
+    const struct command *command = command_named(commands, name.at);
+    if (command)
+        return run(out, command, words);
+    if (str_among(name, "help --help -h"))
+        return help(out, words_from(words, 1));
+    if (str_among(name, "version --version")) {
         puts("stowage " STOWAGE_VERSION);
-    } else {
-        error_set(&err, "unknown command \"%.80s\": see stowage --help", argv[1]);
-        return refuse(&err);
+        return EXIT_DONE;
     }
-    return EXIT_DONE;
+    /* These two are for the completion scripts and the build, so the help leaves them out. */
+    if (str_is(name, "__complete"))
+        return suggest(out, commands, words_from(words, 1));
+    if (str_is(name, "__manual"))
+        return print_manual(out, commands, words_from(words, 1));
+    if (name.at[0] == '-')
+        error_set(&err, "expected a command before %.80s: see %s --help", name.at, invoked_as());
+    else
+        error_set(&err, "unknown command \"%.80s\": see %s --help", name.at, invoked_as());
+    return refuse(&err);
 }
 
 int main(int argc, char **argv)
 {
     struct page out = page_for(stdout);
-    return (int)finish(&out, dispatch(&out, argc, argv));
+    const word_vec words = {(const char **)argv + 1, (size_t)MAX(argc, 1) - 1, 0};
+    return (int)finish(&out, dispatch(&out, words));
 }
