@@ -3,6 +3,7 @@ JOBS ?= $(shell nproc)
 # The tests of a live cluster mostly wait.
 TEST_JOBS ?= $(shell echo $$(($(JOBS) + 2)))
 VERDICTS ?= 20000
+PREFIX ?= /usr/local
 
 .PHONY: all bench demo demo-live test conformance sanitize races lint format setup clean
 
@@ -12,6 +13,27 @@ all:
 
 setup:
 	@scripts/install-packages build
+
+.PHONY: built install uninstall deb reference
+built: setup
+	@$(MAKE) --no-print-directory all
+
+# Paths reach the recipes through the environment, so no shell reads them as code. Not every shell
+# expands the ~ in PREFIX=~/.local.
+install uninstall: export STOWAGE_PREFIX := $(if $(filter ~/%,$(PREFIX)),$(PREFIX:~/%=$(HOME)/%),$(PREFIX))
+
+install: built
+	@cmake --install $(BUILD) --prefix "$${STOWAGE_PREFIX:?}"
+
+uninstall:
+	@packaging/uninstall "$$DESTDIR$${STOWAGE_PREFIX:?}"
+
+deb: built
+	@scripts/install-packages deb
+	@packaging/build-deb $(BUILD) $(BUILD)
+
+reference: built
+	@scripts/update-reference $(BUILD)/stowage
 
 demo: setup
 	@$(MAKE) --no-print-directory all
