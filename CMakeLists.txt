@@ -50,17 +50,25 @@ if(STOWAGE_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link -fno-sanitize=pointer-overflow -gline-tables-only)
 endif()
 
-# Makes a file the initialiser of a C array, which ends in a NUL.
-function(embed path name)
-  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${path})
-  file(READ ${path} bytes HEX)
-  string(REGEX REPLACE "(..)" "0x\\1," bytes "${bytes}")
-  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "${bytes}0\n")
+# Makes generated/NAME.inc, the initialiser of a C string that holds the files one after another.
+function(embed name)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${ARGN})
+  foreach(path ${ARGN})
+    file(READ ${path} bytes HEX)
+    string(APPEND all "${bytes}")
+  endforeach()
+  string(REGEX REPLACE "(..)" "0x\\1," all "${all}")
+  file(CONFIGURE OUTPUT generated/${name}.inc CONTENT "${all}0\n")
 endfunction()
 
-embed(data/aws-prices.csv aws_prices)
+embed(aws_prices data/aws-prices.csv)
+set(html src/report/html)
+embed(report_style ${html}/style.css)
+embed(report_body ${html}/body.html)
+embed(report_script ${html}/data.js ${html}/elements.js ${html}/search.js ${html}/fleet.js
+  ${html}/details.js ${html}/tables.js ${html}/main.js)
 foreach(shell bash zsh fish)
-  embed(packaging/completion/stowage.${shell} completion_${shell})
+  embed(completion_${shell} packaging/completion/stowage.${shell})
 endforeach()
 
 # One library a folder under src/, linked to the folders that it may use.
@@ -89,6 +97,7 @@ target_link_libraries(stowage_features PRIVATE ${RE2_LINK_LIBRARIES})
 target_link_libraries(stowage_doc PRIVATE simdjson::simdjson PkgConfig::YAML ZLIB::ZLIB)
 target_link_libraries(stowage_planner PRIVATE PkgConfig::CLP)
 target_include_directories(stowage_model PRIVATE ${CMAKE_BINARY_DIR}/generated)
+target_include_directories(stowage_report PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_library(stowage_cli STATIC ${commands})

@@ -85,7 +85,7 @@ lint: setup
 	@scripts/lint
 
 format:
-	find src tests \( -name '*.[ch]' -o -name '*.cpp' \) -exec clang-format -i {} +
+	find src tests \( -name '*.[ch]' -o -name '*.cpp' -o -name '*.js' \) -exec clang-format -i {} +
 
 clean:
 	rm -rf build build-*

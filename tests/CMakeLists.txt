@@ -18,7 +18,8 @@ file(GLOB command_tests CONFIGURE_DEPENDS command/test_*.py)
 foreach(source ${command_tests})
   get_filename_component(name ${source} NAME_WE)
   add_test(NAME command/${name} COMMAND Python3::Interpreter -B ${source})
-  set_tests_properties(command/${name} PROPERTIES ENVIRONMENT STOWAGE=$<TARGET_FILE:stowage>)
+  set_tests_properties(command/${name} PROPERTIES ENVIRONMENT STOWAGE=$<TARGET_FILE:stowage>
+                       SKIP_RETURN_CODE 77)
 endforeach()
 
 file(GLOB cluster_tests CONFIGURE_DEPENDS cluster/test_*.py)

@@ -1,6 +1,9 @@
 #include "cli/commands.h"
 #include "cli/planning.h"
+#include "report/checks.h"
+#include "report/html/plan_html.h"
 #include "report/plan_data.h"
+#include "report/plan_markdown.h"
 #include "report/plan_text.h"
 
 static const char usage[] =
@@ -20,42 +23,90 @@ static const char usage[] =
     "  # What would an EKS, GKE or AKS cluster save, with at most 100 evictions?\n"
     "  stowage plan -f cluster.json --infer-pools --max-evictions 100\n"
     "\n"
+    "  # A report to hand on, and a check for a pull request\n"
+    "  stowage plan -o html > report.html\n"
+    "  stowage plan -f deploy/ -o markdown --fail-on unplaced --max-cost 12.50\n"
+    "\n"
     "  # What if the shop had 200 web pods?\n"
     "  stowage plan -f cluster.json --scale deploy/shop/web=200\n"
     "\n";
 
-static bool plan(struct page *out, struct planning *planning, enum output output, struct error *err)
+/* The first are those of `enum output`. */
+enum view {
+    VIEW_TEXT,
+    VIEW_WIDE,
+    VIEW_JSON,
+    VIEW_YAML,
+    VIEW_HTML,
+    VIEW_MARKDOWN,
+};
+
+static void show(struct page *out, const struct planning *planning, enum view view,
+                 note_vec failures)
 {
-    if (planning->line.operands.len)
-        return error_set(err, "unexpected argument \"%.200s\": each file needs its own -f",
-                         planning->line.operands.at[0]);
-    if (!planning_read(planning, err))
-        return false;
-    planning->policy.proves_bound = true;
-    planning_plan(planning, output != OUTPUT_TEXT);
-    if (output == OUTPUT_TEXT || output == OUTPUT_WIDE)
-        print_plan(out, &planning->cluster, &planning->plan, output == OUTPUT_WIDE);
+    const struct cluster *cluster = &planning->cluster;
+    const struct plan *plan = &planning->plan;
+    if (view == VIEW_TEXT || view == VIEW_WIDE)
+        print_plan(out, cluster, plan, view == VIEW_WIDE);
+    else if (view == VIEW_HTML)
+        write_plan_html(out->out,
+                        &(struct html_subject){cluster, plan, planning->resolve.unit_prices,
+                                               planning->policy.now, failures});
+    else if (view == VIEW_MARKDOWN)
+        write_plan_markdown(out->out, cluster, plan, failures);
     else
         write_plan(&(struct writer){.out = out->out,
-                                    .format = output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
-                   &planning->cluster, &planning->plan);
-    return true;
+                                    .format = view == VIEW_JSON ? WRITE_JSON : WRITE_YAML},
+                   cluster, plan);
+}
+
+static enum exit_code plan(struct page *out, struct planning *planning, enum view view,
+                           struct checks checks)
+{
+    struct error err;
+    if (planning->line.operands.len) {
+        error_set(&err, "unexpected argument \"%.200s\": each file needs its own -f",
+                  planning->line.operands.at[0]);
+        return refuse(&err);
+    }
+    if (!planning_read(planning, &err))
+        return refuse(&err);
+    planning->policy.proves_bound = true;
+    planning_plan(planning, view != VIEW_TEXT);
+    const note_vec failures =
+        failed_checks(&planning->arena, &planning->cluster, &planning->plan, checks);
+    show(out, planning, view, failures);
+    fflush(out->out);
+    struct page errors = page_for(stderr);
+    EACH (failure, failures)
+        page_line(&errors, TONE_BAD, "stowage: %s", *failure);
+    arena_free(&errors.arena);
+    return failures.len ? EXIT_CHECK_FAILED : EXIT_DONE;
 }
 
 enum exit_code command_plan(struct page *out, int argc, char *const *argv)
 {
     struct planning planning;
     struct error err;
-    enum output output = OUTPUT_TEXT;
-    const struct flag flag = {
-        "output",       'o',
-        FLAG_CHOICE,    &output,
-        OUTPUT_CHOICES, "A summary (the default), every step, or the plan as data."};
+    enum view view = VIEW_TEXT;
+    struct checks checks = {.max_cost = NO_MAX_COST};
+    enum exit_code code = EXIT_DONE;
+    const struct flag flags[] = {
+        {"output", 'o', FLAG_CHOICE, &view, OUTPUT_CHOICES "|html|markdown",
+         "A summary (the default), every step, the plan as data, a report in one file, or a "
+         "summary for a pull request."},
+        {"fail-on", 0, FLAG_SET, &checks.fail_on, FAIL_ON_CHOICES,
+         "Exit with 3 if pods fit nowhere, or if the plan has warnings. Alone, it means both."},
+        {"max-cost", 0, FLAG_PRICE, &checks.max_cost, "PRICE",
+         "Exit with 3 if the cluster costs more than this an hour after the plan, or if a pool has "
+         "a node with no known price."},
+    };
     planning_init(&planning);
-    flags_add(&planning.line, &flag, 1);
-    const bool ok =
-        flags_parse(&planning.line, argc, argv, &err) &&
-        (flags_help_if_asked(out, &planning.line, usage) || plan(out, &planning, output, &err));
+    flags_add(&planning.line, flags, ARRAY_LEN(flags));
+    if (!flags_parse(&planning.line, argc, argv, &err))
+        code = refuse(&err);
+    else if (!flags_help_if_asked(out, &planning.line, usage))
+        code = plan(out, &planning, view, checks);
     planning_free(&planning);
-    return ok ? EXIT_DONE : refuse(&err);
+    return code;
 }

@@ -10,6 +10,7 @@ enum exit_code {
     EXIT_DONE = 0,
     EXIT_FAULT = 1, /* of the system, such as a full disk */
     EXIT_BAD_INPUT = 2,
+    EXIT_CHECK_FAILED = 3, /* a plan was printed, and is not what --fail-on or --max-cost ask */
 };
 
 /* In colour only on a terminal, and not under NO_COLOR. Free its arena after use. */

@@ -6,18 +6,20 @@
 #include "doc/yaml_scalar.h"
 
 /* A JSON string, which is also a YAML one. */
-static void put_quoted(FILE *out, struct str rest)
+static void put_quoted(const struct writer *writer, struct str rest)
 {
+    FILE *out = writer->out;
+    const char barred = writer->is_in_html ? '<' : '"';
     const char *run = rest.at;
     putc_unlocked('"', out);
     while (rest.len) {
         const char *start = rest.at;
-        if (*start >= ' ' && *start <= '~' && *start != '"' && *start != '\\') {
+        if (*start >= ' ' && *start <= '~' && *start != '"' && *start != '\\' && *start != barred) {
             rest = (struct str){start + 1, rest.len - 1};
             continue;
         }
         const uint32_t code = utf8_take(&rest);
-        if (!utf8_needs_escape(code))
+        if (!utf8_needs_escape(code) && code != (uint32_t)barred)
             continue;
         fwrite_unlocked(run, 1, (size_t)(start - run), out);
         if (code == '"' || code == '\\')
@@ -44,7 +46,7 @@ static void put_string(const struct writer *writer, const char *chars)
     if (writer->format == WRITE_YAML && is_plain_word(s))
         fputs_unlocked(chars, writer->out);
     else
-        put_quoted(writer->out, s);
+        put_quoted(writer, s);
 }
 
 static bool is_block_yaml(const struct writer *writer, const struct writer_level *level)

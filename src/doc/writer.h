@@ -19,6 +19,7 @@ enum {
 struct writer {
     FILE *out;
     enum writer_format format;
+    bool is_in_html; /* escapes "<" too, so that no string can end a script element */
     int depth;
     struct writer_level {
         bool is_list;

@@ -38,7 +38,8 @@ struct plan_node {
     const struct pool *pool;
     const struct instance_type *type;
     const struct offering *offering;
-    label_list labels; /* left to the plan by the pool */
+    label_list labels;                /* left to the plan by the pool */
+    LIST(const struct pod *) daemons; /* the templates of the DaemonSets that run on it */
 };
 
 struct step {

@@ -52,6 +52,9 @@ static const struct node_update *dedicate_launch(const struct scribe *scribe,
 static void add_launch(struct scribe *scribe, const struct deed *deed, struct action *action)
 {
     const struct offer *offer = site_offer(&scribe->problem->sites, deed->subject);
+    VEC(const struct pod *) daemons = {0};
+    EACH (class, site_shell(scribe->problem, deed->subject)->daemons)
+        PUSH(scribe->arena, daemons, draft_class(scribe->replay, *class)->sample);
     const struct plan_node launched = {
         .name = unused_name(scribe, offer->pool),
         .price = offer->offering->price,
@@ -63,6 +66,7 @@ static void add_launch(struct scribe *scribe, const struct deed *deed, struct ac
         .labels = {arena_copy(scribe->arena, offer->chosen.at,
                               offer->chosen.len * sizeof *offer->chosen.at),
                    offer->chosen.len},
+        .daemons = {daemons.at, daemons.len},
         .alternatives = list_alternatives(scribe->replay, deed->node, scribe->arena),
     };
     scribe->plan_node[deed->node] = (uint32_t)scribe->plan->nodes.len;

@@ -1,4 +1,4 @@
-/* Sums over a plan's nodes that more than one view shows. */
+/* Sums over a plan's nodes and pods that more than one view shows. */
 #ifndef REPORT_DIGEST_H
 #define REPORT_DIGEST_H
 
@@ -21,6 +21,43 @@ share_vec rank_blockers(struct arena *arena, const struct cluster *cluster,
 /* The removed nodes by pool or node group, dearest first. */
 share_vec rank_removals(struct arena *arena, const struct cluster *cluster,
                         const struct plan *plan);
+
+struct launch_group {
+    const struct plan_node *first;
+    uint64_t nodes;
+    uint64_t pods;
+    money cost;
+    bool estimated;
+    id_vec zones;
+};
+
+typedef LIST(struct launch_group) launch_group_list;
+
+/* By pool, type and capacity type, dearest first. */
+launch_group_list group_launches(struct arena *arena, const struct plan *plan);
+
+/* The pods of one workload that have one message. */
+struct pod_group {
+    const char *title;
+    const char *message;
+    uint64_t pods;
+    size_t order;
+};
+
+typedef VEC(struct pod_group) pod_group_vec;
+
+/* Each is largest first. */
+pod_group_vec group_unplaced(struct arena *arena, const struct cluster *cluster,
+                             const struct plan *plan);
+pod_group_vec group_unmet(struct arena *arena, const struct cluster *cluster,
+                          const struct plan *plan);
+
+/* "Deployment shop/web" */
+const char *workload_title(struct arena *arena, const struct cluster *cluster,
+                           const struct pod *pod);
+
+/* Nodes that have expired or drifted, and that are removed or that stay. */
+size_t count_stale(const struct plan *plan, bool removed);
 
 /* "Empty", "Underutilized", "Expired" or "Drifted". */
 const char *removal_reason(const struct plan_node *node);

@@ -77,6 +77,23 @@ note_vec price_notes(struct arena *arena, const struct cluster *cluster, const s
     return notes;
 }
 
+note_vec reader_notes(struct arena *arena, const struct cluster *cluster, const struct plan *plan,
+                      size_t most_kinds)
+{
+    const size_t kinds = MIN(most_kinds, cluster->skipped.len);
+    note_vec notes = price_notes(arena, cluster, plan);
+    struct text skipped = {.arena = arena};
+    for (size_t i = 0; i < kinds; i++)
+        text_format(&skipped, "%s%s %s",
+                    i ? ", " : "Skipped: ", format_count(arena, cluster->skipped.at[i].count),
+                    name_of(cluster, cluster->skipped.at[i].kind));
+    if (kinds < cluster->skipped.len)
+        text_format(&skipped, " and %zu other kinds", cluster->skipped.len - kinds);
+    if (skipped.len)
+        PUSH(arena, notes, arena_format(arena, "%s.", skipped.at));
+    return notes;
+}
+
 const char *notice_format(struct arena *arena, const struct notice *notice)
 {
     if (!notice->first[0])

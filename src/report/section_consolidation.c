@@ -1,10 +1,6 @@
 #include "report/digest.h"
+#include "report/phrases.h"
 #include "report/sections.h"
-
-static const char *monthly(const struct text_view *view, money price)
-{
-    return format_dollars(view->arena, money_units(price) * HOURS_A_MONTH);
-}
 
 void print_removals(const struct text_view *view)
 {
@@ -38,39 +34,11 @@ void print_removals(const struct text_view *view)
 
 void print_saving(const struct text_view *view)
 {
-    const struct plan *plan = view->plan;
-    struct text text = {.arena = view->arena};
-    size_t actions = 0, stale = 0, overdue = 0;
-    EACH (action, plan->actions)
-        actions += action->evictions || action->removals;
-    EACH (node, plan->nodes)
-        *(node->removed ? &stale : &overdue) += node->staleness != STALE_NOT;
-    if (plan->saving > 0) {
-        text_format(&text, "Saves %s a month with %s, in %s.", monthly(view, plan->saving),
-                    format_many(view->arena, plan->evictions, "eviction"),
-                    format_many(view->arena, actions, "action"));
-        if (plan->saving_needing_scheduler > 0)
-            text_format(&text, " %s of that needs Stowage to be the pods' scheduler.",
-                        plan->saving_needing_scheduler == plan->saving
-                            ? "All"
-                            : monthly(view, plan->saving_needing_scheduler));
-        else
-            text_add(&text, STR(" None of that needs Stowage to be the pods' scheduler."));
-    }
-    if (stale) {
-        text_separate(&text, " ");
-        text_format(&text, "Replaces %s that expired or drifted.",
-                    format_many(view->arena, stale, "node"));
-    }
-    if (overdue) {
-        text_separate(&text, " ");
-        text_format(&text, "Leaves %s that expired or drifted: -o wide says why.",
-                    format_many(view->arena, overdue, "node"));
-    }
-    if (!text.len)
+    const char *saving = phrase_saving(view->arena, view->plan);
+    if (!saving[0])
         return;
     page_blank(view->page);
-    page_wrap(view->page, overdue ? TONE_PLAIN : TONE_GOOD, 0, text.at);
+    page_wrap(view->page, count_stale(view->plan, false) ? TONE_PLAIN : TONE_GOOD, 0, saving);
 }
 
 void print_blockers(const struct text_view *view)
@@ -87,7 +55,7 @@ void print_blockers(const struct text_view *view)
     for (size_t i = 0; i < shown; i++)
         page_line(view->page, TONE_PLAIN, "  %s keeps %s, %s a month", blockers.at[i].name,
                   format_many(view->arena, blockers.at[i].nodes, "node"),
-                  monthly(view, blockers.at[i].cost));
+                  format_monthly(view->arena, blockers.at[i].cost));
     if (shown < blockers.len)
         page_line(view->page, TONE_PLAIN, "  and %zu more, which -o wide lists",
                   blockers.len - shown);

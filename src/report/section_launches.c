@@ -1,23 +1,9 @@
+#include "report/digest.h"
 #include "report/sections.h"
 
 enum {
     MOST_ROWS = 5
 };
-
-struct launch_group {
-    const struct plan_node *first;
-    uint64_t nodes;
-    uint64_t pods;
-    money cost;
-    bool estimated;
-    id_vec zones;
-};
-
-static int compare_groups(const void *left, const void *right)
-{
-    const struct launch_group *a = left, *b = right;
-    return a->cost != b->cost ? COMPARE(b->cost, a->cost) : COMPARE(a->first, b->first);
-}
 
 static void add_row(const struct text_view *view, struct grid *grid,
                     const struct launch_group *group)
@@ -37,22 +23,9 @@ static void add_row(const struct text_view *view, struct grid *grid,
 void print_launches(const struct text_view *view)
 {
     struct arena *arena = view->arena;
-    TABLE(struct launch_group) groups = {0};
-    for (size_t i = view->plan->nodes_before; i < view->plan->nodes.len; i++) {
-        const struct plan_node *node = &view->plan->nodes.at[i];
-        const sym key[] = {node->pool->name, node->type->name, node->offering->capacity_type};
-        if (!TABLE_GET(groups, key))
-            TABLE_PUT(arena, groups, key, (struct launch_group){.first = node});
-        struct launch_group *group = TABLE_GET(groups, key);
-        group->nodes++;
-        group->pods += node->pods;
-        group->cost += node->price;
-        group->estimated |= node->estimated;
-        ids_add(arena, &group->zones, node->offering->zone);
-    }
+    const launch_group_list groups = group_launches(arena, view->plan);
     if (!groups.len)
         return;
-    SORT(groups, compare_groups);
 
     const size_t shown = rows_shown(view, groups.len, MOST_ROWS);
     struct grid grid = {.page = view->page, .layout = "rllllrr"};

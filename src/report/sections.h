@@ -36,9 +36,6 @@ void print_step(const struct text_view *view, const struct step *step);
 /* The node's holds; unless `pod` is NONE, only that pod's. */
 void print_holds(const struct text_view *view, uint32_t node, uint32_t pod);
 
-/* "Deployment shop/web" */
-const char *workload_title(const struct text_view *view, const struct pod *pod);
-
 void print_intruders(const struct text_view *view);
 const char *describe_update(const struct text_view *view, const struct node_update *update);
 const char *describe_grants(const struct text_view *view, const struct pod *pod);

@@ -1,3 +1,4 @@
+#include "report/digest.h"
 #include "report/sections.h"
 #include "report/story.h"
 
@@ -82,7 +83,8 @@ static void print_unplaced_story(const struct text_view *view, const char *messa
 static void print_facts(const struct text_view *view, const struct pod *pod)
 {
     struct text text = {.arena = view->arena};
-    text_format(&text, "%s, priority %d", workload_title(view, pod), pod->priority);
+    text_format(&text, "%s, priority %d", workload_title(view->arena, view->cluster, pod),
+                pod->priority);
     EACH (amount, pod->spec->requests)
         if (amount->resource != SYM_PODS)
             text_format(&text, ", %s %s",

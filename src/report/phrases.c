@@ -1,0 +1,99 @@
+#include "report/phrases.h"
+
+#include <math.h>
+
+#include "report/digest.h"
+#include "report/page.h"
+
+const char *format_monthly(struct arena *arena, money price)
+{
+    return format_dollars(arena, money_units(price) * HOURS_A_MONTH);
+}
+
+static void add_clause(struct text *text, const char *verb, uint64_t count, const char *noun)
+{
+    if (!count)
+        return;
+    text_separate(text, ", ");
+    text_format(text, "%s %s", verb, format_many(text->arena, count, noun));
+}
+
+const char *phrase_deeds(struct arena *arena, const struct cluster *cluster,
+                         const struct plan *plan)
+{
+    struct text deeds = {.arena = arena};
+    uint32_t preempted = 0;
+    EACH (step, plan->steps)
+        preempted += step->op == STEP_PREEMPT;
+    add_clause(&deeds, "update", cluster->updates.len, "node");
+    add_clause(&deeds, "launch", plan->nodes.len - plan->nodes_before, "node");
+    add_clause(&deeds, "place", plan->placed, "pod");
+    add_clause(&deeds, "move", plan->evictions - preempted, "pod");
+    add_clause(&deeds, "preempt", preempted, "pod");
+    add_clause(&deeds, "remove", plan->nodes.len - plan->nodes_after, "node");
+    if (!deeds.len)
+        text_add(&deeds, STR("no change"));
+    if (plan->unplaced.len)
+        text_format(&deeds, "; %s fit%s nowhere", format_many(arena, plan->unplaced.len, "pod"),
+                    plan->unplaced.len == 1 ? "s" : "");
+    return text_chars(&deeds);
+}
+
+const char *phrase_bound(struct arena *arena, const struct plan *plan)
+{
+    const double cost = money_units(plan->cost_after), bound = money_units(plan->lower_bound);
+    if (bound <= 0)
+        return "";
+    if (plan->cost_after == plan->lower_bound)
+        return "No plan for these pods costs less.";
+    return arena_format(
+        arena, "No plan for these pods costs less than %s an hour; this one is within %.1f%%.",
+        format_dollars(arena, bound), ceil(1000 * (cost / bound - 1) - 1e-4) / 10);
+}
+
+const char *phrase_use(struct arena *arena, const struct cluster *cluster, const struct plan *plan)
+{
+    struct text use = {.arena = arena};
+    EACH (resource, plan->utilisation) {
+        if (resource->allocatable <= 0)
+            continue;
+        text_add(&use, use.len ? STR(", ") : STR("Requested after the plan: "));
+        text_format(&use, "%s %.0f%%",
+                    resource->resource == SYM_PODS ? "pod slots"
+                                                   : name_of(cluster, resource->resource),
+                    100 * resource->requested / resource->allocatable);
+    }
+    return text_chars(&use);
+}
+
+const char *phrase_saving(struct arena *arena, const struct plan *plan)
+{
+    struct text text = {.arena = arena};
+    const size_t stale = count_stale(plan, true), overdue = count_stale(plan, false);
+    size_t actions = 0;
+    EACH (action, plan->actions)
+        actions += action->evictions || action->removals;
+    if (plan->saving > 0) {
+        text_format(&text, "Saves %s a month with %s, in %s.", format_monthly(arena, plan->saving),
+                    format_many(arena, plan->evictions, "eviction"),
+                    format_many(arena, actions, "action"));
+        if (plan->saving_needing_scheduler > 0)
+            text_format(&text, " %s of that needs Stowage to be the pods' scheduler.",
+                        plan->saving_needing_scheduler == plan->saving
+                            ? "All"
+                            : format_monthly(arena, plan->saving_needing_scheduler));
+        else
+            text_add(&text, STR(" None of that needs Stowage to be the pods' scheduler."));
+    }
+    if (stale) {
+        text_separate(&text, " ");
+        text_format(&text, "Replaces %s that expired or drifted.",
+                    format_many(arena, stale, "node"));
+    }
+    if (overdue) {
+        text_separate(&text, " ");
+        text_format(&text, "Leaves %s that expired or drifted: -o wide says why.",
+                    format_many(arena, overdue, "node"));
+    }
+    return text_chars(&text);
+}

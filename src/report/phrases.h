@@ -1,0 +1,19 @@
+/* Sentences about a plan that every view for people shares. Each is "" if there is nothing to say.
+ */
+#ifndef REPORT_PHRASES_H
+#define REPORT_PHRASES_H
+
+#include "model/plan.h"
+
+/* "$1,234.50", for a price an hour. */
+const char *format_monthly(struct arena *arena, money price);
+
+/* "launch 8 nodes, place 53 pods; 1 pod fits nowhere", or "no change" */
+const char *phrase_deeds(struct arena *arena, const struct cluster *cluster,
+                         const struct plan *plan);
+
+const char *phrase_bound(struct arena *arena, const struct plan *plan);
+const char *phrase_saving(struct arena *arena, const struct plan *plan);
+const char *phrase_use(struct arena *arena, const struct cluster *cluster, const struct plan *plan);
+
+#endif

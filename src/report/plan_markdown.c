@@ -1,0 +1,153 @@
+#include "report/plan_markdown.h"
+
+#include "base/utf8.h"
+#include "report/digest.h"
+#include "report/page.h"
+#include "report/phrases.h"
+
+enum {
+    MOST_ROWS = 8,
+    LONGEST_TEXT = 500,
+};
+
+struct view {
+    FILE *out;
+    struct arena *arena;
+    const struct cluster *cluster;
+    const struct plan *plan;
+};
+
+/* The user's text as a code span, in which neither markup nor @mentions and links come alive. A bar
+ * would end a table's cell even there, so it is spelled as controls are. */
+static const char *quoted(const struct view *view, const char *chars)
+{
+    struct text inner = {.arena = view->arena}, fence = {.arena = view->arena};
+    struct str rest = str_of(utf8_printable(view->arena, chars));
+    text_add(&fence, STR("`"));
+    for (size_t run = 0; rest.len && inner.len < LONGEST_TEXT;) {
+        const char *start = rest.at;
+        const uint32_t code = utf8_take(&rest);
+        text_add(&inner,
+                 code == '|' ? STR("\\u007c") : (struct str){start, (size_t)(rest.at - start)});
+        run = code == '`' ? run + 1 : 0;
+        if (run == fence.len)
+            text_add(&fence, STR("`"));
+    }
+    const char *padding = fence.len > 1 || !inner.len ? " " : "";
+    return arena_format(view->arena, "%s%s%s%s%s%s", fence.at, padding, text_chars(&inner),
+                        rest.len ? "..." : "", padding, fence.at);
+}
+
+static const char *quoted_sym(const struct view *view, sym name)
+{
+    return quoted(view, name_of(view->cluster, name));
+}
+
+static void put_paragraph(const struct view *view, const char *chars)
+{
+    if (chars[0])
+        fprintf(view->out, "\n%s\n", chars);
+}
+
+/* Returns how many rows to show. */
+static size_t begin_section(const struct view *view, size_t rows, const char *title,
+                            const char *head)
+{
+    if (rows)
+        fprintf(view->out, "\n#### %s\n\n%s", title, head);
+    return MIN(rows, MOST_ROWS);
+}
+
+static void end_section(const struct view *view, size_t rows)
+{
+    if (rows > MOST_ROWS)
+        fprintf(view->out, "\nAnd %s more.\n", format_count(view->arena, rows - MOST_ROWS));
+}
+
+static void put_cost(const struct view *view, const char *title, const char *nodes, money cost)
+{
+    fprintf(view->out, "| %s | %s | %s | %s |\n", title, nodes,
+            format_dollars(view->arena, money_units(cost)), format_monthly(view->arena, cost));
+}
+
+static void put_costs(const struct view *view)
+{
+    const struct plan *plan = view->plan;
+    fputs("\n| | Nodes | An hour | A month |\n|---|--:|--:|--:|\n", view->out);
+    put_cost(view, "Now", format_count(view->arena, plan->nodes_before), plan->cost_before);
+    put_cost(view, "**After**", format_count(view->arena, plan->nodes_after), plan->cost_after);
+    if (plan->lower_bound)
+        put_cost(view, "Proven floor", "", plan->lower_bound);
+}
+
+static void put_launches(const struct view *view)
+{
+    const launch_group_list groups = group_launches(view->arena, view->plan);
+    const size_t shown = begin_section(
+        view, groups.len, "Launch",
+        "| Type | Capacity | Pool | Nodes | Pods | A month |\n|---|---|---|--:|--:|--:|\n");
+    for (size_t i = 0; i < shown; i++) {
+        const struct launch_group *group = &groups.at[i];
+        fprintf(view->out, "| %s | %s | %s | %s | %s | %s%s |\n",
+                quoted_sym(view, group->first->type->name),
+                quoted_sym(view, group->first->offering->capacity_type),
+                quoted_sym(view, group->first->pool->name), format_count(view->arena, group->nodes),
+                format_count(view->arena, group->pods), group->estimated ? "about " : "",
+                format_monthly(view->arena, group->cost));
+    }
+    end_section(view, groups.len);
+}
+
+static void put_shares(const struct view *view, const char *title, const char *column,
+                       share_vec shares)
+{
+    const size_t shown = begin_section(
+        view, shares.len, title,
+        arena_format(view->arena, "| %s | Nodes | A month |\n|---|--:|--:|\n", column));
+    for (size_t i = 0; i < shown; i++)
+        fprintf(view->out, "| %s | %s | %s |\n",
+                shares.at[i].name[0] ? quoted(view, shares.at[i].name) : "None",
+                format_count(view->arena, shares.at[i].nodes),
+                format_monthly(view->arena, shares.at[i].cost));
+    end_section(view, shares.len);
+}
+
+static void put_unplaced(const struct view *view)
+{
+    const pod_group_vec groups = group_unplaced(view->arena, view->cluster, view->plan);
+    for (size_t i = 0, shown = begin_section(view, groups.len, "Unplaced", ""); i < shown; i++)
+        fprintf(view->out, "- %s of %s: %s\n", format_many(view->arena, groups.at[i].pods, "pod"),
+                quoted(view, groups.at[i].title), quoted(view, groups.at[i].message));
+    end_section(view, groups.len);
+}
+
+static void put_warnings(const struct view *view)
+{
+    const size_t count = view->plan->warnings.len;
+    for (size_t i = 0, shown = begin_section(view, count, "Warnings", ""); i < shown; i++)
+        fprintf(view->out, "- %s\n",
+                quoted(view, notice_format(view->arena, &view->plan->warnings.at[i])));
+    end_section(view, count);
+}
+
+void write_plan_markdown(FILE *out, const struct cluster *cluster, const struct plan *plan,
+                         note_vec failures)
+{
+    struct arena arena = {0};
+    const struct view view = {out, &arena, cluster, plan};
+    fprintf(out, "### Plan: %s\n", phrase_deeds(&arena, cluster, plan));
+    EACH (failure, failures)
+        fprintf(out, "\n**Failed** %s.\n", *failure);
+    put_costs(&view);
+    put_paragraph(&view, phrase_saving(&arena, plan));
+    put_paragraph(&view, phrase_bound(&arena, plan));
+    put_launches(&view);
+    put_shares(&view, "Remove", "Pool or group", rank_removals(&arena, cluster, plan));
+    put_shares(&view, "In the way", "Blocker", rank_blockers(&arena, cluster, plan));
+    put_unplaced(&view);
+    put_warnings(&view);
+    const note_vec notes = price_notes(&arena, cluster, plan);
+    EACH (note, notes)
+        put_paragraph(&view, *note);
+    arena_free(&arena);
+}
