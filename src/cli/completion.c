@@ -5,7 +5,7 @@ static const char usage[] =
     "Usage: stowage completion bash|zsh|fish\n"
     "\n"
     "Prints the script that completes commands, flags and their values in that shell.\n"
-    "The package and make install put all three where the shells look for them.\n"
+    "make install and the Debian package include all three.\n"
     "\n"
     "Examples:\n"
     "  # In ~/.bashrc, or in ~/.zshrc after compinit\n"

@@ -1,8 +1,10 @@
 #include "cli/suggest.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 #include "base/utf8.h"
+#include "cli/invocation.h"
 #include "cli/policy_flags.h"
 #include "cli/synopsis.h"
 
@@ -80,6 +82,14 @@ static void offer_members(struct page *out, const char *typed, struct str member
     }
 }
 
+static bool needs_no_quotes(struct str word)
+{
+    for (size_t i = 0; i < word.len; i++)
+        if (!isalnum((unsigned char)word.at[i]) && !strchr(",./:=@_+-", word.at[i]))
+            return false;
+    return true;
+}
+
 static void offer_contexts(struct page *out, const char *typed, const char *path)
 {
     const char *home = getenv("HOME");
@@ -88,8 +98,11 @@ static void offer_contexts(struct page *out, const char *typed, const char *path
     /* The shell expands nothing while it completes. */
     if (path && home && str_starts_with(str_of(path), "~/"))
         path = arena_format(&out->arena, "%s%s", home, path + 1);
-    if (kube_config_contexts(&out->arena, path, &names, &unseen))
-        EACH (name, names)
+    if (!kube_config_contexts(&out->arena, path, &names, &unseen))
+        return;
+    /* kubectl's script for bash expands the candidates, and would run a "$(...)" in a name. */
+    EACH (name, names)
+        if (!invoked_to_complete() || needs_no_quotes(*name))
             offer(out, typed, str_chars(&out->arena, *name), NULL);
 }
 

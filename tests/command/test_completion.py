@@ -8,6 +8,7 @@ import select
 import shlex
 import shutil
 import signal
+import subprocess
 import tempfile
 import time
 import unittest
@@ -73,6 +74,12 @@ class Answers(InFolder):
         for rule, line, expected in rows:
             with self.subTest(rule):
                 self.assertEqual(self.answer(line), expected)
+
+    def test_kubectl_gets_no_name_that_its_scripts_would_expand(self):
+        (program := self.folder / "kubectl_complete-stowage").symlink_to("bin/stowage")
+        words = ["plan", "--kubeconfig=config", "--context", ""]
+        answer = subprocess.check_output([program, *words], cwd=self.folder, text=True)
+        self.assertEqual(answer.splitlines(), [*CONTEXTS[:2], NOTHING])
 
     def test_a_flag_comes_with_its_first_sentence(self):
         answer = run("__complete", "plan", "--effo").stdout
