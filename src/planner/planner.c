@@ -1,15 +1,16 @@
 #include "planner/planner.h"
 
-#include "planner/account.h"
 #include "planner/bound/bound.h"
-#include "planner/casting.h"
-#include "planner/construct.h"
-#include "planner/fit.h"
-#include "planner/gangs.h"
-#include "planner/improve.h"
-#include "planner/preempt.h"
-#include "planner/sequence.h"
-#include "planner/transcribe.h"
+#include "planner/draft/fit.h"
+#include "planner/explain/account.h"
+#include "planner/explain/transcribe.h"
+#include "planner/improve/improve.h"
+#include "planner/pack/construct.h"
+#include "planner/pack/gangs.h"
+#include "planner/polish/polish.h"
+#include "planner/sequence/casting.h"
+#include "planner/sequence/preempt.h"
+#include "planner/sequence/sequence.h"
 
 /* Up to this many running pods, the search tries freer moves and checks the order of each. */
 enum {

@@ -3,7 +3,7 @@
 #ifndef PLANNER_BOUND_ISLANDS_H
 #define PLANNER_BOUND_ISLANDS_H
 
-#include "planner/draft.h"
+#include "planner/draft/draft.h"
 
 struct islands {
     const uint32_t *of_site;

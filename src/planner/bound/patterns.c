@@ -2,7 +2,7 @@
 
 #include "planner/bound/knapsack.h"
 #include "planner/bound/proof.h"
-#include "planner/lp.h"
+#include "planner/market/lp.h"
 
 /* The search ends when the bound is within this share of the best cover. */
 #define NEAR_ENOUGH 2e-4

@@ -3,7 +3,7 @@
 #include <math.h>
 
 #include "planner/bound/proof.h"
-#include "planner/lp.h"
+#include "planner/market/lp.h"
 
 struct appetite {
     double *total;  /* by resource */

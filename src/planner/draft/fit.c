@@ -1,0 +1,129 @@
+#include "planner/draft/fit.h"
+
+#include <math.h>
+
+double accelerators_needed(const struct context *context, const struct pod_class *class)
+{
+    double count = 0;
+    EACH (resource, context->accelerators)
+        count += (double)class_need(class, *resource);
+    return count;
+}
+
+void demand_survey(struct context *context, struct arena *arena)
+{
+    const struct problem *problem = context->problem;
+    double count = 0, cpu = 0, memory = 0, all_cpu = 1, all_memory = 1;
+    for (uint32_t r = 0; r < problem->resources.len; r++)
+        if (resource_is_accelerator(sym_str(&problem->cluster->symbols, problem->resources.at[r])))
+            PUSH(arena, context->accelerators, r);
+    EACH (class, problem->classes) {
+        const double pods = accelerators_needed(context, class) > 0 ? (double)class->pods.len : 0;
+        const double placeable = class_is_placeable(class) ? (double)class->pods.len : 0;
+        all_cpu += placeable * (double)class_need(class, RESOURCE_CPU);
+        all_memory += placeable * (double)class_need(class, RESOURCE_MEMORY);
+        count += pods * accelerators_needed(context, class);
+        cpu += pods * (double)class_need(class, RESOURCE_CPU);
+        memory += pods * (double)class_need(class, RESOURCE_MEMORY);
+    }
+    context->bytes_per_cpu = all_memory / all_cpu;
+    /* Without any pod to go by, a modest one is assumed. */
+    context->accelerators_per_cpu = count > 0 ? count / MAX(cpu, 1) : 1 / 4e3;
+    context->accelerators_per_byte = count > 0 ? count / MAX(memory, 1) : 1 / 16e9;
+}
+
+struct fit fit_of(const struct draft *draft, uint32_t class)
+{
+    const struct pod_class *pods = draft_class(draft, class);
+    return (struct fit){
+        draft,
+        pods,
+        draft->context->valuation.unit_prices[class],
+        (double)class_need(pods, RESOURCE_CPU),
+        (double)class_need(pods, RESOURCE_MEMORY),
+        accelerators_needed(draft->context, pods),
+    };
+}
+
+double idle_accelerators(const struct draft *draft, uint32_t node)
+{
+    double idle = 0;
+    EACH (resource, draft->context->accelerators)
+        idle += (double)MAX(occupancy_room(&draft->occupancy, node, *resource), 0);
+    return idle;
+}
+
+static double stranded(const struct context *context, double idle, double cpu, double memory)
+{
+    return MAX(
+        idle - MIN(cpu * context->accelerators_per_cpu, memory * context->accelerators_per_byte),
+        0);
+}
+
+double fit_strands(const struct fit *fit, uint32_t node)
+{
+    const struct draft *draft = fit->draft;
+    const double idle = idle_accelerators(draft, node);
+    const double cpu = (double)occupancy_room(&draft->occupancy, node, RESOURCE_CPU);
+    const double memory = (double)occupancy_room(&draft->occupancy, node, RESOURCE_MEMORY);
+    if (idle == 0)
+        return 0;
+    return stranded(draft->context, idle - fit->accelerators, cpu - fit->cpu,
+                    memory - fit->memory) -
+           stranded(draft->context, idle, cpu, memory);
+}
+
+/* From -1 to 1: how much further the pod takes the node's free room from the shape of the average
+ * pod. `cpu` and `memory` are what it would leave. */
+static double added_lopsidedness(const struct fit *fit, double cpu, double memory)
+{
+    const double rate = fit->draft->context->bytes_per_cpu, after = cpu * rate - memory;
+    return (fabs(after) - fabs(after + fit->cpu * rate - fit->memory)) /
+           (fit->cpu * rate + fit->memory + 1);
+}
+
+double load_strain(const struct draft *draft, uint32_t node, const struct pod_class *extra)
+{
+    const struct problem *problem = draft->problem;
+    const uint32_t site = draft_node(draft, node)->site;
+    const amount_list allocatable = site < problem->sites.existing
+                                        ? problem->cluster->nodes.at[site].allocatable
+                                        : site_offer(&problem->sites, site)->type->allocatable;
+    double squares = 0;
+    for (size_t r = RESOURCE_CPU; r <= RESOURCE_MEMORY; r++) {
+        const double all = (double)MAX(amount_of(allocatable, problem->resources.at[r]), 1);
+        const double share = 1 - (double)(occupancy_room(&draft->occupancy, node, r) -
+                                          (extra ? class_need(extra, r) : 0)) /
+                                     all;
+        squares += share * share;
+    }
+    return squares * (double)amount_of(allocatable, SYM_CPU) / 1000;
+}
+
+double fit_cost(const struct fit *fit, uint32_t node)
+{
+    const struct draft *draft = fit->draft;
+    const double idle = idle_accelerators(draft, node);
+    const double cpu = (double)occupancy_room(&draft->occupancy, node, RESOURCE_CPU) - fit->cpu;
+    const double memory =
+        (double)occupancy_room(&draft->occupancy, node, RESOURCE_MEMORY) - fit->memory;
+    const double cpu_left = cpu * fit->unit_prices[RESOURCE_CPU],
+                 memory_left = memory * fit->unit_prices[RESOURCE_MEMORY];
+    const double size =
+        fit->cpu * fit->unit_prices[RESOURCE_CPU] + fit->memory * fit->unit_prices[RESOURCE_MEMORY];
+    const double left = fabs(cpu_left + memory_left);
+    /* From 0 for an exact fit towards 1. Pods that others must join want room around them instead.
+     */
+    double cost = left / (left + 4 * size + 1e-30);
+    if (fit->class->is_sought)
+        cost = 1 - cost;
+    else
+        cost += added_lopsidedness(fit, cpu, memory) / 2;
+    if (draft->problem->policy->strategy == STRATEGY_SPREAD) {
+        const double strain = load_strain(draft, node, fit->class) - load_strain(draft, node, NULL);
+        cost = strain / (strain + 1);
+    }
+    if (idle > 0)
+        cost += 10 * fit_strands(fit, node) + (fit->accelerators > 0 ? 0 : 1000);
+    return cost;
+}

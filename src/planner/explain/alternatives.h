@@ -1,0 +1,11 @@
+/* The instance types that a cloud may launch in place of the planned one. */
+#ifndef PLANNER_EXPLAIN_ALTERNATIVES_H
+#define PLANNER_EXPLAIN_ALTERNATIVES_H
+
+#include "planner/draft/draft.h"
+
+/* For a spot node, or one whose pool has minValues: the types that hold its pods in the same zone
+ * for about the price, and as many dearer ones as minValues needs. Its own type comes first. */
+sym_list list_alternatives(struct draft *draft, uint32_t node, struct arena *arena);
+
+#endif

@@ -1,0 +1,230 @@
+#include "planner/explain/diagnose.h"
+
+/* Narrows a pool's offers down, test by test, and blames the test that removes the last. */
+struct sieve {
+    struct draft *draft;
+    const struct problem *problem;
+    const struct pod_class *class;
+    struct arena *arena;
+    id_vec sites;
+};
+
+static const char *describe(const struct problem *problem, const struct requirement *requirement,
+                            struct arena *arena)
+{
+    struct text text = {.arena = arena};
+    requirement_describe(&problem->cluster->symbols, requirement, &text);
+    return text_chars(&text);
+}
+
+static bool any_type_satisfies(const struct cluster *cluster, uint32_t pool,
+                               const struct requirement *requirement)
+{
+    EACH (type, cluster->types)
+        EACH (offering, type->offerings)
+            if (requirement_holds(&cluster->symbols, requirement,
+                                  offer_label(cluster,
+                                              &(struct offer){pool, type, offering, .chosen = {0}},
+                                              requirement->key)))
+                return true;
+    return false;
+}
+
+const char *diagnose_empty_pool(const struct problem *problem, uint32_t pool, struct arena *arena)
+{
+    const struct cluster *cluster = problem->cluster;
+    if (problem->sites.offered.first[pool] < problem->sites.offered.first[pool + 1])
+        return NULL;
+    EACH (requirement, cluster->pools.at[pool].requirements) {
+        const bool given = key_is_given(cluster, requirement->key);
+        if ((given || key_is_hardware(cluster, requirement->key)) &&
+            !any_type_satisfies(cluster, pool, requirement))
+            return arena_format(arena, "no instance type meets its requirement %s%s",
+                                describe(problem, requirement, arena),
+                                given ? "" : ", as the price list lacks that label");
+    }
+    return "no instance type meets all of its requirements and labels together";
+}
+
+static bool narrow_to_set(struct sieve *sieve, const bitword *set)
+{
+    size_t kept = 0;
+    EACH (site, sieve->sites)
+        if (bit_test(set, *site))
+            sieve->sites.at[kept++] = *site;
+    if (kept)
+        sieve->sites.len = kept;
+    return kept;
+}
+
+static const char *blame_selector(const struct sieve *sieve, selector wanted)
+{
+    const struct cluster *cluster = sieve->problem->cluster;
+    EACH (requirement, wanted) {
+        bool any = false;
+        for (size_t i = 0; i < sieve->sites.len && !any; i++)
+            any = requirement_holds(
+                &cluster->symbols, requirement,
+                offer_label(cluster, site_offer(&sieve->problem->sites, sieve->sites.at[i]),
+                            requirement->key));
+        if (!any)
+            return arena_format(sieve->arena, "none of its nodes has %s",
+                                describe(sieve->problem, requirement, sieve->arena));
+    }
+    return NULL;
+}
+
+/* The rule's reason without kube-scheduler's subject. */
+static const char *of_its_nodes(const struct sieve *sieve, const char *reason)
+{
+    static const char subject[] = "node(s) ";
+    return str_starts_with(str_of(reason), subject)
+               ? arena_format(sieve->arena, "a new node %s", reason + strlen(subject))
+               : reason;
+}
+
+static const char *sift_by_site(struct sieve *sieve)
+{
+    const struct pod_spec *spec = sieve->class->sample->spec;
+    const struct taint *taint =
+        repelling_taint(spec->tolerations, site_taints(&sieve->problem->sites, sieve->sites.at[0]));
+    const char *reason = blame_selector(sieve, spec->node_selector);
+    if (!reason && spec->node_affinity.len == 1)
+        reason = blame_selector(sieve, spec->node_affinity.at[0]);
+    if (!reason && taint)
+        reason = arena_format(sieve->arena, "its taint %s is not tolerated",
+                              taint_format(sieve->arena, &sieve->problem->cluster->symbols, taint));
+    EACH (check, sieve->class->checks)
+        if (!reason && check->rule->site_refusal && !narrow_to_set(sieve, check->data))
+            reason = of_its_nodes(sieve, check->rule->site_refusal);
+    /* What else narrows a class's sites is told by a trial launch, if it leaves none. */
+    narrow_to_set(sieve, sieve->class->sites);
+    return reason;
+}
+
+static const char *sift_by_need(struct sieve *sieve, const struct need *need, bool first)
+{
+    const struct problem *problem = sieve->problem;
+    const sym resource = problem->resources.at[need->index];
+    int64_t most = 0;
+    size_t kept = 0;
+    EACH (site, sieve->sites) {
+        const struct shell *shell = site_shell(problem, *site);
+        most = MAX(most, shell->room[need->index]);
+        if (shell->room[need->index] >= need->value)
+            sieve->sites.at[kept++] = *site;
+    }
+    sieve->sites.len = kept;
+    if (kept)
+        return NULL;
+    if (!most)
+        return arena_format(sieve->arena, "no instance type that suits the pod has any %s to spare",
+                            name_of(problem->cluster, resource));
+    return arena_format(
+        sieve->arena, "no instance type that suits the pod%s has %s %s to spare (the most is %s)",
+        first ? "" : " otherwise", amount_format(sieve->arena, resource, need->value),
+        name_of(problem->cluster, resource), amount_format(sieve->arena, resource, most));
+}
+
+static const char *sift_by_size(struct sieve *sieve)
+{
+    const size_t before = sieve->sites.len;
+    size_t kept = 0;
+    EACH (need, sieve->class->needs) {
+        const char *reason = sift_by_need(sieve, need, sieve->sites.len == before);
+        if (reason)
+            return reason;
+    }
+    EACH (site, sieve->sites)
+        if (site_shell(sieve->problem, *site)->usable)
+            sieve->sites.at[kept++] = *site;
+    sieve->sites.len = kept;
+    return kept ? NULL : "its DaemonSets do not fit on any instance type that suits the pod";
+}
+
+/* Launches each remaining offer on trial. A limit is to blame only if no offer is within it. */
+static const char *sift_by_launch(struct sieve *sieve, uint32_t class)
+{
+    struct draft *draft = sieve->draft;
+    const struct amount *limit = NULL;
+    EACH (site, sieve->sites) {
+        const size_t mark = draft_mark(draft);
+        const uint32_t node = draft_launch(draft, *site);
+        reason_vec reasons = {0};
+        if (node == NONE) {
+            limit = limit ? limit : occupancy_exceeded_limit(&draft->occupancy, *site);
+            continue;
+        }
+        explain_refusal(&draft->occupancy, class, node, sieve->arena, &reasons);
+        draft_undo(draft, mark);
+        if (reasons.len)
+            return of_its_nodes(sieve, reasons.at[0]);
+    }
+    if (!limit)
+        return "it could launch a node";
+    return arena_format(sieve->arena, "a node for the pod would exceed its limit of %s %s",
+                        amount_format(sieve->arena, limit->resource, limit->value),
+                        name_of(sieve->problem->cluster, limit->resource));
+}
+
+const char *diagnose_pool(struct draft *draft, uint32_t class, uint32_t pool, struct arena *arena)
+{
+    const struct problem *problem = draft->problem;
+    const struct sites *sites = &problem->sites;
+    const struct arena_point scratch = arena_mark(&draft->scratch);
+    struct sieve sieve = {draft, problem, draft_class(draft, class), arena, {0}};
+    const char *reason = problem->cluster->pools.at[pool].is_static
+                             ? "it has a fixed number of replicas"
+                             : diagnose_empty_pool(problem, pool, arena);
+    for (uint32_t offer = sites->offered.first[pool]; offer < sites->offered.first[pool + 1];
+         offer++)
+        PUSH(&draft->scratch, sieve.sites, sites->existing + offer);
+    if (!reason && sieve.sites.len)
+        reason = sift_by_site(&sieve);
+    if (!reason)
+        reason = sift_by_size(&sieve);
+    if (!reason)
+        reason = sift_by_launch(&sieve, class);
+    arena_rewind(&draft->scratch, scratch);
+    return reason;
+}
+
+static bool pool_suits(const struct problem *problem, const struct pod_class *class, uint32_t pool)
+{
+    const uint32_t *first = problem->sites.offered.first, existing = problem->sites.existing;
+    return bitset_next(class->sites, existing + first[pool], existing + first[pool + 1]) <
+           existing + first[pool + 1];
+}
+
+const char *diagnose_pools(struct draft *draft, uint32_t class, struct arena *arena)
+{
+    enum {
+        MOST_POOLS = 3
+    };
+    const struct cluster *cluster = draft->problem->cluster;
+    const struct pod_class *pods = draft_class(draft, class);
+    struct text text = {.arena = arena};
+    size_t told = 0;
+    if (pods->blocked)
+        return "";
+    if (pods->is_agent)
+        return "No node is launched for a DaemonSet's pod.";
+    if (!cluster->pools.len)
+        return "There is no NodePool to launch a node from.";
+    /* The pools that came nearest are told first. */
+    for (int suits = 1; suits >= 0; suits--) {
+        for (uint32_t pool = 0; pool < cluster->pools.len && told < MOST_POOLS; pool++) {
+            if (pool_suits(draft->problem, pods, pool) != suits)
+                continue;
+            const char *reason = diagnose_pool(draft, class, pool, arena);
+            text_separate(&text, " ");
+            text_format(&text, "NodePool %s: %s.", name_of(cluster, cluster->pools.at[pool].name),
+                        reason);
+            told++;
+        }
+    }
+    if (told < cluster->pools.len)
+        text_format(&text, " Nor can %zu other NodePool%s help.", cluster->pools.len - told,
+                    plural(cluster->pools.len - told));
+    return text_chars(&text);
+}

@@ -1,0 +1,243 @@
+#include "planner/explain/transcribe.h"
+
+#include "planner/explain/alternatives.h"
+#include "planner/explain/unaided.h"
+
+struct scribe {
+    struct draft *replay;
+    const struct problem *problem;
+    const struct cluster *cluster;
+    struct arena *arena;
+    struct plan *plan;
+    uint32_t *last_number; /* by pool */
+    uint32_t *plan_node;   /* by the draft's node */
+
+    bool *stuck;    /* by existing node: kube-scheduler would not empty it */
+    bool *cordoned; /* by existing node */
+};
+
+/* A name that nothing in the input mentions, so that no selector can match it by chance. */
+static const char *unused_name(struct scribe *scribe, uint32_t pool)
+{
+    for (;;) {
+        const char *name = arena_format(
+            scribe->arena, "%s-%u", name_of(scribe->cluster, scribe->cluster->pools.at[pool].name),
+            ++scribe->last_number[pool]);
+        if (interner_find(&scribe->cluster->symbols, name, strlen(name)) == NONE)
+            return name;
+    }
+}
+
+static void add_step(struct scribe *scribe, enum step_op op, uint32_t node, uint32_t pod)
+{
+    const uint32_t action = (uint32_t)scribe->plan->actions.len;
+    PUSH(scribe->arena, scribe->plan->steps,
+         (struct step){.op = op,
+                       .node = node == NONE ? NONE : scribe->plan_node[node],
+                       .pod = pod,
+                       .action = action});
+}
+
+static const struct node_update *dedicate_launch(const struct scribe *scribe,
+                                                 const struct offer *offer)
+{
+    struct node_update *update = NULL;
+    for (size_t i = scribe->cluster->pools.at[offer->pool].taints.len; i < offer->taints.len; i++) {
+        update = update ? update : NEW(scribe->arena, struct node_update);
+        PUSH(scribe->arena, update->added_taints, offer->taints.at[i]);
+    }
+    return update;
+}
+
+static void add_launch(struct scribe *scribe, const struct deed *deed, struct action *action)
+{
+    const struct offer *offer = site_offer(&scribe->problem->sites, deed->subject);
+    VEC(const struct pod *) daemons = {0};
+    EACH (class, site_shell(scribe->problem, deed->subject)->daemons)
+        PUSH(scribe->arena, daemons, draft_class(scribe->replay, *class)->sample);
+    const struct plan_node launched = {
+        .name = unused_name(scribe, offer->pool),
+        .price = offer->offering->price,
+        .estimated = offer->offering->estimated,
+        .update = dedicate_launch(scribe, offer),
+        .pool = &scribe->cluster->pools.at[offer->pool],
+        .type = offer->type,
+        .offering = offer->offering,
+        .labels = {arena_copy(scribe->arena, offer->chosen.at,
+                              offer->chosen.len * sizeof *offer->chosen.at),
+                   offer->chosen.len},
+        .daemons = {daemons.at, daemons.len},
+        .alternatives = list_alternatives(scribe->replay, deed->node, scribe->arena),
+    };
+    scribe->plan_node[deed->node] = (uint32_t)scribe->plan->nodes.len;
+    PUSH(scribe->arena, scribe->plan->nodes, launched);
+    add_step(scribe, STEP_LAUNCH, deed->node, NONE);
+    if (launched.update)
+        add_step(scribe, STEP_UPDATE_NODE, deed->node, NONE);
+    action->saving -= launched.price;
+    action->launches++;
+}
+
+/* A node that is to go is cordoned before its first pod leaves. */
+static void cordon_if_doomed(struct scribe *scribe, uint32_t node)
+{
+    if (draft_node(scribe->replay, node)->open || scribe->cordoned[node])
+        return;
+    scribe->cordoned[node] = true;
+    add_step(scribe, STEP_CORDON, node, NONE);
+}
+
+static void add_move(struct scribe *scribe, const struct deed *deed, struct action *action)
+{
+
+    cordon_if_doomed(scribe, deed->from);
+    add_step(scribe, STEP_MOVE, deed->node, deed->pod);
+    action->evictions++;
+    /* Only a scheduler that follows the plan moves a pod off a node that stays. */
+    action->needs_scheduler |= draft_node(scribe->replay, deed->from)->open;
+}
+
+/* The preemptor's own bind follows its victims. */
+static void add_preemption(struct scribe *scribe, const struct deed *deed, struct action *action)
+{
+    const struct deed *bind = deed;
+    while (bind->op == DEED_PREEMPT)
+        bind++;
+    add_step(scribe, STEP_PREEMPT, deed->node, deed->pod);
+    LAST(scribe->plan->steps).preemptor = bind->pod;
+    action->evictions++;
+}
+
+static void add_removal(struct scribe *scribe, uint32_t node, struct action *action)
+{
+    cordon_if_doomed(scribe, node);
+    add_step(scribe, STEP_REMOVE, node, NONE);
+    scribe->plan->nodes.at[node].removed = true;
+    action->saving += scribe->plan->nodes.at[node].price;
+    action->removals++;
+    action->needs_scheduler |= scribe->stuck[node];
+    action->saving_needing_scheduler +=
+        scribe->stuck[node] ? scribe->plan->nodes.at[node].price : 0;
+}
+
+/* A running pod needs its toleration before the taint comes, if that would evict it. */
+static bool is_granted_first(const struct pod *pod)
+{
+    bool to_stay = false;
+    EACH (toleration, pod->granted)
+        to_stay |= toleration->effect == EFFECT_NO_EXECUTE;
+    return pod->granted.len &&
+           (pod_is_pending(pod) || (to_stay && pod->node != NONE && !pod->terminating));
+}
+
+static void add_action(struct scribe *scribe, const struct batch *batch)
+{
+    struct plan *plan = scribe->plan;
+    struct action action = {.dependent = batch->dependent};
+    EACH (deed, batch->deeds) {
+        const struct pod *pod = deed->op == DEED_MOVE || deed->op == DEED_BIND
+                                    ? &scribe->cluster->pods.at[deed->pod]
+                                    : NULL;
+        if (pod && pod->granted.len && !is_granted_first(pod))
+            add_step(scribe, STEP_TOLERATE, NONE, deed->pod);
+        if (deed->op == DEED_LAUNCH) {
+            add_launch(scribe, deed, &action);
+        } else if (deed->op == DEED_MOVE) {
+            add_move(scribe, deed, &action);
+        } else if (deed->op == DEED_REMOVE) {
+            add_removal(scribe, deed->node, &action);
+        } else if (deed->op == DEED_PREEMPT) {
+            add_preemption(scribe, deed, &action);
+        } else {
+            add_step(scribe, STEP_BIND, deed->node, deed->pod);
+            action.binds++;
+        }
+    }
+    action.saving_needing_scheduler = MIN(action.saving_needing_scheduler, MAX(action.saving, 0));
+    plan->placed += action.binds;
+    plan->evictions += action.evictions;
+    plan->saving += MAX(action.saving, 0);
+    plan->saving_needing_scheduler += action.saving_needing_scheduler;
+    PUSH(scribe->arena, plan->actions, action);
+}
+
+static void add_totals(struct scribe *scribe)
+{
+    const struct problem *problem = scribe->problem;
+    const struct occupancy *occupancy = &scribe->replay->occupancy;
+    struct plan *plan = scribe->plan;
+    EACH (resource, problem->resources)
+        PUSH(scribe->arena, plan->utilisation, (struct utilisation){.resource = *resource});
+    for (uint32_t node = 0; node < occupancy->nodes.len; node++) {
+        const struct berth *berth = &occupancy->nodes.at[node];
+        if (!berth->open)
+            continue;
+        struct plan_node *planned = &plan->nodes.at[scribe->plan_node[node]];
+        const amount_list allocatable = planned->type ? planned->type->allocatable
+                                                      : scribe->cluster->nodes.at[node].allocatable;
+        planned->pods = (uint32_t)berth->pods;
+        plan->nodes_after++;
+        plan->cost_after += planned->price;
+        for (size_t r = 0; r < problem->resources.len; r++) {
+            const int64_t all = amount_of(allocatable, problem->resources.at[r]);
+            plan->utilisation.at[r].allocatable += (double)all;
+            plan->utilisation.at[r].requested += (double)(all - occupancy_room(occupancy, node, r));
+        }
+    }
+}
+
+static void add_existing_nodes(struct scribe *scribe)
+{
+    struct plan *plan = scribe->plan;
+    EACH (node, scribe->cluster->nodes) {
+        scribe->plan_node[plan->nodes_before] = plan->nodes_before;
+        PUSH(scribe->arena, plan->nodes,
+             (struct plan_node){.name = name_of(scribe->cluster, node->name),
+                                .price = node->price,
+                                .estimated = node->price_estimated});
+        plan->nodes_before++;
+        plan->cost_before += node->price;
+    }
+}
+
+/* What rules and dedications ask comes first, as an action of its own. */
+static void add_preparations(struct scribe *scribe)
+{
+    const struct cluster *cluster = scribe->cluster;
+    for (uint32_t pod = 0; cluster->dedications.len && pod < cluster->pods.len; pod++)
+        if (is_granted_first(&cluster->pods.at[pod]))
+            add_step(scribe, STEP_TOLERATE, NONE, pod);
+    EACH (update, cluster->updates) {
+        scribe->plan->nodes.at[update->node].update = update;
+        add_step(scribe, STEP_UPDATE_NODE, update->node, NONE);
+    }
+    if (scribe->plan->steps.len)
+        PUSH(scribe->arena, scribe->plan->actions, (struct action){0});
+}
+
+void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, struct plan *plan)
+{
+    const struct problem *problem = replay->problem;
+    struct scribe scribe = {.replay = replay,
+                            .problem = problem,
+                            .cluster = problem->cluster,
+                            .arena = arena,
+                            .plan = plan};
+    scribe.stuck = NEW_ARRAY(&replay->scratch, bool, problem->cluster->nodes.len);
+    scribe.last_number = NEW_ARRAY(&replay->scratch, uint32_t, problem->cluster->pools.len);
+    scribe.plan_node = NEW_ARRAY(&replay->scratch, uint32_t, replay->occupancy.nodes.len);
+
+    scribe.cordoned = NEW_ARRAY(&replay->scratch, bool, problem->cluster->nodes.len);
+    *plan = (struct plan){0};
+    bool moves = false;
+    EACH (batch, batches)
+        EACH (deed, batch->deeds)
+            moves |= deed->op == DEED_MOVE;
+    if (moves)
+        rehearse_unaided(replay, batches, scribe.stuck);
+    add_existing_nodes(&scribe);
+    add_preparations(&scribe);
+    EACH (batch, batches)
+        add_action(&scribe, batch);
+    add_totals(&scribe);
+}

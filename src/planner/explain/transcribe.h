@@ -1,0 +1,11 @@
+/* Writes the actions down as a plan, and explains what they leave as it is. */
+#ifndef PLANNER_EXPLAIN_TRANSCRIBE_H
+#define PLANNER_EXPLAIN_TRANSCRIBE_H
+
+#include "model/plan.h"
+#include "planner/sequence/actions.h"
+
+/* `replay` has had the batches carried out, and their pods are named. */
+void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, struct plan *plan);
+
+#endif

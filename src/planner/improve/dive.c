@@ -1,0 +1,185 @@
+/* Buys the launched nodes again from the pattern LP. Whole nodes of its solution are launched, and
+ * it is solved again for the pods that are left. The LP only proposes: each pod passes the checks,
+ * and those that it cannot house are placed as in the first draft. */
+#include "planner/improve/improve.h"
+
+#include <math.h>
+
+#include "planner/bound/patterns.h"
+#include "planner/bound/pooled.h"
+#include "planner/draft/judge.h"
+#include "planner/pack/construct.h"
+#include "planner/pack/resize.h"
+
+/* Where the fleet is this near to the cost of its resources alone, repacking does better. */
+#define SMALL_GAP 0.015
+
+/* A node is not worth launching if the rules refuse more of its pattern's value than this. */
+#define MOST_REFUSED 0.02
+
+/* Moving running pods anew ties all their nodes into one action, which must save this share. */
+#define LEAST_SHARE_FOR_MOVERS 0.01
+
+struct diver {
+    struct arena arena;
+    struct draft *draft;
+    struct relaxation relaxation; /* of the pods that are still loose */
+    double *values;               /* by kind */
+    id_vec *classes;              /* by kind */
+    int32_t *wanting;             /* by class: pods lifted and not yet placed */
+    size_t turn;                  /* so that classes and zones are taken in rotation */
+};
+
+static bool place_one(struct diver *diver, uint32_t kind, uint32_t node)
+{
+    const id_vec classes = diver->classes[kind];
+    for (size_t tried = 0; tried < classes.len; tried++) {
+        const uint32_t class = classes.at[diver->turn++ % classes.len];
+        diver->draft->work++;
+        if (diver->wanting[class] > occupancy_entry(&diver->draft->occupancy, class, node).count &&
+            draft_place(diver->draft, class, node))
+            return true;
+    }
+    return false;
+}
+
+static bool fill(struct diver *diver, const struct pattern *pattern, uint32_t node)
+{
+    double wanted = 0, refused = 0;
+    for (uint32_t k = 0; k < diver->relaxation.kinds.len; k++) {
+        const double value = draft_value(diver->draft, diver->classes[k].at[0]);
+        int32_t left = (int32_t)MIN(pattern->pods[k], diver->relaxation.kinds.at[k].pods);
+        wanted += left * value;
+        while (left > 0 && place_one(diver, k, node))
+            left--;
+        refused += left * value;
+    }
+    return draft_node(diver->draft, node)->entries.len && refused <= MOST_REFUSED * wanted;
+}
+
+static bool launch(struct diver *diver, const struct pattern *pattern)
+{
+    enum {
+        MOST_SITES = 6
+    };
+    struct draft *draft = diver->draft;
+    const id_vec sites = diver->relaxation.bins.at[pattern->bin].sites;
+    const size_t mark = draft_mark(draft), first = rng_below(&draft->rng, sites.len);
+    for (size_t i = 0; i < MIN(sites.len, MOST_SITES); i++) {
+        const uint32_t node = draft_launch(draft, sites.at[(first + i) % sites.len]);
+        if (node != NONE && fill(diver, pattern, node)) {
+            EACH (entry, draft_node(draft, node)->entries) {
+                diver->wanting[entry->class] -= entry->count;
+                diver->relaxation.kinds.at[diver->relaxation.kind_of[entry->class]].pods -=
+                    entry->count;
+            }
+            node_shrink(draft, node);
+            return true;
+        }
+        draft_undo(draft, mark);
+    }
+    return false;
+}
+
+/* Launches each pattern as often as it is used whole, or if none is, the one that comes nearest. */
+static bool round_down(struct diver *diver, pattern_vec cover)
+{
+    ranked_vec order = {0};
+    bool any = false;
+    for (uint32_t i = 0; i < cover.len; i++)
+        PUSH(&diver->arena, order, (struct ranked){-cover.at[i].uses, i});
+    SORT(order, ranked_compare);
+    EACH (next, order) {
+        const struct pattern *pattern = &cover.at[next->id];
+        for (int32_t left = MAX((int32_t)floor(pattern->uses + 1e-6), !any);
+             left > 0 && launch(diver, pattern); left--)
+            any = true;
+    }
+    return any;
+}
+
+static id_vec lift_launched(struct diver *diver)
+{
+    struct draft *draft = diver->draft;
+    id_vec lifted = {0};
+    for (uint32_t node = draft->problem->sites.existing; node < draft->occupancy.nodes.len;
+         node++) {
+        const struct berth *berth = draft_node(draft, node);
+        if (!berth->open)
+            continue;
+        while (berth->entries.len) {
+            const struct entry entry = LAST(berth->entries);
+            if (!diver->wanting[entry.class]) {
+                PUSH(&diver->arena, lifted, entry.class);
+                PUSH(&diver->arena, diver->classes[diver->relaxation.kind_of[entry.class]],
+                     entry.class);
+            }
+            diver->wanting[entry.class] += entry.count;
+            draft_lift(draft, entry.class, node, entry.count);
+        }
+        draft_close(draft, node);
+    }
+    return lifted;
+}
+
+static void descend(struct diver *diver, const struct budget *budget)
+{
+    struct draft *draft = diver->draft;
+    const uint64_t limit = draft->work + budget->diving;
+    const id_vec lifted = lift_launched(diver);
+    draft->occupancy.strictness = CHECK_AHEAD;
+    for (uint64_t share = 2; draft_has_time(draft, limit); share = 12) {
+        const struct cover cover = pattern_cover(&diver->arena, &diver->relaxation, diver->values,
+                                                 (limit - draft->work) / share);
+        draft->work += cover.work;
+        if (!round_down(diver, cover.patterns))
+            break;
+        relaxation_narrow(&diver->arena, &diver->relaxation, cover.patterns);
+    }
+    lift_unsettled(draft);
+    place_batch(draft, lifted, budget);
+}
+
+static bool is_worth_keeping(struct search *search, struct score before, double launch_cost)
+{
+    struct draft *draft = search->draft;
+    const bool joins_groups = before.evictions && !search->groups.single;
+    const int gain = placement_gain(draft, 0);
+    return gain > 0 || (gain == 0 && score_compare(draft->score, before) < 0 &&
+                        draft->score.stale <= before.stale &&
+                        (!joins_groups || money_units(before.cost - draft->score.cost) >=
+                                              LEAST_SHARE_FOR_MOVERS * launch_cost));
+}
+
+bool dive(struct search *search)
+{
+    enum {
+        LEAST_LAUNCHES = 8,    /* repacking can rearrange fewer all at once */
+        MOST_PODS_A_NODE = 16, /* beyond this, there are too many patterns to search in time */
+    };
+    struct draft *draft = search->draft;
+    const struct score before = draft->score;
+    if (before.launches < LEAST_LAUNCHES || !search->budget.diving)
+        return false;
+    struct diver diver = {.draft = draft};
+    diver.relaxation = relax_launches(&diver.arena, draft);
+    const size_t kinds = diver.relaxation.kinds.len;
+    const double cost = diver.relaxation.plan_cost;
+    diver.values = NEW_ARRAY(&diver.arena, double, kinds);
+    diver.classes = NEW_ARRAY(&diver.arena, id_vec, kinds);
+    diver.wanting = NEW_ARRAY(&diver.arena, int32_t, draft->problem->classes.len);
+    bool is_kept = false;
+    double pods = 0;
+    EACH (kind, diver.relaxation.kinds)
+        pods += kind->pods;
+    if (kinds && diver.relaxation.is_detailed && pods <= MOST_PODS_A_NODE * before.launches &&
+        cost > (1 + SMALL_GAP) * pooled_bound(&diver.arena, &diver.relaxation, diver.values)) {
+        progress_report(draft->problem->policy->progress, "searching for cheaper nodes", -1);
+        descend(&diver, &search->budget);
+        is_kept = is_worth_keeping(search, before, cost) && search_commit(search, before);
+        draft_undo(draft, 0);
+    }
+    arena_reset(&draft->scratch);
+    arena_free(&diver.arena);
+    return is_kept;
+}

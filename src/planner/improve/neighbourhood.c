@@ -1,0 +1,353 @@
+#include "planner/improve/neighbourhood.h"
+
+enum {
+    MOST_MISSES = 40,
+    ENOUGH_PODS = 150, /* for one move */
+    GROUP_NODES = 32,  /* moves keep groups near this size, so that actions stay small */
+};
+
+enum kind {
+    KIND_LAUNCHED,
+    KIND_REMOVABLE, /* existing and open */
+    KIND_EXISTING,  /* open, whether or not it may go */
+    KIND_CHANGED,   /* existing, and removed or without some of its pods */
+};
+
+struct chooser {
+    struct search *search;
+    struct draft *draft;
+    struct repack *move;
+    uint32_t first; /* the node that the move is about, or NONE */
+    id_vec groups;  /* that the move joins */
+    size_t joined;  /* nodes in those */
+    int32_t pods;
+};
+
+static bool evictions_are_dear(const struct search *search)
+{
+    return search->surcharge > 3 * search->draft->problem->policy->eviction_cost;
+}
+
+/* What emptying the node could save, less what its evictions cost. */
+static double promise(const struct chooser *chooser, uint32_t node)
+{
+    const struct draft *draft = chooser->draft;
+    const struct berth *berth = draft_node(draft, node);
+    const double waste =
+        money_units(site_cost(draft->problem, berth->site)) - draft->notes.at[node].worth;
+    const int32_t evictions = berth->pods - draft->notes.at[node].arrivals;
+    return waste - evictions * money_units(chooser->search->surcharge +
+                                           draft->problem->policy->eviction_cost);
+}
+
+static bool is_of_kind(const struct draft *draft, uint32_t node, enum kind kind)
+{
+    const bool open = draft_node(draft, node)->open;
+    if (node_is_launched(&draft->occupancy, node))
+        return kind == KIND_LAUNCHED && open;
+    if (kind == KIND_CHANGED)
+        return !open || draft->notes.at[node].departures;
+    return open && (kind == KIND_EXISTING ||
+                    (kind == KIND_REMOVABLE && node_is_removable(draft->problem, node)));
+}
+
+/* Whether the first node's pods, judging by one of them, could go on `node`. */
+static bool is_compatible(const struct chooser *chooser, uint32_t node)
+{
+    struct draft *draft = chooser->draft;
+    const struct berth *first = draft_node(draft, chooser->first);
+    const uint32_t site = draft_node(draft, node)->site;
+    if (!first->entries.len)
+        return true;
+    const struct pod_class *class =
+        draft_class(draft, first->entries.at[rng_below(&draft->rng, first->entries.len)].class);
+    return !class_is_placeable(class) ||
+           (bit_test(class->sites, site) &&
+            (!node_is_launched(&draft->occupancy, node) ||
+             class_fits_room(class, site_shell(draft->problem, site)->room)));
+}
+
+/* How many nodes the move would join by taking this one in. */
+static size_t joining(const struct chooser *chooser, uint32_t node)
+{
+    const uint32_t group = group_of(&chooser->search->groups, node);
+    if (group == NONE)
+        return 1;
+    return ids_contain(chooser->groups.at, chooser->groups.len, group)
+               ? 0
+               : chooser->search->groups.members.at[group].len;
+}
+
+static bool may_join(const struct chooser *chooser, uint32_t node)
+{
+    const struct search *search = chooser->search;
+    const sym zone = chooser->move->zone;
+    if (node == chooser->first || (search->plot && !plot_has(search->plot, node)) ||
+        (zone != NONE &&
+         chooser->draft->context->zones[draft_node(chooser->draft, node)->site] != zone))
+        return false;
+    return search->groups.single || !search->consolidating ||
+           (evictions_are_dear(search) && evictions_are_capped(chooser->draft->problem)) ||
+           !joining(chooser, node) || chooser->joined + joining(chooser, node) <= GROUP_NODES;
+}
+
+static id_vec nodes_of_kind(const struct node_lists *lists, enum kind kind)
+{
+    return kind == KIND_LAUNCHED ? lists->launched : lists->existing;
+}
+
+/* After misses, it also looks among the first node's pool and among the move's groups. */
+static uint32_t draw_any(const struct chooser *chooser, enum kind kind, int misses)
+{
+    struct draft *draft = chooser->draft;
+    const uint32_t existing = draft->problem->sites.existing;
+    const size_t count = kind == KIND_LAUNCHED ? draft->occupancy.nodes.len - existing : existing;
+    if (chooser->groups.len && misses % 3 == 2) {
+        const id_vec members =
+            chooser->search->groups.members
+                .at[chooser->groups.at[rng_below(&draft->rng, chooser->groups.len)]];
+        return members.at[rng_below(&draft->rng, members.len)];
+    }
+    const struct plot *plot = chooser->search->plot;
+    if (plot) {
+        const id_vec kin = chooser->first != NONE && misses % 3 == 1
+                               ? nodes_of_kind(plot_kin(plot, draft, chooser->first), kind)
+                               : (id_vec){0};
+        const id_vec own = kin.len ? kin : nodes_of_kind(&plot->all, kind);
+        return own.len ? own.at[rng_below(&draft->rng, own.len)] : NONE;
+    }
+    return count ? (kind == KIND_LAUNCHED ? existing : 0) + rng_below(&draft->rng, count) : NONE;
+}
+
+/* The most promising of `draws` suitable nodes, or NONE. */
+static uint32_t draw(const struct chooser *chooser, enum kind kind, uint32_t draws)
+{
+    struct draft *draft = chooser->draft;
+    uint32_t best = NONE;
+    for (int misses = 0; draws > 0 && misses < MOST_MISSES;) {
+        const uint32_t node = draw_any(chooser, kind, misses);
+        if (node == NONE)
+            break;
+        draft->work += 2;
+        if (!is_of_kind(draft, node, kind) ||
+            (chooser->first != NONE &&
+             (!may_join(chooser, node) ||
+              (misses < MOST_MISSES / 2 && !is_compatible(chooser, node))))) {
+            misses++;
+            continue;
+        }
+        draws--;
+        if (best == NONE || promise(chooser, node) > promise(chooser, best))
+            best = node;
+    }
+    return best;
+}
+
+static void take(struct chooser *chooser, struct node_set *set, uint32_t node)
+{
+    if (node == NONE)
+        return;
+    node_set_add(set, node);
+    chooser->joined += joining(chooser, node);
+    if (group_of(&chooser->search->groups, node) != NONE)
+        ids_add(&chooser->draft->scratch, &chooser->groups,
+                group_of(&chooser->search->groups, node));
+    if (set != &chooser->move->receivers)
+        chooser->pods += set == &chooser->move->emptied ? chooser->draft->notes.at[node].arrivals
+                                                        : draft_node(chooser->draft, node)->pods;
+}
+
+/* Whether some pod of the node could not be replaced in its own domain, as a spread is skewed. */
+static bool holds_misfit(struct draft *draft, uint32_t node)
+{
+    const struct berth *berth = draft_node(draft, node);
+    const size_t mark = draft_mark(draft);
+    bool found = false;
+    draft->occupancy.strictness = CHECK_SETTLED;
+    for (size_t i = 0; i < berth->entries.len && !found; i++) {
+        const struct entry entry = berth->entries.at[i];
+        if (!entry.count || !entry.home || !draft_class(draft, entry.class)->zonal)
+            continue;
+        draft_lift(draft, entry.class, node, 1);
+        found = !order_admits(&draft->occupancy, entry.class, node);
+        draft_undo(draft, mark);
+    }
+    return found;
+}
+
+/* In a large cluster most moves stay within a zone. That leaves zone spreads as they are, so the
+ * steps need no particular order, and actions stay independent. */
+static void take_first(struct chooser *chooser, struct node_set *set, uint32_t node)
+{
+    struct draft *draft = chooser->draft;
+    struct repack *move = chooser->move;
+    chooser->first = node;
+    move->may_shift =
+        set == &move->restored ||
+        (set == &move->drained && !chooser->search->groups.single && holds_misfit(draft, node));
+    if (chooser->search->consolidating && !chooser->search->groups.single &&
+        rng_chance(&draft->rng, move->may_shift ? 0.4 : 0.95))
+        move->zone = draft->context->zones[draft_node(draft, node)->site];
+    take(chooser, set, node);
+}
+
+static void take_host(struct chooser *chooser)
+{
+    const id_vec hosts = chooser->search->hosts;
+    const uint32_t node = hosts.at[rng_below(&chooser->draft->rng, hosts.len)];
+    if (may_join(chooser, node))
+        take(chooser, &chooser->move->emptied, node);
+}
+
+static void take_companion(struct chooser *chooser)
+{
+    const struct search *search = chooser->search;
+    struct repack *move = chooser->move;
+    struct rng *rng = &chooser->draft->rng;
+    const uint32_t draws = 1 + rng_below(rng, 3);
+    if (search->consolidating && rng_chance(rng, move->drained.len ? 0.6 : 0.25))
+        take(chooser, &move->drained, draw(chooser, KIND_REMOVABLE, draws));
+    else if (search->consolidating && search->groups.single && rng_chance(rng, 0.3))
+        take(chooser, &move->loosened, draw(chooser, KIND_EXISTING, 1));
+    else if (search->hosts.len && rng_chance(rng, 0.4))
+        take_host(chooser);
+    else
+        take(chooser, &move->emptied, draw(chooser, KIND_LAUNCHED, draws));
+}
+
+/* In a small cluster, the way out of a rut may be to rearrange most of it at once. */
+static void take_nearly_all(struct chooser *chooser)
+{
+    struct draft *draft = chooser->draft;
+    struct repack *move = chooser->move;
+    const double loosening = rng_unit(&draft->rng) * 0.6, draining = rng_unit(&draft->rng) * 0.8;
+    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
+        const bool existing = !node_is_launched(&draft->occupancy, node);
+        if (!draft_node(draft, node)->open)
+            continue;
+        if (existing && node_is_removable(draft->problem, node) &&
+            rng_chance(&draft->rng, draining))
+            node_set_add(&move->drained, node);
+        else if (existing && rng_chance(&draft->rng, loosening))
+            node_set_add(&move->loosened, node);
+        else
+            node_set_add(rng_chance(&draft->rng, 0.8) ? &move->emptied : &move->receivers, node);
+    }
+}
+
+static bool takes_nearly_all(const struct chooser *chooser)
+{
+    const struct search *search = chooser->search;
+    const struct draft *draft = chooser->draft;
+    return search->consolidating && search->groups.single &&
+           draft->problem->sites.existing + draft->score.launches <= REPACK_MAX_NODES &&
+           rng_chance(&chooser->draft->rng, 0.3);
+}
+
+static void take_companions(struct chooser *chooser)
+{
+    if (takes_nearly_all(chooser)) {
+        take_nearly_all(chooser);
+        return;
+    }
+    struct rng *rng = &chooser->draft->rng;
+    const bool any_existing = chooser->draft->problem->sites.existing;
+    const double existing_share = chooser->move->drained.len ? 0.7 : 0.4;
+    /* Now and then a large bite, which can fill large nodes. */
+    const bool large = chooser->search->consolidating && !evictions_are_dear(chooser->search) &&
+                       rng_chance(rng, 0.3);
+    const uint32_t wanted = large ? REPACK_MAX_NODES : rng_below(rng, rng_chance(rng, 0.2) ? 8 : 4);
+    for (uint32_t taken = 0;
+         taken < wanted && (chooser->pods < (large ? 3 : 1) * ENOUGH_PODS || !taken); taken++)
+        take_companion(chooser);
+    for (uint32_t more = rng_below(rng, chooser->move->drained.len ? 10 : 6); more > 0; more--)
+        take(chooser, &chooser->move->receivers,
+             draw(chooser,
+                  any_existing && rng_chance(rng, existing_share) ? KIND_EXISTING : KIND_LAUNCHED,
+                  3));
+}
+
+static struct chooser chooser_for(struct search *search, struct repack *move)
+{
+    return (struct chooser){.search = search, .draft = search->draft, .move = move, .first = NONE};
+}
+
+void choose_around(struct search *search, uint32_t node, struct repack *move)
+{
+    struct chooser chooser = chooser_for(search, move);
+    take_first(&chooser, &move->emptied, node);
+    take_companions(&chooser);
+}
+
+bool choose_around_launch(struct search *search, struct repack *move)
+{
+    const struct chooser chooser = chooser_for(search, move);
+    const uint32_t node = draw(&chooser, KIND_LAUNCHED, 1 + rng_below(&search->draft->rng, 4));
+    if (node != NONE)
+        choose_around(search, node, move);
+    return node != NONE;
+}
+
+bool choose_consolidation(struct search *search, struct repack *move)
+{
+    enum {
+        MOST_TO_SEARCH = 200
+    };
+    struct chooser chooser = chooser_for(search, move);
+    struct rng *rng = &search->draft->rng;
+    const bool restores = rng_chance(rng, search->groups.single ? 0.4 : 0.15);
+    const uint32_t node = restores ? draw(&chooser, KIND_CHANGED, 1)
+                                   : draw(&chooser, KIND_REMOVABLE, 1 + rng_below(rng, 6));
+    if (node == NONE || (restores && joining(&chooser, node) > MOST_TO_SEARCH))
+        return false;
+    take_first(&chooser, restores ? &move->restored : &move->drained, node);
+    if (restores)
+        move->holders = search->groups.members.at[group_of(&search->groups, node)];
+    while (restores && search->groups.single && rng_chance(rng, 0.5))
+        take(&chooser, &move->restored, draw(&chooser, KIND_CHANGED, 1));
+    if (restores && search->groups.single && rng_chance(rng, 0.3))
+        node_set_add(&move->loosened, node);
+    if (restores && rng_chance(rng, 0.5))
+        take(&chooser, &move->drained, draw(&chooser, KIND_REMOVABLE, 2));
+    take_companions(&chooser);
+    return true;
+}
+
+static bool holds_friend(const struct draft *draft, const struct pod_class *class, uint32_t node)
+{
+    EACH (tally, class->seeks)
+        if (occupancy_count(&draft->occupancy, *tally, node))
+            return true;
+    return false;
+}
+
+void choose_for_class(struct search *search, uint32_t class, struct repack *move)
+{
+    struct draft *draft = search->draft;
+    const struct pod_class *pods = draft_class(draft, class);
+    const size_t nodes = draft->occupancy.nodes.len, wanted = 1 + rng_below(&draft->rng, 6);
+    struct chooser chooser = chooser_for(search, move);
+    PUSH(&draft->scratch, move->waiting, class);
+    for (uint32_t node = 0; pods->seeks.len && node < nodes && move->emptied.len < wanted; node++)
+        if (draft_node(draft, node)->open && holds_friend(draft, pods, node))
+            node_set_add(&move->emptied, node);
+    for (int draws = 0; nodes && draws < 2 * MOST_MISSES && move->emptied.len < wanted; draws++) {
+        const uint32_t node = rng_below(&draft->rng, nodes);
+        if (draft_node(draft, node)->open &&
+            (move->emptied.len || bit_test(pods->sites, draft_node(draft, node)->site)))
+            node_set_add(&move->emptied, node);
+    }
+    for (size_t i = 0; search->consolidating && i < move->emptied.len; i++) {
+        const uint32_t node = move->emptied.at[i];
+        if (node_is_launched(&draft->occupancy, node) || (i && rng_chance(&draft->rng, 0.6)))
+            continue;
+        node_set_add(node_is_removable(draft->problem, node) && rng_chance(&draft->rng, 0.25)
+                         ? &move->drained
+                         : &move->loosened,
+                     node);
+    }
+    if (takes_nearly_all(&chooser))
+        take_nearly_all(&chooser);
+    move->reach_all = search->consolidating && rng_chance(&draft->rng, 0.5);
+    draft->work += 20 + (pods->seeks.len ? nodes : 0);
+}

@@ -1,0 +1,220 @@
+#include "planner/improve/parts.h"
+
+#include "planner/draft/judge.h"
+
+enum {
+    MOST_PARTS = 8,
+    LEAST_NODES = 128,   /* in a part; fewer leave its moves too little choice */
+    LARGEST_GROUP = 200, /* that is dealt to one part whole */
+    WORK_TRY = 10,
+};
+
+struct part {
+    struct arena arena;
+    struct search search;
+    struct draft draft;
+    struct plot plot;
+    uint64_t seed;
+    uint64_t tries;
+};
+
+struct dealing {
+    const struct search *whole;
+    move_maker try_move;
+    uint64_t work;          /* for each part */
+    const uint8_t *part_of; /* by node */
+    struct part *parts;
+};
+
+static bool try_once(struct search *search, move_maker try_move)
+{
+    const bool has_gained = try_move(search);
+    arena_reset(&search->draft->scratch);
+    search->draft->work += WORK_TRY;
+    return has_gained;
+}
+
+/* A power of two, which the usual numbers of cores divide. */
+static size_t count_parts(const struct search *search)
+{
+    const struct occupancy *occupancy = &search->draft->occupancy;
+    const size_t nodes = occupancy->problem->sites.existing + search->draft->score.launches;
+    size_t parts = 1;
+    if (search->consolidating && search->groups.single)
+        return 1;
+    while (parts < MOST_PARTS && 2 * parts * LEAST_NODES <= nodes)
+        parts *= 2;
+    return parts;
+}
+
+/* Nodes that are likely to meet in a move draw one lot: those of a group, or of a small pool. */
+static uint64_t lot_of(const struct search *search, const uint32_t *pool_sizes, uint32_t node)
+{
+    const uint32_t group = search->groups.single ? NONE : group_of(&search->groups, node);
+    if (group != NONE && search->groups.members.at[group].len > LARGEST_GROUP)
+        return node;
+    const uint32_t pool =
+        draft_pool(search->draft, group == NONE ? node : search->groups.members.at[group].at[0]);
+    if (pool != NONE && pool_sizes[pool] < LEAST_NODES)
+        return UINT64_C(1) << 32 | pool;
+    return group == NONE ? node : UINT64_C(2) << 32 | group;
+}
+
+static const uint8_t *deal(struct search *search, size_t parts, struct arena *arena)
+{
+    struct draft *draft = search->draft;
+    const size_t nodes = draft->occupancy.nodes.len;
+    uint8_t *part_of = NEW_ARRAY(arena, uint8_t, nodes);
+    uint32_t *pool_sizes = NEW_ARRAY(arena, uint32_t, draft->problem->cluster->pools.len);
+    const uint64_t salt = rng_next(&draft->rng);
+    EACH_BIT (node, draft->occupancy.open, nodes)
+        if (draft_pool(draft, node) != NONE)
+            pool_sizes[draft_pool(draft, node)]++;
+    for (uint32_t node = 0; node < nodes; node++)
+        part_of[node] =
+            (uint8_t)rng_below(&(struct rng){salt + lot_of(search, pool_sizes, node)}, parts);
+    return part_of;
+}
+
+static void set_up(const struct dealing *dealing, size_t index)
+{
+    const struct search *whole = dealing->whole;
+    struct part *part = &dealing->parts[index];
+    struct draft *draft = &part->draft;
+    draft_fork(draft, whole->draft, part->seed);
+    plot_init(&part->plot, &part->arena, draft);
+    part->search = *whole;
+    part->search.draft = draft;
+    part->search.plot = &part->plot;
+    part->search.groups = groups_fork(&whole->groups, &part->arena);
+    part->search.hosts = (id_vec){0};
+    VEC_RESERVE(&part->arena, part->plot.is_own, 2 * draft->occupancy.nodes.len);
+    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
+        const bool is_launched = node_is_launched(&draft->occupancy, node);
+        if (dealing->part_of[node] != index || (is_launched && !draft_node(draft, node)->open))
+            continue;
+        plot_add(&part->plot, draft, node);
+        if (!is_launched && draft->notes.at[node].arrivals)
+            PUSH(&part->arena, part->search.hosts, node);
+    }
+}
+
+static void search_part(void *context, size_t index)
+{
+    const struct dealing *dealing = context;
+    struct part *part = &dealing->parts[index];
+    set_up(dealing, index);
+    for (; draft_has_time(&part->draft, dealing->work); part->tries++)
+        try_once(&part->search, dealing->try_move);
+    draft_free(&part->draft);
+}
+
+/* Brings one part's moves into the whole. */
+struct merger {
+    struct search *whole;
+    uint8_t stamp;       /* the part's number, from 1 */
+    uint8_t *changed_by; /* by node of the whole: a stamp, or 0 */
+    uint32_t *twins;     /* by node of the part; NONE once a move that changed it is dropped */
+};
+
+static bool redo_change(const struct merger *merger, struct change change, bool is_claimed)
+{
+    struct draft *draft = merger->whole->draft;
+    if (is_claimed)
+        return (merger->twins[change.node] = draft_launch(draft, change.subject)) != NONE;
+    const uint32_t node = merger->twins[change.node];
+    if (node == NONE || (merger->changed_by[node] && merger->changed_by[node] != merger->stamp))
+        return false;
+    if (change.kind == CHANGE_CLOSE)
+        draft_close(draft, node);
+    else if (change.kind == CHANGE_OPEN && node_is_launched(&draft->occupancy, node))
+        return draft_open(draft, node, change.subject);
+    else if (change.kind == CHANGE_OPEN)
+        draft_reopen(draft, node);
+    else if (change.count < 0)
+        draft_lift(draft, change.subject, node, -change.count);
+    for (int32_t left = change.count; left > 0; left--)
+        if (draft->loose[change.subject] <= 0 || !draft_place(draft, change.subject, node))
+            return false;
+    return true;
+}
+
+static bool redo_move(const struct merger *merger, const struct kept_move *move)
+{
+    struct draft *draft = merger->whole->draft;
+    const struct score before = draft->score;
+    bool is_claimed = false;
+    draft->occupancy.strictness = CHECK_AHEAD;
+    EACH (change, move->changes) {
+        if (change->kind != CHANGE_CLAIM && !redo_change(merger, *change, is_claimed))
+            return false;
+        if (is_claimed)
+            merger->changed_by[merger->twins[change->node]] = merger->stamp;
+        is_claimed = change->kind == CHANGE_CLAIM;
+    }
+    const int gain = placement_gain(draft, 0);
+    /* What other parts have done may have changed what its preferences are worth. */
+    const bool is_as_good = draft->score.unmet - before.unmet <= move->more_unmet &&
+                            draft->score.cost - before.cost <= move->more_cost;
+    return (gain > 0 || (gain == 0 && is_as_good && !move->places_more)) &&
+           search_commit(merger->whole, before);
+}
+
+static void merge(const struct merger *merger, const struct plot *plot, struct stint *stint)
+{
+    struct draft *draft = merger->whole->draft;
+    EACH (move, plot->kept) {
+        const bool is_made = redo_move(merger, move);
+        draft_undo(draft, 0);
+        arena_reset(&draft->scratch);
+        stint->has_gained |= is_made && (move->places_more || move->more_cost < 0);
+        EACH (change, move->changes) {
+            if (is_made)
+                merger->changed_by[merger->twins[change->node]] = merger->stamp;
+            else
+                merger->twins[change->node] = NONE;
+        }
+    }
+}
+
+static struct stint merge_all(struct search *search, const struct part *parts, size_t count,
+                              struct arena *arena)
+{
+    const size_t nodes = search->draft->occupancy.nodes.len;
+    struct stint stint = {0};
+    size_t most_nodes = nodes;
+    for (size_t i = 0; i < count; i++)
+        most_nodes += parts[i].plot.all.launched.len;
+    for (size_t i = 0; i < count; i++)
+        most_nodes = MAX(most_nodes, parts[i].plot.is_own.len);
+    struct merger merger = {search, 0, NEW_ARRAY(arena, uint8_t, most_nodes),
+                            NEW_ARRAY(arena, uint32_t, most_nodes)};
+    for (size_t i = 0; i < count; i++) {
+        for (uint32_t node = 0; node < most_nodes; node++)
+            merger.twins[node] = node < nodes ? node : NONE;
+        merger.stamp++;
+        merge(&merger, &parts[i].plot, &stint);
+        stint.tries += parts[i].tries;
+    }
+    return stint;
+}
+
+struct stint search_for_a_while(struct search *search, move_maker try_move, uint64_t work)
+{
+    const size_t count = count_parts(search);
+    if (count == 1)
+        return (struct stint){1, try_once(search, try_move)};
+    struct arena arena = {0};
+    struct dealing dealing = {search, try_move, work / count + 1, deal(search, count, &arena),
+                              NEW_ARRAY(&arena, struct part, count)};
+    for (size_t i = 0; i < count; i++)
+        dealing.parts[i].seed = rng_next(&search->draft->rng);
+    crew_run(search->crew, count, search_part, &dealing);
+    const struct stint stint = merge_all(search, dealing.parts, count, &arena);
+    for (size_t i = 0; i < count; i++) {
+        search->draft->work += dealing.parts[i].draft.work;
+        arena_free(&dealing.parts[i].arena);
+    }
+    arena_free(&arena);
+    return stint;
+}

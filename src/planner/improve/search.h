@@ -1,0 +1,45 @@
+/* A draft under improvement, and the one place where a change to it is kept or undone. */
+#ifndef PLANNER_IMPROVE_SEARCH_H
+#define PLANNER_IMPROVE_SEARCH_H
+
+#include "base/crew.h"
+#include "planner/draft/effort.h"
+#include "planner/improve/plot.h"
+#include "planner/improve/repack.h"
+#include "planner/sequence/groups.h"
+
+struct search {
+    struct draft *draft;
+    struct crew *crew;
+    struct plot *plot; /* NULL unless this is one part of a parallel search */
+    struct budget budget;
+    struct groups groups;
+    id_vec pending; /* classes of which a pod could fit somewhere */
+    id_vec waiting; /* those of them with pods that are left out */
+    id_vec hosts;   /* existing nodes that have had arrivals */
+    bool consolidating;
+    money surcharge; /* on each eviction, while --max-evictions makes them scarce */
+};
+
+static inline bool evictions_are_capped(const struct problem *problem)
+{
+    return problem->policy->max_evictions < problem->movable_pods;
+}
+
+enum outcome {
+    OUTCOME_UNDONE,
+    OUTCOME_TIGHTER,
+    OUTCOME_CHEAPER,
+    OUTCOME_MORE_PLACED,
+};
+
+/* Brings `waiting` and `hosts` up to date. */
+void search_take_stock(struct search *search);
+
+/* Makes the move, and commits it or undoes it. */
+enum outcome search_try(struct search *search, const struct repack *move);
+
+/* Commits the journal if it is within --max-evictions and has a legal order; else leaves it. */
+bool search_commit(struct search *search, struct score before);
+
+#endif

@@ -1,0 +1,17 @@
+/* The first draft: places the pending pods on the nodes that exist, and buys nodes for the rest. */
+#ifndef PLANNER_PACK_CONSTRUCT_H
+#define PLANNER_PACK_CONSTRUCT_H
+
+#include "planner/draft/effort.h"
+
+/* The pending classes of which a pod could fit somewhere, in the draft's own arena. The others are
+ * held back, so that no spread counts on them. */
+id_vec hopeful_classes(struct draft *draft);
+
+/* Places and buys for the loose pods of `classes`, heeding no rank. Returns whether all got a node.
+ */
+bool place_batch(struct draft *draft, id_vec classes, const struct budget *budget);
+
+void construct(struct draft *draft, id_vec classes, const struct budget *budget);
+
+#endif

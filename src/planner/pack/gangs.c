@@ -1,0 +1,85 @@
+#include "planner/pack/gangs.h"
+
+#include "planner/pack/construct.h"
+#include "planner/pack/rescue.h"
+#include "planner/pack/resize.h"
+
+bool lift_broken_gangs(struct draft *draft)
+{
+    const size_t gangs = draft->problem->cluster->gangs.len;
+    bitword *broken = bitset_new(&draft->scratch, gangs);
+    for (uint32_t gang = 0; gang < gangs; gang++)
+        if (gang_is_broken(draft, gang))
+            bit_set(broken, gang);
+    if (bitset_next(broken, 0, gangs) == gangs)
+        return false;
+    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
+        const struct berth *berth = draft_node(draft, node);
+        const size_t mark = draft_mark(draft);
+        for (size_t i = berth->entries.len; i-- > 0;) {
+            const struct pod_class *class = draft_class(draft, berth->entries.at[i].class);
+            if (class->role == ROLE_PENDING && class->sample->gang != NONE &&
+                bit_test(broken, class->sample->gang))
+                draft_lift(draft, berth->entries.at[i].class, node, berth->entries.at[i].count);
+        }
+        if (draft_mark(draft) == mark || !node_is_launched(&draft->occupancy, node))
+            continue;
+        if (berth->entries.len)
+            node_shrink(draft, node);
+        else
+            draft_close(draft, node);
+    }
+    return true;
+}
+
+static void hold_back_short_gangs(struct draft *draft, id_vec classes)
+{
+    EACH (class, classes)
+        if (class_awaits_gang(draft, *class))
+            draft_hold_back(draft, *class, draft->loose[*class]);
+}
+
+static void try_gang(struct draft *draft, uint32_t gang, id_vec members,
+                     const struct budget *budget)
+{
+    const size_t mark = draft_mark(draft);
+    EACH (class, members)
+        draft_release(draft, *class);
+    if (!place_batch(draft, members, budget))
+        rescue(draft, members, draft->work + budget->rationing / 4);
+    if (gang_is_short(draft, gang))
+        draft_undo(draft, mark);
+    else
+        lift_broken_gangs(draft);
+}
+
+void settle_gangs(struct draft *draft, id_vec classes, const struct budget *budget)
+{
+    const struct arena_point scratch = arena_mark(&draft->scratch);
+    id_vec *members = NEW_ARRAY(&draft->scratch, id_vec, draft->problem->cluster->gangs.len);
+    ranked_vec line = {0};
+    lift_broken_gangs(draft);
+    EACH (class, classes) {
+        const struct pod_class *pods = draft_class(draft, *class);
+        if (!class_awaits_gang(draft, *class))
+            continue;
+        if (!members[pods->sample->gang].len)
+            PUSH(&draft->scratch, line,
+                 (struct ranked){draft->problem->rank_of[pods->pods.at[0]], pods->sample->gang});
+        PUSH(&draft->scratch, members[pods->sample->gang], *class);
+    }
+    SORT(line, ranked_compare);
+    EACH (next, line) {
+        hold_back_short_gangs(draft, classes);
+        try_gang(draft, next->id, members[next->id], budget);
+    }
+    hold_back_short_gangs(draft, classes);
+    if (line.len)
+        place_batch(draft, classes, budget);
+    lift_broken_gangs(draft);
+    EACH (class, classes)
+        draft_release(draft, *class);
+    draft->keeps_gangs = true;
+    draft_commit(draft);
+    arena_rewind(&draft->scratch, scratch);
+}

@@ -1,0 +1,29 @@
+/* Launches nodes for loose pods, one node at a time: takes the hardest pod as a seed, tries filling
+ * a few machines around it, and keeps the one that holds the most value for its price. */
+#ifndef PLANNER_PACK_PURCHASE_H
+#define PLANNER_PACK_PURCHASE_H
+
+#include "planner/pack/shelf.h"
+
+struct purchase_terms {
+    struct style style;
+    size_t breadth;       /* how many machines to try for each node; 1 to 6 */
+    double machine_noise; /* how far the guesses at machines are scattered, as a fraction */
+    money cost_limit;     /* stops once the draft costs more */
+    sym zone;             /* to try first, or NONE */
+    struct progress progress;
+    bool count_riders; /* size a node for all that fits, even pods that a pool of more weight would
+                                  take */
+};
+
+/* `classes` may repeat. What cannot be launched for stays loose. */
+void purchase(struct draft *draft, id_vec classes, const struct purchase_terms *terms);
+
+/* Launches the cheapest node that takes one pod of `class`, and places that pod. Returns the node,
+ * or NONE. */
+uint32_t purchase_for_one(struct draft *draft, uint32_t class);
+
+/* Places up to `count` pods on open nodes, or if none fits, one on a new node. True if any. */
+bool place_or_purchase(struct draft *draft, uint32_t class, int32_t count);
+
+#endif

@@ -1,0 +1,176 @@
+#include "planner/sequence/actions.h"
+
+struct splitter {
+    struct draft *replay;
+    struct arena *arena;
+    uint32_t *parent; /* union-find over nodes, and after them tallies */
+    bool *is_source;  /* by node: it gives up pods, or is removed */
+    bool *is_tied;    /* by node: it belongs to some consolidation */
+    uint32_t *site;   /* by node */
+};
+
+static uint32_t root_of(const struct splitter *splitter, uint32_t id)
+{
+    while (splitter->parent[id] != id)
+        id = splitter->parent[id] = splitter->parent[splitter->parent[id]];
+    return id;
+}
+
+static void tie(const struct splitter *splitter, uint32_t a, uint32_t b)
+{
+    splitter->parent[root_of(splitter, a)] = root_of(splitter, b);
+}
+
+/* Moves that shift pods between the domains of one tally can make each other illegal. */
+static void tie_by_topology(const struct splitter *splitter, const struct deed *move)
+{
+    const struct draft *replay = splitter->replay;
+    EACH (id, draft_class(replay, move->subject)->feeds) {
+        const struct tally *tally = &replay->problem->tallies.at[*id];
+        if (tally_spans_nodes(tally) &&
+            tally->domains[move->from] != tally->domains[splitter->site[move->node]])
+            tie(splitter, move->from, (uint32_t)replay->occupancy.nodes.len + *id);
+    }
+}
+
+/* Room that was free all along serves any number of actions, so it ties none together. */
+static void find_ties(struct splitter *splitter, deed_vec deeds)
+{
+    const struct occupancy *occupancy = &splitter->replay->occupancy;
+    const size_t nodes = occupancy->nodes.len, ids = nodes + occupancy->problem->tallies.len;
+    splitter->parent = NEW_ARRAY(splitter->arena, uint32_t, ids);
+    splitter->is_source = NEW_ARRAY(splitter->arena, bool, nodes);
+    splitter->is_tied = NEW_ARRAY(splitter->arena, bool, nodes);
+    splitter->site = NEW_ARRAY(splitter->arena, uint32_t, nodes);
+    for (uint32_t id = 0; id < ids; id++)
+        splitter->parent[id] = id;
+    for (uint32_t node = 0; node < nodes; node++)
+        splitter->site[node] = node;
+    EACH (deed, deeds) {
+        const uint32_t source = deed->op == DEED_MOVE ? deed->from : deed->node;
+        if (deed->op == DEED_LAUNCH)
+            splitter->site[deed->node] = deed->subject;
+        if (deed->op == DEED_MOVE || deed->op == DEED_REMOVE)
+            splitter->is_source[source] = splitter->is_tied[source] = true;
+    }
+    EACH (deed, deeds) {
+        if (deed->op != DEED_MOVE)
+            continue;
+        tie_by_topology(splitter, deed);
+        if (node_is_launched(occupancy, deed->node) || splitter->is_source[deed->node]) {
+            splitter->is_tied[deed->node] = true;
+            tie(splitter, deed->from, deed->node);
+        }
+    }
+}
+
+/* The first batch gets the deeds that serve only pending pods. */
+static batch_vec sort_into_batches(const struct splitter *splitter, deed_vec deeds)
+{
+    struct interner roots = {.arena = splitter->arena};
+    batch_vec batches = {0};
+    PUSH(splitter->arena, batches, (struct batch){0});
+    EACH (deed, deeds) {
+        const uint32_t node = deed->op == DEED_MOVE ? deed->from : deed->node,
+                       root = root_of(splitter, node);
+        const size_t index = splitter->is_tied[node] ? 1 + intern(&roots, &root, sizeof root) : 0;
+        while (batches.len <= index)
+            PUSH(splitter->arena, batches, (struct batch){0});
+        PUSH(splitter->arena, batches.at[index].deeds, *deed);
+    }
+    return batches;
+}
+
+/* All of the deeds, or none. */
+static bool perform_all(struct draft *replay, deed_vec deeds)
+{
+    const size_t mark = draft_mark(replay);
+    EACH (deed, deeds) {
+        if (!deed_perform(replay, deed)) {
+            draft_undo(replay, mark);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Tries the batch alone. One that places a pod or replaces a stale node is wanted at any price. */
+static bool appraise(struct draft *replay, struct batch *batch)
+{
+    const size_t mark = draft_mark(replay);
+    const struct score before = replay->score;
+    batch->dependent = !perform_all(replay, batch->deeds);
+    batch->gain = before.cost - replay->score.cost;
+    bool wanted = batch->dependent || batch->gain > 0 || replay->score.stale < before.stale;
+    EACH (deed, batch->deeds)
+        wanted |= deed->op == DEED_BIND;
+    draft_undo(replay, mark);
+    return wanted;
+}
+
+static int compare_batches(const void *left, const void *right)
+{
+    const struct batch *a = left, *b = right;
+    if (a->dependent != b->dependent)
+        return COMPARE(a->dependent, b->dependent);
+    return a->gain != b->gain ? COMPARE(b->gain, a->gain)
+                              : COMPARE(a->deeds.at[0].node, b->deeds.at[0].node);
+}
+
+/* Goes round the batches until none is left, or none can be done. */
+static bool perform_in_turn(const struct splitter *splitter, batch_vec waiting, batch_vec *done)
+{
+    for (size_t before = SIZE_MAX; waiting.len && waiting.len < before;) {
+        size_t kept = 0;
+        before = waiting.len;
+        EACH (batch, waiting) {
+            if (perform_all(splitter->replay, batch->deeds)) {
+                PUSH(splitter->arena, *done, *batch);
+            } else {
+                batch->dependent = true;
+                waiting.at[kept++] = *batch;
+            }
+        }
+        waiting.len = kept;
+    }
+    return !waiting.len;
+}
+
+static bool split(struct splitter *splitter, deed_vec deeds, bool keep_losers, batch_vec *done)
+{
+    const batch_vec all = sort_into_batches(splitter, deeds);
+    struct batch first = {0}, last = {.dependent = true};
+    batch_vec waiting = {0};
+    EACH (deed, all.at[0].deeds) {
+        deed_vec *into = deed_perform(splitter->replay, deed) ? &first.deeds : &last.deeds;
+        PUSH(splitter->arena, *into, *deed);
+    }
+    if (first.deeds.len)
+        PUSH(splitter->arena, *done, first);
+    for (size_t i = 1; i < all.len; i++)
+        if (appraise(splitter->replay, &all.at[i]) || keep_losers)
+            PUSH(splitter->arena, waiting, all.at[i]);
+    if (last.deeds.len)
+        PUSH(splitter->arena, waiting, last);
+    SORT(waiting, compare_batches);
+    return perform_in_turn(splitter, waiting, done);
+}
+
+batch_vec split_into_actions(struct draft *replay, deed_vec deeds, struct arena *arena)
+{
+    struct splitter splitter = {.replay = replay, .arena = arena};
+    batch_vec done = {0};
+    if (!deeds.len)
+        return done;
+    find_ties(&splitter, deeds);
+    for (int keep_losers = 0; keep_losers <= 1; keep_losers++) {
+        if (split(&splitter, deeds, keep_losers, &done))
+            return done;
+        draft_undo(replay, 0);
+        done.len = 0;
+    }
+    /* The order that they came in is known to be legal. */
+    if (perform_all(replay, deeds))
+        PUSH(arena, done, (struct batch){.deeds = deeds});
+    return done;
+}

@@ -1,0 +1,140 @@
+#include "planner/sequence/sequence.h"
+
+#include "planner/pack/place.h"
+#include "planner/pack/purchase.h"
+
+struct sequencer {
+    const struct draft *target;
+    const struct groups *groups;
+    struct draft *replay;
+    struct arena *arena;
+    deed_vec *deeds;
+    struct works rest; /* launches and binds for pending pods that are not yet done */
+};
+
+void replay_init(struct draft *replay, const struct draft *like)
+{
+    draft_init(replay, like->context, CHECK_EXACT);
+    replay->weighs_wishes = like->weighs_wishes && like->problem->policy->preference_cost > 0;
+    while (replay->occupancy.nodes.len < like->occupancy.nodes.len)
+        draft_add_berth(replay);
+}
+
+static void add_group(const struct sequencer *sequencer, uint32_t group, struct works *works)
+{
+    EACH (node, sequencer->groups->members.at[group])
+        works_add(works, sequencer->target, *node);
+}
+
+/* Adds what is left to do for pending pods. */
+static void add_pending(struct works *works, const struct works *from)
+{
+    EACH (launch, from->launches)
+        PUSH(works->arena, works->launches, *launch);
+    EACH (bind, from->binds)
+        PUSH(works->arena, works->binds, *bind);
+}
+
+/* All of the moves and removals, or nothing. */
+static bool carry_out_whole(struct sequencer *sequencer, struct works *works)
+{
+    const size_t mark = draft_mark(sequencer->replay), done = sequencer->deeds->len;
+    if (works_carry_out(works, sequencer->replay, sequencer->deeds))
+        return true;
+    draft_undo(sequencer->replay, mark);
+    sequencer->deeds->len = done;
+    return false;
+}
+
+/* A group may need another's changes first. Returns those that never get through. */
+static id_vec carry_out_one_by_one(struct sequencer *sequencer)
+{
+    id_vec left = {0};
+    for (uint32_t group = 0; group < sequencer->groups->members.len; group++)
+        if (sequencer->groups->members.at[group].len)
+            PUSH(sequencer->arena, left, group);
+    for (size_t before = SIZE_MAX; left.len && left.len < before;) {
+        size_t kept = 0;
+        before = left.len;
+        EACH (group, left) {
+            struct works works = {.arena = sequencer->arena};
+            add_group(sequencer, *group, &works);
+            if (carry_out_whole(sequencer, &works))
+                add_pending(&sequencer->rest, &works);
+            else
+                left.at[kept++] = *group;
+        }
+        left.len = kept;
+        works_carry_out(&sequencer->rest, sequencer->replay, sequencer->deeds);
+    }
+    return left;
+}
+
+static bool is_stuck(const struct sequencer *sequencer, const struct works *works, uint32_t group)
+{
+    EACH (departure, works->departures)
+        if (group_of(sequencer->groups, departure->node) == group)
+            return true;
+    return false;
+}
+
+/* Groups that wait for each other, or for pending pods that wait for them, may get through side by
+ * side. Those that stick even so are given up, and the others try again. */
+static bool carry_out_together(struct sequencer *sequencer, id_vec groups)
+{
+    const size_t all = groups.len;
+    for (size_t before = SIZE_MAX; groups.len && groups.len < before;) {
+        struct works works = {.arena = sequencer->arena};
+        size_t kept = 0;
+        before = groups.len;
+        add_pending(&works, &sequencer->rest);
+        EACH (group, groups)
+            add_group(sequencer, *group, &works);
+        if (carry_out_whole(sequencer, &works)) {
+            sequencer->rest = works;
+            return groups.len == all;
+        }
+        EACH (group, groups)
+            if (!is_stuck(sequencer, &works, *group))
+                groups.at[kept++] = *group;
+        groups.len = kept;
+    }
+    return all == 0;
+}
+
+void place_leftovers(struct draft *replay, const bool *withheld, struct arena *arena,
+                     deed_vec *deeds)
+{
+    const size_t mark = draft_mark(replay);
+    ranked_vec line = {0};
+    for (uint32_t class = 0; class < replay->problem->classes.len; class ++) {
+        const struct pod_class *pods = draft_class(replay, class);
+        if (replay->loose[class] && pods->role == ROLE_PENDING &&
+            !class_awaits_gang(replay, class) && !(withheld && withheld[class]))
+            PUSH(arena, line,
+                 (struct ranked){draft_rank(replay, class, replay->placed[class]), class});
+    }
+    SORT(line, ranked_compare);
+    for (bool progress = true; progress;) {
+        progress = false;
+        EACH (waiting, line)
+            while (replay->loose[waiting->id] &&
+                   place_or_purchase(replay, waiting->id, replay->loose[waiting->id]))
+                progress = true;
+    }
+    deeds_from_journal(replay, mark, arena, deeds);
+}
+
+bool sequence(const struct draft *target, const struct groups *groups, struct draft *replay,
+              struct arena *arena, deed_vec *deeds)
+{
+    struct sequencer sequencer = {target, groups, replay, arena, deeds, {.arena = arena}};
+    deeds->len = 0;
+    for (uint32_t node = 0; node < target->occupancy.nodes.len; node++)
+        if (group_of(groups, node) == NONE)
+            works_add(&sequencer.rest, target, node);
+    works_carry_out(&sequencer.rest, replay, deeds);
+    const bool all_groups = carry_out_together(&sequencer, carry_out_one_by_one(&sequencer));
+    works_carry_out(&sequencer.rest, replay, deeds);
+    return all_groups && !sequencer.rest.binds.len;
+}

@@ -1,0 +1,23 @@
+/* Turns an end state into steps. It starts again from the cluster as it is and checks every step
+ * exactly, so a plan is legal whatever the search has assumed. */
+#ifndef PLANNER_SEQUENCE_SEQUENCE_H
+#define PLANNER_SEQUENCE_SEQUENCE_H
+
+#include "planner/sequence/groups.h"
+#include "planner/sequence/works.h"
+
+/* A draft with exact checks, in the cluster's present state, with a berth for each of `like`'s. */
+void replay_init(struct draft *replay, const struct draft *like);
+
+/* Carries `target` out on `replay`, and lists the deeds in `arena`. A group with no legal order is
+ * given up. Returns whether all went as `target` has it. */
+bool sequence(const struct draft *target, const struct groups *groups, struct draft *replay,
+              struct arena *arena, deed_vec *deeds);
+
+/* Pending pods that could not reach their place, or had none, go wherever else they can. Afterwards
+ * a pod is loose only if the exact checks refuse it everywhere, which is what its explanation will
+ * say. `withheld`, by class, may be NULL. */
+void place_leftovers(struct draft *replay, const bool *withheld, struct arena *arena,
+                     deed_vec *deeds);
+
+#endif

@@ -1,0 +1,222 @@
+#include "planner/sequence/victims.h"
+
+struct candidate {
+    uint32_t pod;
+    bool violates; /* a disruption budget, or the like */
+    int32_t priority;
+    int64_t started;
+};
+
+typedef VEC(struct candidate) candidate_vec;
+
+/* What makes one node's victims worse than another's, in this order. */
+struct harm {
+    int64_t violations;
+    int64_t top_priority;
+    int64_t priority_sum;
+    int64_t victims;
+    int64_t top_age; /* of the oldest victim of the top priority */
+};
+
+static bool is_less_harm(const struct harm *a, const struct harm *b)
+{
+    const int64_t left[] = {a->violations, a->top_priority, a->priority_sum, a->victims,
+                            a->top_age};
+    const int64_t right[] = {b->violations, b->top_priority, b->priority_sum, b->victims,
+                             b->top_age};
+    size_t i = 0;
+    while (i + 1 < ARRAY_LEN(left) && left[i] == right[i])
+        i++;
+    return left[i] < right[i];
+}
+
+struct victim_picker victim_picker_new(struct draft *draft, struct arena *arena, bool may_cancel)
+{
+    const struct cluster *cluster = draft->problem->cluster;
+    const struct victim_picker picker = {draft,
+                                         arena,
+                                         may_cancel,
+                                         NEW_ARRAY(arena, bool, cluster->pods.len),
+                                         NEW_ARRAY(arena, int32_t, cluster->budgets.len),
+                                         0};
+    for (size_t i = 0; i < cluster->budgets.len; i++)
+        picker.allowed[i] = cluster->budgets.at[i].allowed;
+    return picker;
+}
+
+/* Those to spare come first. */
+static int compare_candidates(const void *left, const void *right)
+{
+    const struct candidate *a = left, *b = right;
+    if (a->violates != b->violates)
+        return COMPARE(b->violates, a->violates);
+    if (a->priority != b->priority)
+        return COMPARE(b->priority, a->priority);
+    return a->started != b->started ? COMPARE(a->started, b->started) : COMPARE(a->pod, b->pod);
+}
+
+/* Returns whether some budget is overdrawn. Here an empty selector covers nothing. */
+static bool spend_budgets(const struct victim_picker *picker, uint32_t pod, int32_t amount)
+{
+    const struct cluster *cluster = picker->draft->problem->cluster;
+    bool overdrawn = false;
+    EACH (budget, cluster->pods.at[pod].budgets)
+        if (cluster->budgets.at[*budget].selects.len)
+            overdrawn |= (picker->allowed[*budget] -= amount) < 0;
+    return overdrawn;
+}
+
+/* kube-scheduler knows neither of these. They weigh as much as a budget, and forbid as little. */
+static bool is_best_spared(const struct problem *problem, uint32_t id)
+{
+    const struct pod *pod = &problem->cluster->pods.at[id];
+    return pod->gang != NONE || pod->disruption.protected_until > problem->policy->now;
+}
+
+/* Lifts every pod of lower priority that has not left the node, and lists them. */
+static candidate_vec lift_candidates(const struct victim_picker *picker, uint32_t node,
+                                     int32_t priority)
+{
+    struct draft *draft = picker->draft;
+    const struct problem *problem = draft->problem;
+    candidate_vec candidates = {0};
+    EACH (id, problem->protection.nodes[node].pods) {
+        const struct pod *pod = &problem->cluster->pods.at[*id];
+        if (pod->priority >= priority || pod->mirror || pod->owner_kind == SYM_NODE ||
+            picker->is_victim[*id])
+            continue;
+        const struct entry entry = occupancy_entry(&draft->occupancy, problem->class_of[*id], node);
+        if (!entry.count || entry_arrivals(entry))
+            continue;
+        draft_lift(draft, entry.class, node, 1);
+        PUSH(&draft->scratch, candidates,
+             (struct candidate){*id, false, pod->priority, pod->disruption.started});
+    }
+    SORT(candidates, compare_candidates);
+    EACH (candidate, candidates)
+        candidate->violates =
+            spend_budgets(picker, candidate->pod, 1) || is_best_spared(problem, candidate->pod);
+    EACH (candidate, candidates)
+        spend_budgets(picker, candidate->pod, -1);
+    SORT(candidates, compare_candidates);
+    return candidates;
+}
+
+static id_vec lift_lower_arrivals(struct draft *draft, uint32_t node, int32_t priority)
+{
+    const struct berth *berth = draft_node(draft, node);
+    id_vec lifted = {0};
+    for (size_t i = berth->entries.len; i-- > 0;) {
+        const struct entry entry = berth->entries.at[i];
+        const struct pod_class *class = draft_class(draft, entry.class);
+        if (class->role != ROLE_PENDING || class->sample->priority >= priority)
+            continue;
+        draft_lift(draft, entry.class, node, entry.count);
+        for (int32_t n = 0; n < entry.count; n++)
+            PUSH(&draft->scratch, lifted, entry.class);
+    }
+    return lifted;
+}
+
+/* Puts a lifted pod back unless the preemptor would then be refused. */
+static bool reprieve(struct draft *draft, uint32_t lifted, uint32_t preemptor, uint32_t node)
+{
+    const size_t mark = draft_mark(draft);
+    draft_lift(draft, lifted, node, -1);
+    if (admits(&draft->occupancy, preemptor, node))
+        return true;
+    draft_undo(draft, mark);
+    return false;
+}
+
+static void add_harm(struct harm *harm, const struct candidate *victim)
+{
+    const int64_t age = victim->started == FOREVER ? INT64_MIN : -victim->started;
+    harm->violations += victim->violates;
+    if (victim->priority > harm->top_priority ||
+        (victim->priority == harm->top_priority && age > harm->top_age))
+        harm->top_age = age;
+    harm->top_priority = MAX(harm->top_priority, victim->priority);
+    harm->priority_sum += (int64_t)victim->priority - INT32_MIN;
+    harm->victims++;
+}
+
+/* Leaves its changes for the caller to keep or undo. The lists are in the scratch arena. */
+static bool try_node(const struct victim_picker *picker, uint32_t class, struct preemption *result,
+                     struct harm *harm)
+{
+    struct draft *draft = picker->draft;
+    const uint32_t node = result->node;
+    const int32_t priority = draft_class(draft, class)->sample->priority;
+    const candidate_vec candidates = lift_candidates(picker, node, priority);
+    const id_vec arrivals = picker->may_cancel && candidates.len
+                                ? lift_lower_arrivals(draft, node, priority)
+                                : (id_vec){0};
+    *harm = (struct harm){.top_priority = INT64_MIN};
+    if (!candidates.len || !admits(&draft->occupancy, class, node))
+        return false;
+    EACH (candidate, candidates) {
+        if (reprieve(draft, draft->problem->class_of[candidate->pod], class, node))
+            continue;
+        PUSH(&draft->scratch, result->victims, candidate->pod);
+        add_harm(harm, candidate);
+    }
+    EACH (arrival, arrivals)
+        if (!reprieve(draft, *arrival, class, node))
+            PUSH(&draft->scratch, result->cancelled, *arrival);
+    return (uint64_t)draft->score.evictions <= draft->problem->policy->max_evictions;
+}
+
+/* Like kube-scheduler, it weighs a tenth of the nodes, and at least a hundred, of those that would
+ * do. */
+static uint32_t best_node(struct victim_picker *picker, uint32_t class)
+{
+    struct draft *draft = picker->draft;
+    const uint32_t nodes = draft->problem->sites.existing;
+    uint32_t best = NONE, found = 0;
+    struct harm least = {0};
+    for (uint32_t looked = 0; looked < nodes && found < MAX(nodes / 10, 100); looked++) {
+        struct preemption trial = {.node = picker->next_node++ % nodes};
+        const struct arena_point scratch = arena_mark(&draft->scratch);
+        const size_t mark = draft_mark(draft);
+        struct harm harm;
+        if (!draft_node(draft, trial.node)->open ||
+            !bit_test(draft_class(draft, class)->sites, trial.node) ||
+            draft->problem->cluster->nodes.at[trial.node].is_control_plane)
+            continue;
+        const bool works = try_node(picker, class, &trial, &harm);
+        found += works;
+        if (works && (best == NONE || is_less_harm(&harm, &least))) {
+            best = trial.node;
+            least = harm;
+        }
+        draft_undo(draft, mark);
+        arena_rewind(&draft->scratch, scratch);
+    }
+    return best;
+}
+
+bool preempt_for(struct victim_picker *picker, uint32_t class, struct preemption *done)
+{
+    struct draft *draft = picker->draft;
+    const size_t mark = draft_mark(draft);
+    struct harm harm;
+    *done = (struct preemption){.node = best_node(picker, class)};
+    if (done->node == NONE)
+        return false;
+    if (!try_node(picker, class, done, &harm) || !draft_place(draft, class, done->node)) {
+        draft_undo(draft, mark);
+        return false;
+    }
+    EACH (victim, done->victims) {
+        picker->is_victim[*victim] = true;
+        spend_budgets(picker, *victim, 1);
+    }
+    return true;
+}
+
+void pardon(struct victim_picker *picker, uint32_t victim)
+{
+    picker->is_victim[victim] = false;
+    spend_budgets(picker, victim, -1);
+}
