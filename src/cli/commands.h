@@ -38,4 +38,9 @@ enum output {
     OUTPUT_YAML,
 };
 
+/* For OUTPUT_JSON and OUTPUT_YAML. */
+#define WRITER_FOR(page, output)                                                                   \
+    (&(struct writer){.out = (page)->out,                                                          \
+                      .format = (output) == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML})
+
 #endif

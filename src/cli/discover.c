@@ -181,10 +181,8 @@ static void print(struct page *out, const struct request *request)
     if (request->output <= OUTPUT_WIDE)
         print_tables(out, &inventory, request->output == OUTPUT_WIDE);
     else
-        write_node_feature(
-            &(struct writer){.out = out->out,
-                             .format = request->output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
-            &inventory, request->host.node_name, request->namespace);
+        write_node_feature(WRITER_FOR(out, request->output), &inventory, request->host.node_name,
+                           request->namespace);
 }
 
 static bool discover(struct page *out, struct request *request, struct error *err)

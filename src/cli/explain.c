@@ -54,9 +54,7 @@ static void show_survey(struct page *out, struct planning *planning, uint32_t po
     if (output == OUTPUT_TEXT || output == OUTPUT_WIDE)
         print_survey(out, &planning->cluster, &survey);
     else
-        write_survey(&(struct writer){.out = out->out,
-                                      .format = output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
-                     &planning->cluster, &survey);
+        write_survey(WRITER_FOR(out, output), &planning->cluster, &survey);
 }
 
 static bool explain(struct page *out, struct planning *planning, const struct request *request,

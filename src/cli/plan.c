@@ -55,9 +55,7 @@ static void show(struct page *out, const struct planning *planning, enum view vi
     else if (view == VIEW_MARKDOWN)
         write_plan_markdown(out->out, cluster, plan, failures);
     else
-        write_plan(&(struct writer){.out = out->out,
-                                    .format = view == VIEW_JSON ? WRITE_JSON : WRITE_YAML},
-                   cluster, plan);
+        write_plan(WRITER_FOR(out, (enum output)view), cluster, plan);
 }
 
 static enum exit_code plan(struct page *out, struct planning *planning, enum view view,

@@ -5,10 +5,8 @@
 struct snapshot {
     struct document_sink sink;
     struct informer informers[KIND_COUNT];
-
     struct error *err;
     bool failed;
-
     uint32_t listing[KIND_COUNT];
 };
 
@@ -36,9 +34,7 @@ bool snapshot_read(const struct kube_config *config, struct document_sink sink, 
     struct text missing = {.arena = &arena};
     /* One kind after another, so that the same cluster always gives the same plan. */
     for (enum kind kind = 0; kind < KIND_COUNT && !snapshot.failed; kind++) {
-
         struct informer *informer = &snapshot.informers[kind];
-
         *informer = (struct informer){.resource = kind_resource(kind),
                                       .client = client,
                                       .lists_only = true,

@@ -32,9 +32,10 @@ void worker_start(struct worker *worker, struct runtime *runtime, struct policy 
 {
     worker->policy = policy;
     worker->policy.now = runtime->unix_now;
+    worker->policy.halt = &worker->is_unwanted;
     worker->to_wake = runtime->client;
     worker->is_busy = true;
-    worker->is_done = false;
+    worker->is_done = worker->is_unwanted = false;
     worker->has_thread = pthread_create(&worker->thread, NULL, work_aside, worker) == 0;
     if (!worker->has_thread)
         work(worker);
@@ -55,6 +56,7 @@ void worker_clear(struct worker *worker)
 {
     if (!worker->is_busy)
         return;
+    worker->is_unwanted = true;
     if (worker->has_thread)
         pthread_join(worker->thread, NULL);
     view_free(&worker->view);

@@ -22,6 +22,7 @@ struct worker {
     bool is_busy;
     bool has_thread;
     atomic_bool is_done;
+    atomic_bool is_unwanted;
     struct client *to_wake;
     pthread_t thread;
 };
@@ -32,7 +33,7 @@ void worker_start(struct worker *worker, struct runtime *runtime, struct policy 
  */
 bool worker_has_plan(struct worker *worker, struct runtime *runtime);
 
-/* Waits for the search to end, and frees the view and the plan. */
+/* Stops the search if it is still going, and frees the view and the plan. */
 void worker_clear(struct worker *worker);
 
 #endif

@@ -127,15 +127,6 @@ bool dedication_bars(const struct cluster *cluster, const struct pod *pod,
     return bars(cluster, pod, taint, false);
 }
 
-static bool selects_offer(const struct cluster *cluster, selector wanted, const struct offer *offer)
-{
-    EACH (requirement, wanted)
-        if (!requirement_holds(&cluster->symbols, requirement,
-                               offer_label(cluster, offer, requirement->key)))
-            return false;
-    return true;
-}
-
 void obstacle_add(struct arena *arena, obstacle_vec *obstacles, struct object_key daemon_set)
 {
     EACH (known, *obstacles)
@@ -153,8 +144,8 @@ static bool repels_daemons(struct arena *arena, const struct cluster *cluster,
         const struct pod_spec *spec = daemon->spec;
         bool is_wanted = !spec->node_affinity.len;
         EACH (term, spec->node_affinity)
-            is_wanted |= selects_offer(cluster, *term, offer);
-        if (is_wanted && !daemon->ignored && selects_offer(cluster, spec->node_selector, offer) &&
+            is_wanted |= offer_matches(cluster, *term, offer);
+        if (is_wanted && !daemon->ignored && offer_matches(cluster, spec->node_selector, offer) &&
             !repelling_taint(spec->tolerations, offer->taints) &&
             repelling_taint(spec->tolerations, (taint_list){taint, 1})) {
             obstacle_add(arena, obstacles, daemon->key);
@@ -171,7 +162,7 @@ void dedicate_offer(struct arena *arena, const struct cluster *cluster, struct o
         EACH (amount, offer->type->allocatable) {
             if (amount->resource <= SYM_STORAGE || !amount->value ||
                 !dedication_covers(cluster, dedication, name_of(cluster, amount->resource)) ||
-                !selects_offer(cluster, dedication->nodes, offer))
+                !offer_matches(cluster, dedication->nodes, offer))
                 continue;
             const struct taint taint =
                 dedication_taint(cluster, dedication, amount->resource,

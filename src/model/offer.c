@@ -34,6 +34,15 @@ sym offer_label(const struct cluster *cluster, const struct offer *offer, sym ke
     return value;
 }
 
+bool offer_matches(const struct cluster *cluster, selector wanted, const struct offer *offer)
+{
+    EACH (requirement, wanted)
+        if (!requirement_holds(&cluster->symbols, requirement,
+                               offer_label(cluster, offer, requirement->key)))
+            return false;
+    return true;
+}
+
 bool key_is_hardware(const struct cluster *cluster, sym key)
 {
     const struct str name = sym_str(&cluster->symbols, key);
@@ -67,10 +76,8 @@ static bool agrees(const struct cluster *cluster, const struct offer *offer,
 static bool pool_allows(const struct cluster *cluster, const struct offer *offer)
 {
     const struct pool *pool = &cluster->pools.at[offer->pool];
-    EACH (requirement, pool->requirements)
-        if (!requirement_holds(&cluster->symbols, requirement,
-                               offer_label(cluster, offer, requirement->key)))
-            return false;
+    if (!offer_matches(cluster, pool->requirements, offer))
+        return false;
     EACH (label, pool->labels)
         if (!agrees(cluster, offer, label))
             return false;

@@ -26,6 +26,8 @@ struct offer_set offers_list(struct arena *arena, const struct cluster *cluster)
 /* The label's value on the launched node, or NONE. Its name and hostname are SYM_UNNAMED. */
 sym offer_label(const struct cluster *cluster, const struct offer *offer, sym key);
 
+bool offer_matches(const struct cluster *cluster, selector wanted, const struct offer *offer);
+
 /* Whether a key describes the machine, so that no pool can make its value up. */
 bool key_is_hardware(const struct cluster *cluster, sym key);
 

@@ -9,7 +9,7 @@ static void add_cost_row(const struct text_view *view, struct grid *grid, const 
 {
     struct arena *arena = view->arena;
     GRID_ROW(grid, title, format_count(arena, nodes), format_dollars(arena, money_units(cost)),
-             format_dollars(arena, money_units(cost) * HOURS_A_MONTH));
+             format_monthly(arena, cost));
 }
 
 static void print_costs(const struct text_view *view)

@@ -1,6 +1,5 @@
-#include <math.h>
-
 #include "report/digest.h"
+#include "report/phrases.h"
 #include "report/sections.h"
 
 static const char *describe_launch(const struct text_view *view, const struct plan_node *node)
@@ -54,7 +53,7 @@ void print_action_heading(const struct text_view *view, uint32_t action)
     else
         text_format(&text, "Action %u %s %s a month", action + 1,
                     it->saving < 0 || !it->removals ? "costs" : "saves",
-                    format_dollars(view->arena, fabs(money_units(it->saving)) * HOURS_A_MONTH));
+                    format_monthly(view->arena, MAX(it->saving, -it->saving)));
     if (it->binds)
         text_format(&text, ", places %s", format_many(view->arena, it->binds, "pod"));
     if (it->evictions)

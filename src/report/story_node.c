@@ -1,4 +1,5 @@
 #include "report/digest.h"
+#include "report/phrases.h"
 #include "report/sections.h"
 #include "report/story.h"
 
@@ -19,7 +20,7 @@ static void print_facts(const struct text_view *view, uint32_t id)
         text_add(&text, STR("no known price"));
     else
         text_format(&text, "%s%s a month", node->price_estimated ? "an estimated " : "",
-                    format_dollars(view->arena, money_units(node->price) * HOURS_A_MONTH));
+                    format_monthly(view->arena, node->price));
     page_wrap(view->page, TONE_PLAIN, 2, text.at);
 }
 
