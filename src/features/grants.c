@@ -1,39 +1,25 @@
 #include "features/grants.h"
 
-#include "model/dedication.h"
-#include "model/names.h"
-
-static void grant(struct arena *arena, const struct pod *pod, struct taint taint,
-                  toleration_vec *grants)
-{
-    taint.value = SYM_UNNAMED; /* which only a toleration of every value matches */
-    if (!tolerates(pod->spec->tolerations, &taint) &&
-        !tolerates((toleration_list){grants->at, grants->len}, &taint))
-        PUSH(arena, *grants, (struct toleration){taint.key, NONE, taint.effect});
-}
+#include "features/passes.h"
 
 toleration_vec grants_for(struct cluster *cluster, struct arena *arena, const struct pod *pod,
                           id_vec resources)
 {
+    struct claimant claimant = {
+        .namespace = name_of(cluster, pod->key.namespace),
+        .daemon_set = pod->owner_kind == SYM_DAEMON_SET ? name_of(cluster, pod->owner_name) : NULL,
+        .offered = resources};
     toleration_vec grants = {0};
-    EACH (dedication, cluster->dedications) {
-        EACH (request, pod->spec->requests)
-            if (request->resource > SYM_STORAGE &&
-                dedication_covers(cluster, dedication, name_of(cluster, request->resource)))
-                grant(arena, pod, dedication_taint(cluster, dedication, request->resource, NONE),
-                      &grants);
-        if (pod->owner_kind != SYM_DAEMON_SET ||
-            !dedication_exempts_daemon(cluster, dedication, name_of(cluster, pod->key.namespace),
-                                       name_of(cluster, pod->owner_name)))
-            continue;
-        EACH (pattern, dedication->resources) {
-            const struct taint taint = dedication_taint(cluster, dedication, *pattern, NONE);
-            if (is_qualified_name(sym_str(&cluster->symbols, taint.key)))
-                grant(arena, pod, taint, &grants);
-        }
-        EACH (resource, resources)
-            if (dedication_covers(cluster, dedication, name_of(cluster, *resource)))
-                grant(arena, pod, dedication_taint(cluster, dedication, *resource, NONE), &grants);
+    EACH (request, pod->spec->requests)
+        if (request->resource > SYM_STORAGE)
+            PUSH(arena, claimant.asks_for, name_of(cluster, request->resource));
+    const pass_vec passes = passes_earned(arena, cluster, &claimant);
+    EACH (pass, passes) {
+        /* Only a toleration of every value matches an unnamed one. */
+        const struct taint taint = {sym_of(&cluster->symbols, str_of(pass->key)), SYM_UNNAMED,
+                                    pass->effect};
+        if (!tolerates(pod->spec->tolerations, &taint))
+            PUSH(arena, grants, (struct toleration){taint.key, NONE, taint.effect});
     }
     return grants;
 }

@@ -6,8 +6,7 @@
 
 typedef VEC(struct toleration) toleration_vec;
 
-/* Those that the pod earns and lacks. An exempt DaemonSet earns the taint of each of `resources`
- * that is dedicated, and each taint that a dedication spells out. */
+/* Those that the pod earns and lacks. `resources` are the offered ones of `passes.h`. */
 toleration_vec grants_for(struct cluster *cluster, struct arena *arena, const struct pod *pod,
                           id_vec resources);
 

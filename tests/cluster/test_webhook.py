@@ -82,6 +82,9 @@ class Webhook(LiveCase):
         self.serve("--dedicate=nvidia.com/*")
         starter = {"name": "first", "image": "i", "resources": {"limits": {GPU: "1"}}}
         other = passes("example.com/other")
+        runtime = {"apiVersion": "node.k8s.io/v1", "kind": "RuntimeClass", "handler": "sandbox"}
+        runtime |= {"metadata": {"name": "sandbox"}, "overhead": {"podFixed": {GPU: "1"}}}
+        self.api.request("POST", "/apis/node.k8s.io/v1/runtimeclasses", runtime)
         for subject, wanted in (
             (asking("whole", GPU), passes(GPU)),
             (asking("slice", MIG), passes(GPU)),
@@ -90,6 +93,8 @@ class Webhook(LiveCase):
             (asking("twice", MIG, initContainers=[starter]), passes(GPU)),
             (asking("has-it", GPU, tolerations=passes(GPU)), passes(GPU)),
             (asking("has-other", GPU, tolerations=other), other + passes(GPU)),
+            (asking("overhead", runtimeClassName="sandbox"), passes(GPU)),
+            (asking("beyond-the-decoder", GPU, "2Pi"), passes(GPU)),
             (asking("zero", GPU, "0"), []),
             (asking("foreign", "amd.com/gpu"), []),
             (asking("plain"), []),

@@ -1,15 +1,9 @@
 #include "controller/webhook/admission.h"
 
 #include "base/base64.h"
+#include "features/passes.h"
 #include "model/dedication.h"
-#include "model/names.h"
 #include "model/quantity.h"
-
-/* A taint that the pod has earned. */
-struct pass {
-    const char *key;
-    enum taint_effect effect;
-};
 
 struct applicant {
     struct arena *arena;
@@ -19,25 +13,9 @@ struct applicant {
     const struct value *pod; /* or a DaemonSet's template */
     const char *namespace;
     const char *daemon_set; /* that it is, or belongs to; or NULL */
-    VEC(struct pass) passes;
+    pass_vec passes;
     struct text patch;
 };
-
-static bool has_pass(const struct applicant *applicant, const char *key, enum taint_effect effect)
-{
-    EACH (pass, applicant->passes)
-        if (pass->effect == effect && strcmp(pass->key, key) == 0)
-            return true;
-    return false;
-}
-
-static void add_pass(struct applicant *applicant, const struct dedication *dedication,
-                     const char *resource)
-{
-    const char *key = dedication_key(applicant->cluster, dedication, resource);
-    if (is_qualified_name(str_of(key)) && !has_pass(applicant, key, dedication->effect))
-        PUSH(applicant->arena, applicant->passes, (struct pass){key, dedication->effect});
-}
 
 static bool is_positive(const struct value *quantity)
 {
@@ -48,35 +26,31 @@ static bool is_positive(const struct value *quantity)
     return quantity_parse_milli(value_str(quantity), &milli, &err) && milli > 0;
 }
 
-static void earn_by_amounts(struct applicant *applicant, const struct value *amounts)
+static void add_resources(struct arena *arena, struct claimant *claimant,
+                          const struct value *amounts)
 {
     const member_list members = value_members(amounts);
-    EACH (member, members) {
-        const char *resource = str_chars(applicant->arena, member_key(member));
-        EACH (dedication, applicant->cluster->dedications)
-            if (dedication_covers(applicant->cluster, dedication, resource) &&
-                is_positive(&member->value))
-                add_pass(applicant, dedication, resource);
-    }
+    EACH (member, members)
+        if (is_positive(&member->value))
+            PUSH(arena, claimant->asks_for, str_chars(arena, member_key(member)));
 }
 
+/* From the JSON, as a pod that the decoder would refuse must get an answer too. */
 static void earn_passes(struct applicant *applicant)
 {
     static const char *const lists[] = {"spec.initContainers", "spec.containers"};
-    const struct cluster *cluster = applicant->cluster;
+    struct arena *arena = applicant->arena;
+    struct claimant claimant = {.namespace = applicant->namespace,
+                                .daemon_set = applicant->daemon_set};
     for (size_t i = 0; i < ARRAY_LEN(lists); i++) {
         const value_list containers = value_items(value_at(applicant->pod, lists[i]));
         EACH (container, containers) {
-            earn_by_amounts(applicant, value_at(container, "resources.requests"));
-            earn_by_amounts(applicant, value_at(container, "resources.limits"));
+            add_resources(arena, &claimant, value_at(container, "resources.requests"));
+            add_resources(arena, &claimant, value_at(container, "resources.limits"));
         }
     }
-    EACH (dedication, cluster->dedications)
-        if (applicant->daemon_set &&
-            dedication_exempts_daemon(cluster, dedication, applicant->namespace,
-                                      applicant->daemon_set))
-            EACH (pattern, dedication->resources)
-                add_pass(applicant, dedication, name_of(cluster, *pattern));
+    add_resources(arena, &claimant, value_at(applicant->pod, "spec.overhead"));
+    applicant->passes = passes_earned(arena, applicant->cluster, &claimant);
 }
 
 static bool covers_effect(const struct value *toleration, enum taint_effect effect)
@@ -144,7 +118,7 @@ static const char *unearned_toleration(const struct applicant *applicant,
         const char *key = str_chars(applicant->arena, str_at(toleration, "key"));
         if (covers_effect(toleration, dedication->effect) &&
             (*key ? dedication_owns_key(applicant->cluster, dedication, key) &&
-                        !has_pass(applicant, key, dedication->effect)
+                        !passes_include(applicant->passes, key, dedication->effect)
                   : !has_any_pass))
             return *key ? key : "every taint";
     }
@@ -162,7 +136,7 @@ static bool names_dedicated_node(const struct applicant *applicant,
         const char *key = name_of(applicant->cluster, taint->key);
         if (taint->effect == dedication->effect &&
             dedication_owns_key(applicant->cluster, dedication, key) &&
-            !has_pass(applicant, key, taint->effect))
+            !passes_include(applicant->passes, key, taint->effect))
             return true;
     }
     return false;
