@@ -8,6 +8,7 @@
 #include "controller/webhook/webhook.h"
 #include "kube/lease.h"
 #include "os/clock.h"
+#include "os/random.h"
 #include "os/signals.h"
 
 /* In seconds. */

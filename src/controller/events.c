@@ -1,5 +1,7 @@
 #include "controller/events.h"
 
+#include "os/random.h"
+
 enum {
     MOST_WAITING = 10000,
     MOST_MESSAGE_BYTES = 1000,

@@ -7,6 +7,7 @@
 #include "base/interner.h"
 #include "discovery/publish.h"
 #include "os/clock.h"
+#include "os/random.h"
 #include "os/signals.h"
 
 /* Seconds between looks at the local feature files. Unlike inotify, looking also notices a folder

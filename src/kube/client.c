@@ -6,6 +6,7 @@
 #include "base/chain.h"
 #include "kube/transport.h"
 #include "os/clock.h"
+#include "os/random.h"
 
 enum {
     MOST_IN_FLIGHT = 64,

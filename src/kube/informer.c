@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "os/clock.h"
+#include "os/random.h"
 
 enum {
     PAGE_SIZE = 500,

@@ -1,7 +1,5 @@
 #include "os/clock.h"
 
-#include <math.h>
-#include <sys/random.h>
 #include <time.h>
 
 #include "base/str.h"
@@ -21,27 +19,4 @@ const char *clock_stamp(struct arena *arena)
     clock_gettime(CLOCK_REALTIME, &now);
     strftime(seconds, sizeof seconds, "%Y-%m-%dT%H:%M:%S", gmtime_r(&now.tv_sec, &parts));
     return arena_format(arena, "%s.%06ldZ", seconds, now.tv_nsec / 1000);
-}
-
-static uint32_t random_bits(void)
-{
-    uint32_t bits;
-    return getrandom(&bits, sizeof bits, 0) == sizeof bits
-               ? bits
-               : (uint32_t)(uint64_t)(clock_seconds() * 1e9);
-}
-
-double backoff_seconds(unsigned failures, double least, double most)
-{
-    const double plain = MIN(ldexp(least, (int)MIN(MAX(failures, 1) - 1, 30)), most);
-    return plain * (1 + random_bits() * 0x1p-34);
-}
-
-const char *random_suffix(struct arena *arena, size_t len)
-{
-    static const char letters[] = "bcdfghjklmnpqrstvwxz2456789";
-    char *suffix = arena_alloc(arena, len + 1, 1);
-    for (size_t i = 0; i < len; i++)
-        suffix[i] = letters[random_bits() % (sizeof letters - 1)];
-    return suffix;
 }

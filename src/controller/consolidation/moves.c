@@ -3,6 +3,7 @@
 #include "controller/events.h"
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
+#include "os/random.h"
 
 /* In seconds. */
 #define SUCCESSOR_COMES_WITHIN 10.0 /* or else its workload has been scaled down */

@@ -8,6 +8,7 @@
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
 #include "controller/mirror/supply.h"
+#include "os/random.h"
 
 enum {
     MOST_LAUNCH_TRIES = 3

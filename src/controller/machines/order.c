@@ -2,6 +2,7 @@
 
 #include "features/ledger.h"
 #include "model/offer.h"
+#include "os/random.h"
 
 static void add_amounts(struct text *text, const struct cluster *cluster, const char *field,
                         amount_list amounts)

@@ -4,6 +4,7 @@
 #include "controller/marking/node_patch.h"
 #include "controller/marking/tolerations.h"
 #include "features/review.h"
+#include "os/random.h"
 
 /* In seconds. */
 #define REVISIT_INTERVAL 1.0

@@ -5,6 +5,7 @@
 #include "controller/events.h"
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
+#include "os/random.h"
 
 /* How long an API server may go on with a request whose sender has given up, in seconds. */
 #define REQUEST_LIFETIME 60.0

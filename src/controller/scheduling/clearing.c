@@ -6,6 +6,7 @@
 #include "controller/mirror/view.h"
 #include "controller/scheduling/round.h"
 #include "controller/scheduling/volumes.h"
+#include "os/random.h"
 
 /* In seconds. */
 enum {
