@@ -34,6 +34,8 @@ static int spawn(struct child *child, const struct child_spec *spec, int input)
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     sigset_t none, all;
+    /* A parent may have left it ignored, and then the system would discard the exit status. */
+    signal(SIGCHLD, SIG_DFL);
     sigemptyset(&none);
     sigfillset(&all);
     posix_spawn_file_actions_init(&actions);

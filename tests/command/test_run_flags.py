@@ -1,5 +1,6 @@
 """What `stowage run` and a live `stowage plan` refuse before they reach any cluster."""
 
+import signal
 import tempfile
 import unittest
 from pathlib import Path
@@ -13,13 +14,14 @@ contexts: [{name: c, context: {cluster: c, user: u}}]
 clusters: [{name: c, cluster: {server: "https://127.0.0.1:1"%s}}]
 users: [{name: u, user: {%s}}]
 """
+FAILING_PLUGIN = 'exec: {apiVersion: client.authentication.k8s.io/v1, command: "false"}'
 
 
 class RunFlags(unittest.TestCase):
-    def refusal(self, *arguments, file=""):
+    def refusal(self, *arguments, file="", **options):
         with tempfile.TemporaryDirectory() as folder:
             (Path(folder) / "file").write_bytes(file.encode() if isinstance(file, str) else file)
-            done = run(*arguments, cwd=folder)
+            done = run(*arguments, cwd=folder, **options)
         self.assertEqual((done.returncode, done.stdout), (2, ""), done.stderr)
         return done.stderr
 
@@ -86,6 +88,15 @@ class RunFlags(unittest.TestCase):
                     self.refusal("plan", "--kubeconfig=file", file=KUBECONFIG % (cluster, user)),
                 )
         self.assertIn("no input was named with -f", self.refusal("plan"))
+
+    def test_a_failing_program_is_noticed_though_our_parent_ignored_sigchld(self):
+        said = self.refusal(
+            "plan",
+            "--kubeconfig=file",
+            file=KUBECONFIG % ("", FAILING_PLUGIN),
+            preexec_fn=lambda: signal.signal(signal.SIGCHLD, signal.SIG_IGN),
+        )
+        self.assertIn("it exited with 1", said)
 
 
 if __name__ == "__main__":
