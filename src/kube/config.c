@@ -188,6 +188,12 @@ static bool add_header(const struct finder *finder, const struct section *user, 
            error_set(finder->err, "%s: a name to impersonate has a line break", user->place);
 }
 
+/* Some tools write every field, empty where it is not in use. */
+static bool is_set(const struct value *value)
+{
+    return value_str(value).len || value_members(value).len || value_items(value).len;
+}
+
 static bool read_user(const struct finder *finder, const struct section *user,
                       const struct section *cluster)
 {
@@ -195,7 +201,7 @@ static bool read_user(const struct finder *finder, const struct section *user,
     struct kube_config *config = finder->config;
     const value_list groups = value_items(value_get(user->body, "as-groups"));
     for (size_t i = 0; i < ARRAY_LEN(unsupported); i++)
-        if (value_get(user->body, unsupported[i]))
+        if (is_set(value_get(user->body, unsupported[i])))
             return error_set(
                 finder->err,
                 "%s: %s is not supported: use a token, a client certificate or an exec plugin",

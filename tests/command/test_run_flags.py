@@ -79,6 +79,8 @@ class RunFlags(unittest.TestCase):
                 "cluster c: certificate-authority: ./ca.pem: No such file",
             ),
             ("", "auth-provider: {name: oidc}", "file: user u: auth-provider is not supported"),
+            ("", "username: admin", "file: user u: username is not supported"),
+            ("", "username: '', as-user-extra: {}, " + FAILING_PLUGIN, "it exited with 1"),
             ("", "exec: {command: x}", "user u: exec.apiVersion must be"),
             ("", 'as: "a\\nb"', "has a line break"),
         ]:
