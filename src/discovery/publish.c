@@ -3,12 +3,19 @@
 #include "discovery/labels.h"
 #include "discovery/node_feature.h"
 #include "kube/client.h"
+#include "kube/resource.h"
 #include "os/signals.h"
 
 enum {
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
 };
+
+static const struct resource nodes = {.kind = "Node", .plural = "nodes", .versions = "v1"};
+static const struct resource node_features = {.kind = "NodeFeature",
+                                              .plural = "nodefeatures",
+                                              .versions = NODE_FEATURE_VERSION,
+                                              .namespaced = true};
 
 struct attempt {
     const struct publisher *publisher;
@@ -67,8 +74,7 @@ static bool ask(const struct attempt *attempt, struct call call, struct answer *
 static bool add_owner(const struct attempt *attempt, struct text *body)
 {
     const char *name = attempt->publisher->node_name;
-    const char *path =
-        arena_format(attempt->arena, "/api/v1/nodes/%s", url_escape(attempt->arena, name));
+    const char *path = resource_path(attempt->arena, &nodes, NULL, name);
     struct answer node = {0};
     if (!ask(attempt, (struct call){.path = path}, &node))
         return node.status == HTTP_FORBIDDEN || node.status == HTTP_NOT_FOUND;
@@ -105,11 +111,9 @@ static enum publication reconcile(const struct attempt *attempt, struct inventor
 {
     const struct publisher *publisher = attempt->publisher;
     struct arena *arena = attempt->arena;
-    const char *collection =
-        arena_format(arena, "/apis/" NODE_FEATURE_VERSION "/namespaces/%s/nodefeatures",
-                     url_escape(arena, publisher->namespace));
+    const char *collection = resource_path(arena, &node_features, publisher->namespace, NULL);
     const char *path =
-        arena_format(arena, "%s/%s", collection, url_escape(arena, publisher->node_name));
+        resource_path(arena, &node_features, publisher->namespace, publisher->node_name);
     struct answer stored = {.wants_spec = true}, written = {0};
     const bool exists = ask(attempt, (struct call){.path = path}, &stored);
     if (!exists && stored.status != HTTP_NOT_FOUND)

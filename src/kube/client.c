@@ -3,8 +3,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "base/chain.h"
-#include "kube/transport.h"
+#include "kube/transfer.h"
 #include "os/clock.h"
 #include "os/random.h"
 
@@ -13,25 +12,7 @@ enum {
     MOST_IDLE_IN_FLIGHT = 8,
     MOST_REPEATS = 10,
     LARGE_REPLY_BYTES = 1 << 16,
-    MAX_REPLY_BYTES = 1 << 30,
     URGENCIES = URGENCY_IDLE + 1,
-};
-
-struct transfer {
-    struct link link;
-    struct call call;
-    CURL *easy;
-    struct curl_slist *headers;
-    char *received;
-    size_t len;
-    size_t capacity;
-    double started;
-    double not_before;
-    unsigned repeats;
-    bool was_unauthorized;
-    bool is_streaming;
-
-    char texts[]; /* that `call` points to */
 };
 
 struct client {
@@ -65,29 +46,10 @@ struct client *client_new(const struct kube_config *config, struct client_terms 
     return client;
 }
 
-static void detach(struct client *client, struct transfer *transfer)
-{
-    if (transfer->easy) {
-        curl_multi_remove_handle(client->multi, transfer->easy);
-        curl_easy_cleanup(transfer->easy);
-    }
-    curl_slist_free_all(transfer->headers);
-    link_remove(&transfer->link);
-    transfer->easy = NULL;
-    transfer->headers = NULL;
-}
-
-static void discard(struct client *client, struct transfer *transfer)
-{
-    detach(client, transfer);
-    free(transfer->received);
-    free(transfer);
-}
-
 static void discard_all(struct client *client, const struct chain *transfers)
 {
     EACH_IN (struct transfer, transfer, *transfers)
-        discard(client, transfer);
+        transfer_free(transfer, client->multi);
 }
 
 void client_free(struct client *client)
@@ -108,21 +70,7 @@ void client_free(struct client *client)
 
 void client_send(struct client *client, const struct call *call)
 {
-    struct call copy = *call;
-    const char **texts[] = {&copy.method, &copy.path, &copy.body, &copy.tag};
-    size_t size = 0;
-    for (size_t i = 0; i < ARRAY_LEN(texts); i++)
-        size += *texts[i] ? strlen(*texts[i]) + 1 : 0;
-    struct transfer *transfer = heap_alloc(sizeof *transfer + size);
-    char *next = transfer->texts;
-    for (size_t i = 0; i < ARRAY_LEN(texts); i++) {
-        if (!*texts[i])
-            continue;
-        const size_t len = strlen(*texts[i]) + 1;
-        *texts[i] = memcpy(next, *texts[i], len);
-        next += len;
-    }
-    transfer->call = copy;
+    struct transfer *transfer = transfer_new(call);
     chain_append(&client->waiting[call->urgency], &transfer->link, transfer);
 }
 
@@ -165,38 +113,15 @@ void client_set_deadline(struct client *client, double deadline)
     client->deadline = deadline;
 }
 
-static int status_of(const struct transfer *transfer)
-{
-    long status = 0;
-    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
-    return (int)status;
-}
-
-static size_t receive(const char *bytes, size_t size, size_t count, void *context)
-{
-    struct transfer *transfer = context;
-    const size_t more = size * count;
-    if (transfer->len + more > MAX_REPLY_BYTES)
-        return 0;
-    if (transfer->len + more > transfer->capacity) {
-        transfer->capacity = (transfer->len + more) * 3 / 2;
-        transfer->received = heap_resize(transfer->received, transfer->capacity);
-    }
-    if (more)
-        memcpy(transfer->received + transfer->len, bytes, more);
-    transfer->len += more;
-    return more;
-}
-
 static void answer(struct client *client, struct transfer *transfer, struct reply reply)
 {
-    detach(client, transfer);
+    transfer_detach(transfer, client->multi);
     reply.tag = transfer->call.tag;
     reply.serial = transfer->call.serial;
     client->has_news = true;
     if (transfer->call.on_reply)
         transfer->call.on_reply(transfer->call.context, &reply);
-    discard(client, transfer);
+    transfer_free(transfer, client->multi);
     arena_reset(&client->scratch);
     /* A parser keeps several times the size of the largest text that it has read. */
     if (client->reader.capacity > LARGE_REPLY_BYTES)
@@ -215,15 +140,7 @@ static void start(struct client *client, struct transfer *transfer)
                (struct reply){.status = 405, .problem = "this client only reads"});
         return;
     }
-    transfer->easy = curl_easy_init();
-    transfer->headers = transport_prepare(&client->transport, transfer->easy, &transfer->call,
-                                          &client->credentials);
-    transfer->started = clock_seconds();
-    transfer->len = 0;
-    curl_easy_setopt(transfer->easy, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(transfer->easy, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(transfer->easy, CURLOPT_PRIVATE, transfer);
-    curl_multi_add_handle(client->multi, transfer->easy);
+    transfer_start(transfer, client->multi, &client->transport, &client->credentials);
     chain_append(&client->active[transfer->call.urgency], &transfer->link, transfer);
 }
 
@@ -259,54 +176,13 @@ static void start_waiting(struct client *client)
     }
 }
 
-/* Hands a watch its whole lines. False if it wants no more, or a line is not JSON. */
-static bool deliver_events(struct client *client, struct transfer *transfer)
-{
-    const struct call *call = &transfer->call;
-    struct str rest = {transfer->received, transfer->len};
-    bool goes_on = true;
-    if (!transfer->is_streaming && status_of(transfer) == 200) {
-        transfer->is_streaming = client->has_news = true;
-        goes_on = call->on_event(call->context, NULL);
-    }
-    while (transfer->is_streaming && goes_on && rest.len && memchr(rest.at, '\n', rest.len)) {
-        const struct value *event = json_read(&client->reader, str_cut(&rest, '\n'));
-        goes_on = event && call->on_event(call->context, event);
-        client->has_news = true;
-    }
-    if (rest.len && rest.len < transfer->len)
-        memmove(transfer->received, rest.at, rest.len);
-    transfer->len = rest.len;
-    return goes_on;
-}
-
-static struct reply read_reply(struct client *client, const struct transfer *transfer,
-                               CURLcode result)
-{
-    const struct str text = {transfer->received, transfer->len};
-    curl_off_t retry_after = 0;
-    if (result != CURLE_OK)
-        return (struct reply){.problem = arena_format(&client->scratch, "%s: %s",
-                                                      client->transport.config->server,
-                                                      curl_easy_strerror(result))};
-    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
-    struct reply reply = {.status = status_of(transfer),
-                          .retry_after = (double)MIN(retry_after, 60)};
-    reply.body = transfer->is_streaming ? NULL : json_read(&client->reader, text);
-    if (reply.status / 100 != 2) {
-        const struct str message =
-            reply.body ? str_at(reply.body, "message") : str_trim_space(text);
-        reply.problem = arena_format(&client->scratch, "%.*s (HTTP %d)", (int)MIN(message.len, 600),
-                                     message.len ? message.at : "", reply.status);
-    }
-    return reply;
-}
-
 static void finish(struct client *client, struct transfer *transfer, CURLcode result)
 {
-    if (transfer->call.on_event && !deliver_events(client, transfer))
+    if (transfer->call.on_event &&
+        !transfer_deliver_events(transfer, &client->reader, &client->has_news))
         result = CURLE_ABORTED_BY_CALLBACK;
-    const struct reply reply = read_reply(client, transfer, result);
+    const struct reply reply = transfer_reply(transfer, result, client->transport.config->server,
+                                              &client->scratch, &client->reader);
     const bool is_throttled = reply.status == 429 || (reply.status >= 500 && reply.retry_after > 0);
     if (reply.status == 401 && !transfer->was_unauthorized &&
         credentials_refused(&client->credentials, transfer->started)) {
@@ -320,7 +196,7 @@ static void finish(struct client *client, struct transfer *transfer, CURLcode re
         answer(client, transfer, reply);
         return;
     }
-    detach(client, transfer);
+    transfer_detach(transfer, client->multi);
     chain_append(&client->postponed, &transfer->link, transfer);
     client_wake_at(client, transfer->not_before);
     arena_reset(&client->scratch);
@@ -340,7 +216,8 @@ static void exchange(struct client *client)
             finish(client, transfer, message->data.result);
     }
     EACH_IN (struct transfer, transfer, client->active[URGENCY_CONTROL])
-        if (transfer->call.on_event && !deliver_events(client, transfer))
+        if (transfer->call.on_event &&
+            !transfer_deliver_events(transfer, &client->reader, &client->has_news))
             answer(client, transfer, (struct reply){.problem = "the watch was broken off"});
 }
 
@@ -364,16 +241,4 @@ void client_poll(struct client *client)
 void client_interrupt(struct client *client)
 {
     curl_multi_wakeup(client->multi);
-}
-
-const char *url_escape(struct arena *arena, const char *chars)
-{
-    struct text text = {.arena = arena};
-    for (const char *c = chars; *c; c++) {
-        if (is_digit(*c) || ((*c | 32) >= 'a' && (*c | 32) <= 'z') || strchr("-._~", *c))
-            text_add(&text, (struct str){c, 1});
-        else
-            text_format(&text, "%%%02X", (unsigned char)*c);
-    }
-    return text_chars(&text);
 }

@@ -91,7 +91,4 @@ static inline bool reply_is_inconclusive(const struct reply *reply)
     return reply->status == 0 || reply->status >= 500;
 }
 
-/* Percent-encodes all but unreserved characters. */
-const char *url_escape(struct arena *arena, const char *chars);
-
 #endif

@@ -11,26 +11,6 @@ enum {
     MOST_ONE_OFF_FAILURES = 3,
 };
 
-static const char *group_path(struct arena *arena, struct str version)
-{
-    return arena_format(arena, "/%s/%.*s", memchr(version.at, '/', version.len) ? "apis" : "api",
-                        STR_ARG(version));
-}
-
-const char *resource_path(struct arena *arena, const struct resource *resource,
-                          const char *namespace, const char *name)
-{
-    struct str versions = str_of(resource->versions);
-    struct text path = {.arena = arena};
-    text_add(&path, str_of(group_path(arena, str_cut(&versions, ' '))));
-    if (namespace)
-        text_format(&path, "/namespaces/%s", url_escape(arena, namespace));
-    text_format(&path, "/%s", resource->plural);
-    if (name)
-        text_format(&path, "/%s", url_escape(arena, name));
-    return text_chars(&path);
-}
-
 const char *informer_right(struct arena *arena, const struct informer *informer)
 {
     struct str version = str_of(informer->resource->versions);

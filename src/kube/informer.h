@@ -4,21 +4,8 @@
 #define KUBE_INFORMER_H
 
 #include "kube/client.h"
+#include "kube/resource.h"
 #include "os/log.h"
-
-struct resource {
-    const char *kind;
-    const char *plural;
-    const char *versions; /* space-separated, as in apiVersion; the first that is served counts */
-    bool namespaced;
-    bool may_be_absent;
-    int page_size;        /* for large objects; 0 for the usual */
-    const char *selector; /* a query parameter that narrows lists and watches, or NULL */
-};
-
-/* The object's URL path at the first version; or without a name, its collection's. */
-const char *resource_path(struct arena *arena, const struct resource *resource,
-                          const char *namespace, const char *name);
 
 struct informer;
 

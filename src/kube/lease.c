@@ -3,10 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-#include "kube/informer.h"
 #include "os/clock.h"
 
-static const struct resource leases = {
+const struct resource lease_resource = {
     .kind = "Lease", .plural = "leases", .versions = "coordination.k8s.io/v1", .namespaced = true};
 
 bool lease_is_held(const struct lease *lease)
@@ -90,7 +89,7 @@ static void write_record(struct lease *lease, const char *holder, double duratio
         takes_over ? now : lease->acquired, now,
         (long long)lease->transitions + (takes_over && lease->version));
     send_call(lease, (struct call){.method = lease->version ? "PUT" : "POST",
-                                   .path = resource_path(&arena, &leases, lease->namespace,
+                                   .path = resource_path(&arena, &lease_resource, lease->namespace,
                                                          lease->version ? lease->name : NULL),
                                    .body = body,
                                    .on_reply = on_written});
@@ -131,9 +130,9 @@ void lease_tick(struct lease *lease)
     else if (lease_is_held(lease) && !lease->must_read)
         write_record(lease, lease->identity, lease->duration);
     else
-        send_call(lease, (struct call){
-                             .path = resource_path(&arena, &leases, lease->namespace, lease->name),
-                             .on_reply = on_read});
+        send_call(lease, (struct call){.path = resource_path(&arena, &lease_resource,
+                                                             lease->namespace, lease->name),
+                                       .on_reply = on_read});
     arena_free(&arena);
 }
 

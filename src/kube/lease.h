@@ -3,7 +3,10 @@
 #define KUBE_LEASE_H
 
 #include "kube/client.h"
+#include "kube/resource.h"
 #include "os/log.h"
+
+extern const struct resource lease_resource;
 
 /* Zero it, and set the fields down to `duration`. It must not move. */
 struct lease {

@@ -4,6 +4,8 @@
 
 #include "controller/machines/provider.h"
 
+#include "kube/lease.h"
+
 #define SCHEME "stowage-simulated://"
 
 /* In seconds. */
@@ -168,16 +170,14 @@ static bool play_pods(struct runtime *runtime)
     return any;
 }
 
-static const struct resource leases = {
-    .kind = "Lease", .plural = "leases", .versions = "coordination.k8s.io/v1", .namespaced = true};
-
 static void on_heartbeat(void *context, const struct reply *reply)
 {
     struct runtime *runtime = context;
     const struct object *node = mirror_find(&runtime->mirror, KIND_NODE, reply->tag, 0);
     if (reply->status == 404 && node && node->uid)
         write_object(
-            runtime, "POST", resource_path(&runtime->scratch, &leases, "kube-node-lease", NULL),
+            runtime, "POST",
+            resource_path(&runtime->scratch, &lease_resource, "kube-node-lease", NULL),
             json_format(&runtime->scratch,
                         "{'metadata':{'name':%s,'ownerReferences':[{'apiVersion':'v1','kind':'Node'"
                         ",'name':%s,'uid':%s}]},"
@@ -192,16 +192,16 @@ static void send_heartbeats(struct runtime *runtime)
     struct arena *arena = &runtime->scratch;
     EACH_IN (const struct host, host, runtime->mirror.objects[KIND_NODE])
         if (is_simulated(host->provider_id))
-            client_send(
-                runtime->client,
-                &(struct call){
-                    .method = "PATCH",
-                    .path = resource_path(arena, &leases, "kube-node-lease", host->object.name),
-                    .body = json_format(arena, "{'spec':{'renewTime':%s}}", clock_stamp(arena)),
-                    .urgency = URGENCY_NORMAL,
-                    .on_reply = on_heartbeat,
-                    .context = runtime,
-                    .tag = host->object.name});
+            client_send(runtime->client,
+                        &(struct call){.method = "PATCH",
+                                       .path = resource_path(arena, &lease_resource,
+                                                             "kube-node-lease", host->object.name),
+                                       .body = json_format(arena, "{'spec':{'renewTime':%s}}",
+                                                           clock_stamp(arena)),
+                                       .urgency = URGENCY_NORMAL,
+                                       .on_reply = on_heartbeat,
+                                       .context = runtime,
+                                       .tag = host->object.name});
 }
 
 static void tick(struct provider *base)

@@ -1,0 +1,27 @@
+/* A kind of object, and where the API server keeps it. */
+#ifndef KUBE_RESOURCE_H
+#define KUBE_RESOURCE_H
+
+#include "base/str.h"
+
+struct resource {
+    const char *kind;
+    const char *plural;
+    const char *versions; /* space-separated, as in apiVersion; the first that is served counts */
+    bool namespaced;
+    bool may_be_absent;
+    int page_size;        /* for large objects; 0 for the usual */
+    const char *selector; /* a query parameter that narrows lists and watches, or NULL */
+};
+
+/* The object's URL path at the first version; or without a name, its collection's. */
+const char *resource_path(struct arena *arena, const struct resource *resource,
+                          const char *namespace, const char *name);
+
+/* "/api/v1" or "/apis/apps/v1", for an apiVersion. */
+const char *group_path(struct arena *arena, struct str version);
+
+/* Percent-encodes all but unreserved characters. */
+const char *url_escape(struct arena *arena, const char *chars);
+
+#endif
