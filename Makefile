@@ -23,7 +23,7 @@ built: setup
 install uninstall: export STOWAGE_PREFIX := $(if $(filter ~/%,$(PREFIX)),$(PREFIX:~/%=$(HOME)/%),$(PREFIX))
 
 install: built
-	@cmake --install $(BUILD) --prefix "$${STOWAGE_PREFIX:?}"
+	@umask 022 && cmake --install $(BUILD) --prefix "$${STOWAGE_PREFIX:?}"
 
 uninstall:
 	@packaging/uninstall "$$DESTDIR$${STOWAGE_PREFIX:?}"

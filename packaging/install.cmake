@@ -35,10 +35,10 @@ install(FILES packaging/completion/stowage.zsh DESTINATION share/zsh/site-functi
 install(FILES packaging/completion/stowage.fish DESTINATION share/fish/vendor_completions.d)
 
 # Modes are stated, as a checkout's follow the umask of whoever made it.
-set(CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+set(executable
   OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
 install(DIRECTORY examples deploy DESTINATION share/stowage
   PATTERN __pycache__ EXCLUDE
-  PATTERN *.py PERMISSIONS ${CMAKE_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS})
+  PATTERN *.py PERMISSIONS ${executable})
 install(DIRECTORY docs DESTINATION share/doc/stowage)
 install(FILES LICENSE README.md DESTINATION share/doc/stowage)
