@@ -30,10 +30,4 @@ static inline const char *decimal(struct runtime *runtime, double number)
     return arena_format(&runtime->scratch, "%.10g", number);
 }
 
-/* The body of a request that must not reach another object of the same name. */
-static inline const char *delete_options_for(struct runtime *runtime, const struct object *object)
-{
-    return json_format(&runtime->scratch, "{'preconditions':{'uid':%s}}", object->uid);
-}
-
 #endif

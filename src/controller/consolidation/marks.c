@@ -1,6 +1,7 @@
 #include "controller/consolidation/marks.h"
 
 #include "controller/consolidation/moves.h"
+#include "controller/requests.h"
 
 #define RETRY_AFTER 1.0
 
@@ -14,13 +15,9 @@ static void on_patched(void *context, const struct reply *reply)
 
 static void patch(struct runtime *runtime, const struct object *object, const char *body)
 {
-    client_send(runtime->client, &(struct call){.method = "PATCH",
-                                                .path = object_path(&runtime->scratch, object, ""),
-                                                .body = body,
-                                                .urgency = URGENCY_NORMAL,
-                                                .on_reply = on_patched,
-                                                .context = runtime,
-                                                .tag = object->key});
+    send_about(
+        runtime, object, "",
+        (struct call){.method = "PATCH", .body = body, .on_reply = on_patched, .context = runtime});
 }
 
 /* The annotation tells our cordon from an administrator's, which stays. */

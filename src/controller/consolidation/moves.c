@@ -3,6 +3,7 @@
 #include "controller/events.h"
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
+#include "controller/requests.h"
 #include "os/random.h"
 
 /* In seconds. */
@@ -67,16 +68,12 @@ static void evict(struct drains *drains, struct move *move, const struct pod_rec
     LOG(runtime->log, LOG_DEBUG, "evicting", "pod", move->key, "to", move->to);
     move->stage = MOVE_EVICTING;
     drains->evictions_in_flight++;
-    client_send(runtime->client,
-                &(struct call){.method = "POST",
-                               .path = object_path(&runtime->scratch, &record->object, "/eviction"),
-                               .body = body,
-                               .urgency = URGENCY_NORMAL,
-                               .once = true,
-                               .on_reply = on_evicted,
-                               .context = drains,
-                               .tag = move->key,
-                               .serial = move->serial});
+    send_about(runtime, &record->object, "/eviction",
+               (struct call){.method = "POST",
+                             .body = body,
+                             .once = true,
+                             .on_reply = on_evicted,
+                             .context = drains});
 }
 
 static void on_set_free(void *context, const struct reply *reply)
@@ -95,19 +92,13 @@ static void set_free(struct drains *drains, struct move *move, const struct pod_
     const char *hash =
         name_of(runtime->mirror.cluster, label_value(move->pod.labels, SYM_TEMPLATE_HASH));
     move->stage = MOVE_SURGING;
-    client_send(
-        runtime->client,
-        &(struct call){
-            .method = "PATCH",
-            .path = object_path(&runtime->scratch, &record->object, ""),
-            .body = json_format(
-                &runtime->scratch,
-                "{'metadata':{'uid':%s,'labels':{'pod-template-hash':null},'annotations':{%s:%s}}}",
-                record->object.uid, ANNOTATION_SURGED, hash),
-            .urgency = URGENCY_NORMAL,
-            .on_reply = on_set_free,
-            .context = drains,
-            .serial = move->serial});
+    const char *body = json_format(
+        &runtime->scratch,
+        "{'metadata':{'uid':%s,'labels':{'pod-template-hash':null},'annotations':{%s:%s}}}",
+        record->object.uid, ANNOTATION_SURGED, hash);
+    send_about(
+        runtime, &record->object, "",
+        (struct call){.method = "PATCH", .body = body, .on_reply = on_set_free, .context = drains});
 }
 
 void move_begin(struct drains *drains, struct drain *drain, struct move *move)

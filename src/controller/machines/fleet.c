@@ -8,6 +8,7 @@
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
 #include "controller/mirror/supply.h"
+#include "controller/requests.h"
 #include "os/random.h"
 
 enum {
@@ -270,11 +271,9 @@ static void delete_node(struct runtime *runtime, struct host *host)
     if (runtime->now < host->delete_after)
         return;
     host->delete_after = runtime->now + 2;
-    client_send(runtime->client,
-                &(struct call){.method = "DELETE",
-                               .path = object_path(&runtime->scratch, &host->object, ""),
-                               .body = delete_options_for(runtime, &host->object),
-                               .urgency = URGENCY_NORMAL});
+    send_about(
+        runtime, &host->object, "",
+        (struct call){.method = "DELETE", .body = delete_options_for(runtime, &host->object)});
 }
 
 static void advance_termination(struct fleet *fleet, struct machine *machine)

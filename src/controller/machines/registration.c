@@ -1,5 +1,7 @@
 #include "controller/machines/registration.h"
 
+#include "controller/requests.h"
+
 static bool is_transient(struct str key)
 {
     return str_among(key,
@@ -70,14 +72,11 @@ static bool complete(struct runtime *runtime, struct host *host, const struct va
     json_add(&patch, "]}}");
     if (lacks && runtime->now >= host->patch_after) {
         host->patch_after = runtime->now + 1;
-        client_send(runtime->client,
-                    &(struct call){.method = "PATCH",
-                                   .path = object_path(&runtime->scratch, &host->object, ""),
-                                   .body = text_chars(&patch),
-                                   .urgency = URGENCY_NORMAL,
-                                   .on_reply = on_patched,
-                                   .context = runtime,
-                                   .tag = host->object.name});
+        send_about(runtime, &host->object, "",
+                   (struct call){.method = "PATCH",
+                                 .body = text_chars(&patch),
+                                 .on_reply = on_patched,
+                                 .context = runtime});
     }
     return !lacks;
 }

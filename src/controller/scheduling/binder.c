@@ -5,6 +5,7 @@
 #include "controller/events.h"
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
+#include "controller/requests.h"
 #include "os/random.h"
 
 /* How long an API server may go on with a request whose sender has given up, in seconds. */
@@ -95,16 +96,10 @@ static void send_bind(struct binder *binder, struct pod_record *record, struct h
                     "{'apiVersion':'v1','kind':'Binding','metadata':{'name':%s,'uid':%s,'"
                     "annotations':%-s},'target':{'kind':'Node','name':%s}}",
                     record->object.name, record->object.uid, annotations, host->object.name);
-    client_send(runtime->client,
-                &(struct call){.method = "POST",
-                               .path = object_path(arena, &record->object, "/binding"),
-                               .body = body,
-                               .urgency = URGENCY_NORMAL,
-                               .once = true,
-                               .on_reply = on_bound,
-                               .context = binder,
-                               .tag = record->object.key,
-                               .serial = record->object.serial});
+    send_about(
+        runtime, &record->object, "/binding",
+        (struct call){
+            .method = "POST", .body = body, .once = true, .on_reply = on_bound, .context = binder});
 }
 
 static bool has_start_slot(struct runtime *runtime, const struct host *host)
@@ -207,12 +202,7 @@ void binder_read_back(struct binder *binder)
         if (!is_due(runtime, record->progress.wake_at))
             continue;
         record->progress.wake_at = INFINITY;
-        client_send(runtime->client,
-                    &(struct call){.path = object_path(&runtime->scratch, &record->object, ""),
-                                   .urgency = URGENCY_NORMAL,
-                                   .on_reply = on_read,
-                                   .context = runtime,
-                                   .tag = record->object.key,
-                                   .serial = record->object.serial});
+        send_about(runtime, &record->object, "",
+                   (struct call){.on_reply = on_read, .context = runtime});
     }
 }

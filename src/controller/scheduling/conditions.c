@@ -2,6 +2,7 @@
 
 #include "controller/events.h"
 #include "controller/mirror/pods.h"
+#include "controller/requests.h"
 
 enum {
     MOST_IN_FLIGHT = 8,
@@ -63,16 +64,12 @@ static void send_condition(struct conditions *conditions, const struct pod_recor
         record->object.version, record->report.reason, record->report.message,
         since.len ? str_chars(&runtime->scratch, since) : clock_stamp(&runtime->scratch));
     conditions->in_flight++;
-    client_send(runtime->client,
-                &(struct call){.method = "PATCH",
-                               .path = object_path(&runtime->scratch, &record->object, "/status"),
-                               .body = body,
-                               .strategic = true,
-                               .urgency = URGENCY_NORMAL,
-                               .on_reply = on_patched,
-                               .context = conditions,
-                               .tag = record->object.key,
-                               .serial = record->object.serial});
+    send_about(runtime, &record->object, "/status",
+               (struct call){.method = "PATCH",
+                             .body = body,
+                             .strategic = true,
+                             .on_reply = on_patched,
+                             .context = conditions});
 }
 
 void conditions_tick(struct conditions *conditions)

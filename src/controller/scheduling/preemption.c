@@ -2,6 +2,7 @@
 
 #include "controller/events.h"
 #include "controller/mirror/pods.h"
+#include "controller/requests.h"
 
 /* For a victim to show as terminating, in seconds. */
 #define VICTIMS_SHOW_WITHIN 10.0
@@ -21,14 +22,11 @@ static void on_marked(void *context, const struct reply *reply)
     const struct object *victim =
         mirror_find(&runtime->mirror, KIND_POD, reply->tag, reply->serial);
     if (victim && reply_is_ok(reply))
-        client_send(runtime->client,
-                    &(struct call){.method = "DELETE",
-                                   .path = object_path(&runtime->scratch, victim, ""),
-                                   .body = delete_options_for(runtime, victim),
-                                   .urgency = URGENCY_NORMAL,
-                                   .on_reply = on_deleted,
-                                   .context = runtime,
-                                   .tag = victim->key});
+        send_about(runtime, victim, "",
+                   (struct call){.method = "DELETE",
+                                 .body = delete_options_for(runtime, victim),
+                                 .on_reply = on_deleted,
+                                 .context = runtime});
     else if (victim)
         on_deleted(context, reply);
 }
@@ -58,31 +56,24 @@ void preempt_victim(struct runtime *runtime, struct pod_record *victim,
                     "'message':'stowage: preempted to make room for a pod of higher "
                     "priority','lastTransitionTime':%s}]}}",
                     victim->object.uid, clock_stamp(arena));
-    client_send(runtime->client,
-                &(struct call){.method = "PATCH",
-                               .path = object_path(arena, &victim->object, "/status"),
-                               .body = body,
-                               .strategic = true,
-                               .urgency = URGENCY_NORMAL,
-                               .on_reply = on_marked,
-                               .context = runtime,
-                               .tag = victim->object.key,
-                               .serial = victim->object.serial});
+    send_about(runtime, &victim->object, "/status",
+               (struct call){.method = "PATCH",
+                             .body = body,
+                             .strategic = true,
+                             .on_reply = on_marked,
+                             .context = runtime});
 }
 
 static void show_nomination(struct runtime *runtime, const struct pod_record *record,
                             const char *node)
 {
     if (!runtime->options->dry_run)
-        client_send(
-            runtime->client,
-            &(struct call){
-                .method = "PATCH",
-                .path = object_path(&runtime->scratch, &record->object, "/status"),
-                .body = json_format(&runtime->scratch,
-                                    "{'metadata':{'uid':%s},'status':{'nominatedNodeName':%s}}",
-                                    record->object.uid, node),
-                .urgency = URGENCY_NORMAL});
+        send_about(runtime, &record->object, "/status",
+                   (struct call){.method = "PATCH",
+                                 .body = json_format(
+                                     &runtime->scratch,
+                                     "{'metadata':{'uid':%s},'status':{'nominatedNodeName':%s}}",
+                                     record->object.uid, node)});
 }
 
 void nominate(struct runtime *runtime, struct pod_record *record, const char *node)
