@@ -43,6 +43,10 @@ struct view {
  */
 void view_begin(struct view *view, struct mirror *mirror, uint32_t features);
 
+/* Adds a copy of the pod, on `node` or on NONE. The pointer is good until the next is added. */
+struct pod *view_add_pod(struct view *view, const struct pod *pod, uint32_t node,
+                         struct view_row row);
+
 /* Adds the pod as a pending one, whatever it is, and returns its row. */
 uint32_t view_add_candidate(struct view *view, const struct pod *pod, uint64_t serial);
 
