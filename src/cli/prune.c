@@ -8,8 +8,9 @@ static const char usage[] =
     "\n"
     "Takes off what Stowage has put on the cluster: the labels, annotations,\n"
     "resources and taints of feature rules and dedications, its cordons, its holds\n"
-    "on Karpenter's nodes, and its webhook. No node is terminated. Stop stowage run\n"
-    "and stowage webhook first.\n"
+    "on Karpenter's nodes, and its webhook. A pod that a drain took out of its\n"
+    "ReplicaSet goes back. No node is terminated. Stop stowage run and stowage\n"
+    "webhook first.\n"
     "\n";
 
 struct tally {
@@ -26,17 +27,32 @@ static void print_pruned(void *context, const char *kind, const char *name)
               name);
 }
 
-static bool prune(const struct command_line *line, struct kube_choice choice, struct tally *tally,
-                  struct error *err)
+static void print_awaited(void *context, const char *pod)
 {
+    const struct tally *tally = context;
+    page_line(tally->out, TONE_PLAIN, "%s for Pod %s to end",
+              tally->dry_run ? "would wait" : "waiting", pod);
+    fflush(tally->out->out);
+}
+
+static bool prune(struct page *out, const struct command_line *line, struct kube_choice choice,
+                  const struct prune_terms *terms, struct error *err)
+{
+    struct tally tally = {out, terms->dry_run, 0};
     struct kube_config config;
     if (line->operands.len)
         return error_set(err, "unexpected argument \"%.200s\"", line->operands.at[0]);
+    if ((terms->namespace && !terms->namespace[0]) || (terms->awaited && !terms->awaited[0]) ||
+        !terms->lease[0])
+        return error_set(err, "--namespace, --scheduler-name and --wait-for cannot be empty");
+    if (terms->awaited && !terms->namespace)
+        return error_set(err, "--wait-for needs --namespace");
     if (!kube_config_load(line->arena, choice, &config, err) ||
-        !prune_cluster(&config, tally->dry_run, (struct prune_listener){print_pruned, tally}, err))
+        !prune_cluster(&config, terms, (struct prune_listener){print_pruned, print_awaited, &tally},
+                       err))
         return false;
-    if (!tally->objects)
-        page_line(tally->out, TONE_PLAIN, "Nothing to prune.");
+    if (!tally.objects)
+        page_line(out, TONE_PLAIN, "Nothing to prune.");
     return true;
 }
 
@@ -45,15 +61,23 @@ enum exit_code command_prune(struct page *out, int argc, char *const *argv)
     struct arena arena = {0};
     struct command_line line = {.arena = &arena};
     struct kube_choice choice = {0};
-    struct tally tally = {.out = out};
+    struct prune_terms terms = {.lease = "stowage"};
     struct error err;
+    const struct flag flags[] = {
+        {"dry-run", 0, FLAG_SWITCH, &terms.dry_run, NULL, "Name the objects, and change none."},
+        {"keep", 0, FLAG_SET, &terms.kept, PRUNE_PARTS, "Leave these as they are."},
+        {"namespace", 0, FLAG_WORD, &terms.namespace, "NAME",
+         "Where Stowage ran. Also delete its lease there, and the NodeFeatures of its agent."},
+        {"scheduler-name", 0, FLAG_WORD, &terms.lease, "NAME",
+         "The name of that lease. Default stowage."},
+        {"wait-for", 0, FLAG_WORD, &terms.awaited, "SELECTOR",
+         "First wait until no pod with these labels runs in that namespace."},
+    };
     cluster_flags_add(&line, &choice);
-    flags_add(&line,
-              &(struct flag){"dry-run", 0, FLAG_SWITCH, &tally.dry_run, NULL,
-                             "Name the objects, and change none."},
-              1);
-    const bool ok = flags_parse(&line, argc, argv, &err) &&
-                    (flags_help_if_asked(out, &line, usage) || prune(&line, choice, &tally, &err));
+    flags_add(&line, flags, ARRAY_LEN(flags));
+    const bool ok =
+        flags_parse(&line, argc, argv, &err) &&
+        (flags_help_if_asked(out, &line, usage) || prune(out, &line, choice, &terms, &err));
     arena_free(&arena);
     return ok ? EXIT_DONE : refuse(&err);
 }

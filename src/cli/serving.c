@@ -24,6 +24,8 @@ void serving_init(struct serving *serving)
          "name. May be repeated."},
         {"scheduler-name", 0, FLAG_WORD, &options->scheduler_name, "NAME",
          "Schedule the pods that name this. It names the lease too. Default stowage."},
+        {"ignore-dedications", 0, FLAG_SWITCH, &options->ignores_dedications, NULL,
+         "Do not read the cluster's Dedications. Those of --dedicate and -f still count."},
         {"listen", 0, FLAG_WORD, &options->listen, "HOST:PORT",
          "Where to serve /healthz, /readyz and /metrics; empty for nowhere. Default "
          "127.0.0.1:9770."},
@@ -35,8 +37,10 @@ void serving_init(struct serving *serving)
         {"webhook-listen", 0, FLAG_WORD, &options->webhook.listen, "HOST:PORT",
          "Where to serve the webhook. Default :9443."},
         {"webhook-service", 0, FLAG_WORD, &serving->webhook_service, "NAMESPACE/NAME",
-         "The Service that leads to it on port 443, and the Secret for its certificate. Default "
+         "The Service that leads to it, and the Secret for its certificate. Default "
          "kube-system/stowage-webhook."},
+        {"webhook-service-port", 0, FLAG_COUNT, &options->webhook.service_port, "N",
+         "The port of that Service. Default 443."},
         {"webhook-url", 0, FLAG_WORD, &options->webhook.url, "URL",
          "Where the API server reaches it, if not through that Service."},
         {"webhook-cert-dir", 0, FLAG_WORD, &options->webhook.certificate_folder, "PATH",
@@ -101,6 +105,8 @@ static bool check_webhook(struct serving *serving, struct error *err)
     if (!namespace.len || !name.len)
         return error_set(err, "--webhook-service \"%.200s\": expected NAMESPACE/NAME",
                          serving->webhook_service);
+    if (!webhook->service_port || webhook->service_port > UINT16_MAX)
+        return error_set(err, "--webhook-service-port must be from 1 to 65535");
     if (webhook->url && (!str_starts_with(str_of(webhook->url), "https://") ||
                          str_ends_with(str_of(webhook->url), "/")))
         return error_set(err, "--webhook-url \"%.200s\": expected https://HOST:PORT", webhook->url);

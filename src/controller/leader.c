@@ -39,6 +39,8 @@ static bool is_watched(const struct options *options, enum kind kind)
 {
     if (kind == KIND_NODE_FEATURE || kind == KIND_RULE_SET)
         return options->features;
+    if (kind == KIND_DEDICATION)
+        return !options->ignores_dedications;
     if (kind == KIND_NODE_CLAIM)
         return options->provider == PROVIDER_KARPENTER;
     return kind == KIND_MACHINE ? options->provider != PROVIDER_NONE : kind != KIND_DEVICE_CLAIM;

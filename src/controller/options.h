@@ -20,6 +20,7 @@ struct webhook_options {
     const char *listen;
     const char *namespace; /* of its Service and its Secret */
     const char *service;
+    uint64_t service_port;
     const char *url;                /* or NULL, for the Service */
     const char *certificate_folder; /* or NULL, to make its own */
     double certificate_lifetime;
@@ -51,6 +52,7 @@ struct options {
     double move_cooldown;
 
     bool features;
+    bool ignores_dedications; /* of the cluster */
     bool allows_no_execute;
     struct webhook_options webhook;
 
@@ -75,7 +77,9 @@ static inline struct options options_default(void)
                             .quiet_time = 15,
                             .drain_timeout = 300,
                             .move_cooldown = 900,
-                            .webhook = {.listen = ":9443", .certificate_lifetime = 365 * 24 * 3600},
+                            .webhook = {.listen = ":9443",
+                                        .service_port = 443,
+                                        .certificate_lifetime = 365 * 24 * 3600},
                             .leader_elect = true,
                             .lease_namespace = "kube-system",
                             .lease_duration = 15,

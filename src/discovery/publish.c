@@ -6,6 +6,9 @@
 #include "kube/resource.h"
 #include "os/signals.h"
 
+/* Tells `stowage prune` our NodeFeatures from those of others. */
+#define MANAGER_LABEL "app.kubernetes.io/managed-by"
+
 enum {
     HTTP_FORBIDDEN = 403,
     HTTP_NOT_FOUND = 404,
@@ -92,9 +95,9 @@ static bool add_metadata(const struct attempt *attempt, struct text *body, const
              name, value_get(old, "resourceVersion"), value_get(old, "annotations"),
              value_get(old, "finalizers"));
     EACH (label, labels)
-        if (!str_is(member_key(label), NODE_FEATURE_NODE_LABEL))
+        if (!str_among(member_key(label), NODE_FEATURE_NODE_LABEL " " MANAGER_LABEL))
             json_add(body, "%s:%p,", str_chars(attempt->arena, member_key(label)), &label->value);
-    json_add(body, "%s:%s}", NODE_FEATURE_NODE_LABEL, name);
+    json_add(body, "%s:%s,%s:'stowage'}", NODE_FEATURE_NODE_LABEL, name, MANAGER_LABEL);
     const bool ok = add_owner(attempt, body);
     json_add(body, "}");
     return ok;
@@ -102,8 +105,9 @@ static bool add_metadata(const struct attempt *attempt, struct text *body, const
 
 static bool has_our_metadata(const struct value *metadata, const char *node_name)
 {
-    const struct value *label = value_get(value_get(metadata, "labels"), NODE_FEATURE_NODE_LABEL);
-    return str_is(value_str(label), node_name) &&
+    const struct value *labels = value_get(metadata, "labels");
+    return str_is(value_str(value_get(labels, NODE_FEATURE_NODE_LABEL)), node_name) &&
+           str_is(value_str(value_get(labels, MANAGER_LABEL)), "stowage") &&
            !value_find(value_get(metadata, "ownerReferences"), "kind", STR("Pod"));
 }
 

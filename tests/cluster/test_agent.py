@@ -87,7 +87,10 @@ class Agent(LiveCase):
         shutil.rmtree(self.root / LOCAL)
         agent = self.launch("1h")
         metadata = self.wait_label("pci-0302_10de.present", "true")["metadata"]
-        self.assertEqual(metadata["labels"], {"nfd.node.kubernetes.io/node-name": "n1"})
+        self.assertEqual(
+            metadata["labels"],
+            {"nfd.node.kubernetes.io/node-name": "n1", "app.kubernetes.io/managed-by": "stowage"},
+        )
         owners = [(owner["kind"], owner["uid"]) for owner in metadata["ownerReferences"]]
         self.assertEqual(owners, [("Node", node["metadata"]["uid"])])
         self.write(f"{LOCAL}/site", "rack=8")

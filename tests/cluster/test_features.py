@@ -172,6 +172,62 @@ class Features(LiveCase):
         self.assertNotIn("annotations", self.api.get(ours)["metadata"])
         self.assertEqual(self.api.get(theirs)["metadata"]["annotations"], keep)
 
+    def test_prune_keeps_the_parts_that_it_is_told_to(self):
+        stowage, before = self.start_marking("--dedicate=nvidia.com/*")
+        self.wait("the dedication", lambda: f"{GPU}=:NoSchedule" in self.marks()[2])
+        stowage.stop()
+        ours = {"stowage.dev/hold": "true", "stowage.dev/drain": "cordoned,stowage"}
+        drained = {"metadata": {"annotations": ours}, "spec": {"unschedulable": True}}
+        self.api.patch(item("Node", "n"), drained)
+
+        def left():
+            found = self.api.get(item("Node", "n"))
+            parts = {
+                "features": PREFIX + "vfio" in found["metadata"]["labels"],
+                "dedications": f"{GPU}=:NoSchedule" in taints(found),
+                "holds": "stowage.dev/hold" in found["metadata"].get("annotations", {}),
+                "drains": "unschedulable" in found["spec"],
+            }
+            return [part for part, is_left in parts.items() if is_left]
+
+        kept = left()
+        self.assertEqual(len(kept), 4)
+        while kept:
+            self.prune("--keep=" + ",".join(kept))
+            self.assertEqual(left(), kept)
+            kept.pop(0)
+        self.prune()
+        self.assertEqual(self.marks(), before)
+
+    def test_prune_gives_a_surged_pod_back_to_its_replica_set(self):
+        stray = self.create(pod("stray", annotations={"stowage.dev/surged-from": "5d8f"}))
+        self.assertEqual(self.prune(), "pruning Pod default/stray\n")
+        metadata = self.api.get(stray)["metadata"]
+        self.assertEqual(metadata["labels"]["pod-template-hash"], "5d8f")
+        self.assertNotIn("annotations", metadata)
+
+    def test_prune_waits_for_replicas_and_clears_only_its_own_from_the_namespace(self):
+        self.start().stop()
+        ours, replica = features("ours"), pod("replica")
+        ours["metadata"]["labels"]["app.kubernetes.io/managed-by"] = "stowage"
+        replica["metadata"]["namespace"] = "kube-system"
+        self.create(ours, features("theirs"), replica, pod("elsewhere", app="replica"))
+        self.assertEqual(self.prune(), "Nothing to prune.\n")
+        flags = ("--namespace=kube-system", "--wait-for=app=replica")
+        command = [STOWAGE, "prune", f"--kubeconfig={self.kubeconfig}", *flags]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as pruner:
+            try:
+                self.assertEqual(pruner.stdout.readline(), "waiting for Pod replica to end\n")
+                self.holds("nothing goes yet", lambda: len(self.api.list("NodeFeature")) == 2, 0.4)
+            finally:
+                self.api.delete(replica)
+            self.assertEqual(
+                pruner.stdout.read(),
+                "pruning NodeFeature kube-system/ours\npruning Lease kube-system/stowage\n",
+            )
+        self.assertEqual(pruner.returncode, 0)
+        self.assertEqual([f["metadata"]["name"] for f in self.api.list("NodeFeature")], ["theirs"])
+
 
 if __name__ == "__main__":
     main()

@@ -1,33 +1,54 @@
 #include "controller/marking/prune.h"
 
+#include <time.h>
+
+#include "base/timestamp.h"
 #include "controller/kinds.h"
 #include "controller/marking/node_patch.h"
 #include "controller/webhook/registration.h"
 #include "features/ledger.h"
 #include "model/load.h"
+#include "os/clock.h"
 
 /* A node needs up to three writes, and any of them may meet a conflict. */
 enum {
     MOST_PASSES = 10
 };
 
+/* In seconds. */
+#define LOOK_INTERVAL 0.25
+
+static const struct resource leases = {
+    .kind = "Lease", .plural = "leases", .versions = "coordination.k8s.io/v1", .namespaced = true};
+
 struct pruner {
     struct client *client;
-    bool dry_run;
+    const struct prune_terms *terms;
     struct prune_listener listener;
     struct cluster cluster;
     struct interner told;
     struct arena scratch;
-    size_t writes; /* of this pass */
+    void (*visit)(struct pruner *pruner, const struct value *object);
+    size_t unsettled; /* objects of this pass that call for another */
     struct error *err;
     bool failed;
 };
 
+static bool takes(const struct pruner *pruner, uint32_t parts)
+{
+    return parts & ~pruner->terms->kept;
+}
+
+static bool is_news(struct pruner *pruner, const char *what, const char *name)
+{
+    const char *both = arena_format(&pruner->scratch, "%s/%s", what, name);
+    uint32_t id;
+    return intern_new(&pruner->told, both, strlen(both), &id);
+}
+
 static void tell(struct pruner *pruner, const char *kind, const char *name)
 {
-    const char *both = arena_format(&pruner->scratch, "%s/%s", kind, name);
-    uint32_t id;
-    if (intern_new(&pruner->told, both, strlen(both), &id))
+    if (is_news(pruner, kind, name))
         pruner->listener.pruned(pruner->listener.context, kind, name);
 }
 
@@ -38,71 +59,134 @@ static void on_written(void *context, const struct reply *reply)
         pruner->failed = !error_set(pruner->err, "%s: %s", reply->tag, reply->problem);
 }
 
-static void patch(struct pruner *pruner, const struct informer *informer,
-                  const struct value *object, struct node_patch change)
+/* A change with no body deletes the object. */
+static void write_object(struct pruner *pruner, enum kind kind, const struct value *object,
+                         struct node_patch change)
 {
     struct arena *arena = &pruner->scratch;
-    const char *name = str_chars(arena, str_at(object, "metadata.name"));
-    tell(pruner, informer->resource->kind, name);
-    if (pruner->dry_run)
+    const struct resource *resource = kind_resource(kind);
+    const char *name = str_chars(arena, str_at(object, "metadata.name")),
+               *namespace = resource->namespaced
+                                ? str_chars(arena, str_at(object, "metadata.namespace"))
+                                : NULL,
+               *key = namespace ? arena_format(arena, "%s/%s", namespace, name) : name;
+    tell(pruner, resource->kind, key);
+    if (pruner->terms->dry_run)
         return;
-    pruner->writes++;
-    client_send(
-        pruner->client,
-        &(struct call){.method = "PATCH",
-                       .path = arena_format(arena, "%s%s",
-                                            resource_path(arena, informer->resource, NULL, name),
-                                            change.subresource),
-                       .body = change.body,
-                       .urgency = URGENCY_NORMAL,
-                       .on_reply = on_written,
-                       .context = pruner,
-                       .tag = name});
+    pruner->unsettled++;
+    client_send(pruner->client,
+                &(struct call){.method = change.body ? "PATCH" : "DELETE",
+                               .path = arena_format(arena, "%s%s",
+                                                    resource_path(arena, resource, namespace, name),
+                                                    change.subresource),
+                               .body = change.body,
+                               .urgency = URGENCY_NORMAL,
+                               .on_reply = on_written,
+                               .context = pruner,
+                               .tag = key});
 }
 
-/* NULL if it has neither a hold nor a cordon of ours. */
-static const char *release_patch(struct arena *arena, const struct value *object)
+/* Returns whether it had a hold or a cordon of ours to lift. */
+static bool release(struct pruner *pruner, enum kind kind, const struct value *object)
 {
-    const struct str drain = annotation_of(object, ANNOTATION_DRAIN);
-    const bool is_held = annotation_of(object, ANNOTATION_HOLD).len;
+    const struct str drain =
+        takes(pruner, PRUNE_DRAINS) ? annotation_of(object, ANNOTATION_DRAIN) : STR("");
+    const bool is_held = takes(pruner, PRUNE_HOLDS) && annotation_of(object, ANNOTATION_HOLD).len;
+    struct text text = {.arena = &pruner->scratch};
     if (!is_held && !drain.len)
-        return NULL;
-    return json_format(
-        arena, "{'metadata':{'resourceVersion':%p,'annotations':{%s:null%-s}}%-s}",
-        value_at(object, "metadata.resourceVersion"), ANNOTATION_DRAIN,
-        is_held ? ",\"" ANNOTATION_HOLD "\":null,\"" ANNOTATION_DO_NOT_DISRUPT "\":null" : "",
-        str_starts_with(drain, "cordoned") ? ",\"spec\":{\"unschedulable\":null}" : "");
+        return false;
+    json_add(&text, "{'metadata':{'resourceVersion':%p,'annotations':{",
+             value_at(object, "metadata.resourceVersion"));
+    if (is_held)
+        json_add(&text, "%s:null,%s:null", ANNOTATION_HOLD, ANNOTATION_DO_NOT_DISRUPT);
+    if (drain.len)
+        json_add(&text, "%-s%s:null", is_held ? "," : "", ANNOTATION_DRAIN);
+    json_add(&text, "}}%-s}",
+             str_starts_with(drain, "cordoned") ? ",\"spec\":{\"unschedulable\":null}" : "");
+    write_object(pruner, kind, object, (struct node_patch){"", text_chars(&text)});
+    return true;
+}
+
+static void visit_claim(struct pruner *pruner, const struct value *object)
+{
+    release(pruner, KIND_NODE_CLAIM, object);
 }
 
 /* NFD's records are ours only where we have kept them. */
 static struct node_update undoing(struct pruner *pruner, const struct node *node)
 {
     struct cluster *cluster = &pruner->cluster;
-    const bool keeps_records = node_annotation(cluster, node, RECORD_KEEPER).len;
-    struct node_update update =
-        ledger_reconcile(cluster, &pruner->scratch, node,
-                         keeps_records ? &(struct wanted){0} : NULL, &(taint_vec){0});
-    update_annotation(cluster, &pruner->scratch, node, &update, RECORD_KEEPER, STR(""));
+    const bool takes_records =
+        takes(pruner, PRUNE_FEATURES) && node_annotation(cluster, node, RECORD_KEEPER).len;
+    struct node_update update = ledger_reconcile(
+        cluster, &pruner->scratch, node, takes_records ? &(struct wanted){0} : NULL,
+        takes(pruner, PRUNE_DEDICATIONS) ? &(taint_vec){0} : NULL);
+    if (takes_records)
+        update_annotation(cluster, &pruner->scratch, node, &update, RECORD_KEEPER, STR(""));
     return update;
+}
+
+static void visit_node(struct pruner *pruner, const struct value *object)
+{
+    struct arena *arena = &pruner->scratch;
+    struct node node;
+    if (release(pruner, KIND_NODE, object))
+        return;
+    pruner->failed = !cluster_decode_node(&pruner->cluster, arena, object, &node, pruner->err);
+    if (pruner->failed)
+        return;
+    const struct node_update update = undoing(pruner, &node);
+    if (!update_is_empty(&update))
+        write_object(pruner, KIND_NODE, object,
+                     node_patch_for(arena, &pruner->cluster, &update, object,
+                                    str_chars(arena, str_at(object, "metadata.resourceVersion"))));
+}
+
+/* A pod that a drain took out of its ReplicaSet would run on with no owner. */
+static void visit_surged_pod(struct pruner *pruner, const struct value *object)
+{
+    struct arena *arena = &pruner->scratch;
+    const struct str hash = annotation_of(object, ANNOTATION_SURGED);
+    if (!hash.len || value_at(object, "metadata.deletionTimestamp"))
+        return;
+    const char *body = json_format(
+        arena, "{'metadata':{'uid':%p,'labels':{'pod-template-hash':%s},'annotations':{%s:null}}}",
+        value_at(object, "metadata.uid"), str_chars(arena, hash), ANNOTATION_SURGED);
+    write_object(pruner, KIND_POD, object, (struct node_patch){"", body});
+}
+
+static bool is_at_home(const struct pruner *pruner, const struct value *object)
+{
+    return str_is(str_at(object, "metadata.namespace"), pruner->terms->namespace);
+}
+
+static void visit_node_feature(struct pruner *pruner, const struct value *object)
+{
+    if (is_at_home(pruner, object) && !value_at(object, "metadata.deletionTimestamp"))
+        write_object(pruner, KIND_NODE_FEATURE, object, (struct node_patch){"", NULL});
+}
+
+/* A pod on a lost node stays listed for ever, so it counts only until its grace has run out. */
+static void visit_awaited_pod(struct pruner *pruner, const struct value *object)
+{
+    const char *name = str_chars(&pruner->scratch, str_at(object, "metadata.name"));
+    int64_t due;
+    if (!is_at_home(pruner, object) ||
+        str_among(str_at(object, "status.phase"), "Succeeded Failed") ||
+        (timestamp_parse(str_at(object, "metadata.deletionTimestamp"), &due) && due < time(NULL)))
+        return;
+    pruner->unsettled++;
+    if (is_news(pruner, "awaited", name))
+        pruner->listener.awaits(pruner->listener.context, name);
 }
 
 static void on_object(void *context, const struct informer *informer, const struct value *object)
 {
     struct pruner *pruner = context;
-    struct arena *arena = &pruner->scratch;
-    const char *release = release_patch(arena, object);
-    struct node node;
-    if (release) {
-        patch(pruner, informer, object, (struct node_patch){"", release});
-    } else if (kind_of(informer->resource) == KIND_NODE && !pruner->failed) {
-        pruner->failed = !cluster_decode_node(&pruner->cluster, arena, object, &node, pruner->err);
-        const struct node_update update = undoing(pruner, &node);
-        if (!pruner->failed && !update_is_empty(&update))
-            patch(pruner, informer, object,
-                  node_patch_for(arena, &pruner->cluster, &update, object,
-                                 str_chars(arena, str_at(object, "metadata.resourceVersion"))));
-    }
-    arena_reset(arena);
+    (void)informer;
+    if (!pruner->failed)
+        pruner->visit(pruner, object);
+    arena_reset(&pruner->scratch);
 }
 
 static void settle(const struct pruner *pruner)
@@ -111,62 +195,121 @@ static void settle(const struct pruner *pruner)
         client_poll(pruner->client);
 }
 
-static void prune_kind(struct pruner *pruner, enum kind kind)
+/* Returns whether another pass is called for. */
+static bool visit_all(struct pruner *pruner, const struct resource *resource)
 {
-    for (size_t pass = 0; !pruner->failed; pass++) {
-        struct informer informer = {.resource = kind_resource(kind),
-                                    .client = pruner->client,
-                                    .listener = {.changed = on_object, .context = pruner},
-                                    .lists_only = true};
-        pruner->writes = 0;
-        while (informer.stage != INFORMER_DONE) {
-            informer_tick(&informer);
-            client_poll(pruner->client);
-        }
-        settle(pruner);
-        if (informer.failure.message[0])
-            pruner->failed =
-                !error_set(pruner->err, "cannot %s: %s",
-                           informer_right(&pruner->scratch, &informer), informer.failure.message);
-        informer_free(&informer);
-        if (!pruner->writes)
-            break;
-        if (pass == MOST_PASSES && !pruner->failed)
+    struct informer informer = {.resource = resource,
+                                .client = pruner->client,
+                                .listener = {.changed = on_object, .context = pruner},
+                                .lists_only = true};
+    if (pruner->failed)
+        return false;
+    pruner->unsettled = 0;
+    while (informer.stage != INFORMER_DONE) {
+        informer_tick(&informer);
+        client_poll(pruner->client);
+    }
+    settle(pruner);
+    if (informer.failure.message[0])
+        pruner->failed =
+            !error_set(pruner->err, "cannot %s: %s", informer_right(&pruner->scratch, &informer),
+                       informer.failure.message);
+    informer_free(&informer);
+    return pruner->unsettled && !pruner->failed;
+}
+
+static void prune_all(struct pruner *pruner, const struct resource *resource,
+                      void (*visit)(struct pruner *, const struct value *))
+{
+    pruner->visit = visit;
+    for (size_t pass = 0; visit_all(pruner, resource); pass++)
+        if (pass == MOST_PASSES)
             pruner->failed =
                 !error_set(pruner->err, "the marks keep coming back: stop stowage run first");
+}
+
+static struct resource labelled(struct pruner *pruner, enum kind kind, const char *labels)
+{
+    struct arena *arena = &pruner->cluster.arena;
+    struct resource resource = *kind_resource(kind);
+    resource.selector = arena_format(arena, "labelSelector=%s", url_escape(arena, labels));
+    return resource;
+}
+
+static void await_pods(struct pruner *pruner)
+{
+    const struct resource pods = labelled(pruner, KIND_POD, pruner->terms->awaited);
+    pruner->visit = visit_awaited_pod;
+    while (visit_all(pruner, &pods) && !pruner->terms->dry_run) {
+        for (const double until = clock_seconds() + LOOK_INTERVAL; clock_seconds() < until;) {
+            client_wake_at(pruner->client, until);
+            client_poll(pruner->client);
+        }
     }
 }
 
-static void on_webhook(void *context, const struct reply *reply)
+static void on_removed(void *context, const struct reply *reply)
 {
+    struct pruner *pruner = context;
+    struct str key = str_of(reply->tag);
+    const char *kind = str_chars(&pruner->scratch, str_cut(&key, ' '));
     if (reply_is_ok(reply))
-        tell(context, webhook_configurations.kind, WEBHOOK_NAME);
-    on_written(context, reply);
+        tell(pruner, kind, key.at);
+    on_written(pruner, reply);
 }
 
-bool prune_cluster(const struct kube_config *config, bool dry_run, struct prune_listener listener,
-                   struct error *err)
+static void remove_named(struct pruner *pruner, const struct resource *resource,
+                         const char *namespace, const char *name)
 {
-    struct pruner pruner = {.client = client_new(config, (struct client_terms){.qps = 200,
-                                                                               .read_only = dry_run,
-                                                                               .may_interact = true,
-                                                                               .stop_file = -1}),
-                            .dry_run = dry_run,
+    struct arena *arena = &pruner->scratch;
+    if (pruner->failed)
+        return;
+    client_send(pruner->client,
+                &(struct call){.method = pruner->terms->dry_run ? NULL : "DELETE",
+                               .path = resource_path(arena, resource, namespace, name),
+                               .urgency = URGENCY_NORMAL,
+                               .on_reply = on_removed,
+                               .context = pruner,
+                               .tag = arena_format(arena, "%s %s%s%s", resource->kind,
+                                                   namespace ? namespace : "", namespace ? "/" : "",
+                                                   name)});
+    settle(pruner);
+}
+
+static void prune_parts(struct pruner *pruner)
+{
+    const struct prune_terms *terms = pruner->terms;
+    const struct resource strays = labelled(pruner, KIND_POD, "!pod-template-hash"),
+                          published = labelled(pruner, KIND_NODE_FEATURE,
+                                               "app.kubernetes.io/managed-by=stowage");
+    if (takes(pruner, PRUNE_WEBHOOK))
+        remove_named(pruner, &webhook_configurations, NULL, WEBHOOK_NAME);
+    if (takes(pruner, PRUNE_HOLDS))
+        prune_all(pruner, kind_resource(KIND_NODE_CLAIM), visit_claim);
+    if (takes(pruner, PRUNE_FEATURES | PRUNE_DEDICATIONS | PRUNE_HOLDS | PRUNE_DRAINS))
+        prune_all(pruner, kind_resource(KIND_NODE), visit_node);
+    if (takes(pruner, PRUNE_DRAINS))
+        prune_all(pruner, &strays, visit_surged_pod);
+    if (terms->namespace && takes(pruner, PRUNE_NODE_FEATURES))
+        prune_all(pruner, &published, visit_node_feature);
+    if (terms->namespace && takes(pruner, PRUNE_LEASE))
+        remove_named(pruner, &leases, terms->namespace, terms->lease);
+}
+
+bool prune_cluster(const struct kube_config *config, const struct prune_terms *terms,
+                   struct prune_listener listener, struct error *err)
+{
+    const struct client_terms access = {
+        .qps = 200, .read_only = terms->dry_run, .may_interact = true, .stop_file = -1};
+    struct pruner pruner = {.client = client_new(config, access),
+                            .terms = terms,
                             .listener = listener,
                             .told.arena = &pruner.cluster.arena,
                             .err = err};
     cluster_init(&pruner.cluster);
-    client_send(pruner.client,
-                &(struct call){.method = dry_run ? NULL : "DELETE",
-                               .path = resource_path(&pruner.scratch, &webhook_configurations, NULL,
-                                                     WEBHOOK_NAME),
-                               .urgency = URGENCY_NORMAL,
-                               .on_reply = on_webhook,
-                               .context = &pruner,
-                               .tag = "the webhook"});
-    settle(&pruner);
-    prune_kind(&pruner, KIND_NODE_CLAIM);
-    prune_kind(&pruner, KIND_NODE);
+    if (terms->awaited)
+        await_pods(&pruner);
+    prune_parts(&pruner);
     client_free(pruner.client);
     cluster_free(&pruner.cluster);
     arena_free(&pruner.scratch);

@@ -33,8 +33,8 @@ static void begin_webhook(struct text *text, const struct webhook_options *webho
     if (webhook->url)
         json_add(text, "'url':%s}", arena_format(text->arena, "%s%s", webhook->url, path));
     else
-        json_add(text, "'service':{'namespace':%s,'name':%s,'path':%s}}", webhook->namespace,
-                 webhook->service, path);
+        json_add(text, "'service':{'namespace':%s,'name':%s,'port':%lld,'path':%s}}",
+                 webhook->namespace, webhook->service, (long long)webhook->service_port, path);
 }
 
 static bool is_exempt_from_all(const struct cluster *cluster, const char *namespace)

@@ -134,13 +134,14 @@ static void renew(struct upkeep *upkeep, const struct value *secret)
     }
     const char *both = arena_format(arena, "%.*s%.*s", STR_ARG(pair.certificate),
                                     STR_ARG(upkeep->pair.certificate));
-    const char *body =
-        json_format(arena,
-                    "{'metadata':{'name':%s,'resourceVersion':%p},'type':'kubernetes.io/"
-                    "tls','data':{'tls.crt':%s,'tls.key':%s,'ca.crt':%s}}",
-                    webhook->service, value_at(secret, "metadata.resourceVersion"),
-                    base64_encode(arena, pair.certificate), base64_encode(arena, pair.key),
-                    base64_encode(arena, str_of(both)));
+    /* A Secret's type cannot change, and an installer may have made this one empty. */
+    const char *body = json_format(
+        arena,
+        "{'metadata':{'name':%s,'resourceVersion':%p},%-s"
+        "'data':{'tls.crt':%s,'tls.key':%s,'ca.crt':%s}}",
+        webhook->service, value_at(secret, "metadata.resourceVersion"),
+        secret ? "" : "\"type\":\"kubernetes.io/tls\",", base64_encode(arena, pair.certificate),
+        base64_encode(arena, pair.key), base64_encode(arena, str_of(both)));
     send_call(upkeep, (struct call){.method = secret ? "PATCH" : "POST",
                                     .path = resource_path(arena, &secrets, webhook->namespace,
                                                           secret ? webhook->service : NULL),

@@ -66,14 +66,16 @@ static void on_listed(void *context, const struct informer *informer)
 static void *keep_up(void *context)
 {
     struct webhook *webhook = context;
+    const bool follows = !webhook->upkeep.options->ignores_dedications;
     bool needs_nodes = false;
     while (!webhook->is_stopping) {
         EACH (dedication, webhook->mirror.cluster->dedications)
             needs_nodes |= dedication->is_strict;
-        informer_tick(&webhook->dedications);
+        if (follows)
+            informer_tick(&webhook->dedications);
         if (needs_nodes)
             informer_tick(&webhook->nodes);
-        if (webhook->dedications.is_current && (!needs_nodes || webhook->knows_nodes))
+        if ((!follows || webhook->dedications.is_current) && (!needs_nodes || webhook->knows_nodes))
             upkeep_tick(&webhook->upkeep);
         pthread_mutex_lock(&webhook->lock);
         if (mirror_is_bloated(&webhook->mirror))
