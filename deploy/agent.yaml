@@ -1,38 +1,40 @@
 # `stowage-discover --publish` on every Linux node.
+# Rendered from deploy/chart by scripts/render-manifests.
 apiVersion: v1
 kind: ServiceAccount
-metadata: {name: stowage-agent, namespace: kube-system}
+metadata: {name: stowage-agent, namespace: "kube-system"}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata: {name: stowage-agent}
+rules:
+  # Only to learn the Node's uid. Without it, a NodeFeature outlives its Node.
+  - {apiGroups: [""], resources: [nodes], verbs: [get]}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRoleBinding
+metadata:
+  name: stowage-agent
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-agent}
+subjects: [{kind: ServiceAccount, name: stowage-agent, namespace: "kube-system"}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: stowage-agent, namespace: kube-system}
+metadata: {name: stowage-agent, namespace: "kube-system"}
 rules:
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures], verbs: [get, create, update]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {name: stowage-agent, namespace: kube-system}
+metadata:
+  name: stowage-agent
+  namespace: "kube-system"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage-agent}
-subjects:
-  - {kind: ServiceAccount, name: stowage-agent, namespace: kube-system}
----
-# Only to learn the Node's uid. Without it, a NodeFeature outlives its Node.
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRole
-metadata: {name: stowage-agent}
-rules:
-  - {apiGroups: [""], resources: [nodes], verbs: [get]}
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: ClusterRoleBinding
-metadata: {name: stowage-agent}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage-agent}
-subjects:
-  - {kind: ServiceAccount, name: stowage-agent, namespace: kube-system}
+subjects: [{kind: ServiceAccount, name: stowage-agent, namespace: "kube-system"}]
 ---
 apiVersion: apps/v1
 kind: DaemonSet
-metadata: {name: stowage-agent, namespace: kube-system}
+metadata: {name: stowage-agent, namespace: "kube-system"}
 spec:
   selector:
     matchLabels: {app.kubernetes.io/name: stowage-agent}
@@ -43,31 +45,37 @@ spec:
       labels: {app.kubernetes.io/name: stowage-agent}
     spec:
       serviceAccountName: stowage-agent
-      priorityClassName: system-node-critical
-      nodeSelector: {kubernetes.io/os: linux}
-      tolerations:
-        - operator: Exists
       securityContext:
         runAsNonRoot: true
         runAsUser: 65532
         runAsGroup: 65532
         seccompProfile: {type: RuntimeDefault}
+      nodeSelector:
+        kubernetes.io/os: linux
+      priorityClassName: system-node-critical
+      tolerations:
+      - operator: Exists
       containers:
         - name: agent
-          image: stowage:0.1.0
-          command: [stowage-discover]
-          args: [--publish, --root=/host]
+          image: "stowage:0.1.0"
+          imagePullPolicy: IfNotPresent
+          terminationMessagePolicy: FallbackToLogsOnError
+          securityContext:
+            allowPrivilegeEscalation: false
+            readOnlyRootFilesystem: true
+            capabilities: {drop: [ALL]}
+          command: [/usr/bin/stowage-discover]
+          args: ["--publish","--root=/host"]
           env:
             - name: NODE_NAME
               valueFrom:
                 fieldRef: {fieldPath: spec.nodeName}
           resources:
-            requests: {cpu: 5m, memory: 24Mi}
-            limits: {memory: 128Mi}
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
+            limits:
+              memory: 128Mi
+            requests:
+              cpu: 5m
+              memory: 24Mi
           volumeMounts:
             - {name: sys, mountPath: /host/sys, readOnly: true}
             - {name: proc, mountPath: /host/proc, readOnly: true}

@@ -1,4 +1,11 @@
-# The rights of `stowage plan` (stowage-plan) and of `stowage run` (the rest).
+# The rights of `stowage plan` (stowage-plan), and of `stowage run` with any flags.
+# Rendered from deploy/chart by scripts/render-manifests.
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: stowage
+  namespace: "kube-system"
+---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -15,10 +22,6 @@ rules:
   - {apiGroups: [stowage.dev], resources: [instancetypes, dedications], verbs: [list]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list]}
 ---
-apiVersion: v1
-kind: ServiceAccount
-metadata: {name: stowage, namespace: kube-system}
----
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:
@@ -34,60 +37,76 @@ rules:
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list, watch]}
   - {apiGroups: [stowage.dev], resources: [instancetypes, machines, dedications], verbs: [list, watch]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list, watch]}
-  # To schedule and preempt.
+  # To schedule.
   - {apiGroups: [""], resources: [pods/binding, events], verbs: [create]}
   - {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
-  - {apiGroups: [""], resources: [pods], verbs: [get, delete]}
-  # For --features and dedications.
-  - {apiGroups: [""], resources: [nodes, nodes/status, pods], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get]}
+  # To preempt.
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
+  # For --features.
+  - {apiGroups: [""], resources: [nodes, nodes/status], verbs: [patch]}
+  # For dedications.
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [patch]}
   - {apiGroups: [apps], resources: [daemonsets], verbs: [patch]}
   # For --webhook.
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
-  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [get, patch, delete]}
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [get, patch]}
   # For --provider.
   - {apiGroups: [stowage.dev], resources: [machines], verbs: [create, patch, delete]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
   - {apiGroups: [""], resources: [nodes, pods], verbs: [patch]}
   # For --provider karpenter.
-  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [create, patch, delete]}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [create, delete]}
   - {apiGroups: [karpenter.sh], resources: [nodepools/finalizers], verbs: [update]}
   # For --provider exec and simulated.
   - {apiGroups: [""], resources: [nodes], verbs: [delete]}
   # For --provider simulated.
   - {apiGroups: [""], resources: [nodes], verbs: [create]}
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
+  # For --webhook, unless its configuration was made for it.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
+  # For stowage prune.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [delete]}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
 metadata:
   name: stowage
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: ClusterRole, name: stowage}
-subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
+subjects: [{kind: ServiceAccount, name: stowage, namespace: "kube-system"}]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
-metadata: {name: stowage, namespace: kube-system}
+metadata: {name: stowage, namespace: "kube-system"}
 rules:
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
-  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [stowage], verbs: [get, update]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: ["stowage"], verbs: [get, update]}
   # For --webhook, unless it is given a certificate.
-  - {apiGroups: [""], resources: [secrets], verbs: [create]}
   - {apiGroups: [""], resources: [secrets], resourceNames: [stowage-webhook], verbs: [get, patch]}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  # For stowage prune --namespace.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: ["stowage"], verbs: [delete]}
+  - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures], verbs: [delete]}
 ---
-apiVersion: rbac.authorization.k8s.io/v1
-kind: RoleBinding
-metadata: {name: stowage, namespace: kube-system}
-roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage}
-subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
----
-# For --provider simulated: its nodes' heartbeats.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata: {name: stowage, namespace: kube-node-lease}
 rules:
+  # For --provider simulated: its nodes' heartbeats.
   - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, patch]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
-metadata: {name: stowage, namespace: kube-node-lease}
+metadata:
+  name: stowage
+  namespace: "kube-system"
 roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage}
-subjects: [{kind: ServiceAccount, name: stowage, namespace: kube-system}]
+subjects: [{kind: ServiceAccount, name: stowage, namespace: "kube-system"}]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: RoleBinding
+metadata:
+  name: stowage
+  namespace: "kube-node-lease"
+roleRef: {apiGroup: rbac.authorization.k8s.io, kind: Role, name: stowage}
+subjects: [{kind: ServiceAccount, name: stowage, namespace: "kube-system"}]

@@ -10,6 +10,7 @@ API_VERSIONS = {
         "v1": "Event Namespace Node PersistentVolume PersistentVolumeClaim Pod Secret Service",
         "admissionregistration.k8s.io/v1": "MutatingWebhookConfiguration",
         "apps/v1": "DaemonSet Deployment ReplicaSet StatefulSet",
+        "apiextensions.k8s.io/v1": "CustomResourceDefinition",
         "coordination.k8s.io/v1": "Lease",
         "karpenter.sh/v1": "NodeClaim NodePool",
         "scheduling.x-k8s.io/v1alpha1": "PodGroup",

@@ -40,6 +40,8 @@ class ControlPlane:
     def __init__(self, watch_cache=False, requests_a_second=2000):
         """Without the watch cache, a program's first list is never stale."""
         self._watch_cache, self._rate = watch_cache, requests_a_second
+        # Services get the lower half, and pods that really run the upper. All of it is loopback.
+        self.network = f"127.{1 + secrets.randbelow(254)}.{secrets.randbelow(256)}"
 
     def __enter__(self):
         self._running = {}
@@ -193,7 +195,7 @@ class ControlPlane:
             service_account_issuer="stowage-test",
             service_account_key_file="key.pem",
             service_account_signing_key_file="key.pem",
-            service_cluster_ip_range="10.0.0.0/24",
+            service_cluster_ip_range=f"{self.network}.0/25",
             disable_admission_plugins=",".join(UNWANTED_ADMISSION),
             watch_cache=str(self._watch_cache).lower(),
             client_ca_file="certificate.pem",

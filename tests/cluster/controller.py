@@ -32,6 +32,11 @@ class Controller:
         entries = [json.loads(line) for line in lines if line.startswith("{")]
         return [entry for entry in entries if message in (None, entry["msg"])]
 
+    def refusals(self):
+        """The lines that tell of a right that it lacks."""
+        lines = self.log_path.read_text(errors="replace").splitlines()
+        return [line for line in lines if "is forbidden: User" in line]
+
     def get(self, path):
         """The status and the text."""
         port = self.logs("starting")[0]["port"]

@@ -1,11 +1,12 @@
 """What the tests of `stowage run` share: one control plane for a class, emptied for each test.
-Stowage runs under the service account of deploy/rbac.yaml."""
+Stowage runs under the chart's service account."""
 
 import contextlib
 import signal
 import time
 import unittest
 
+import chart
 from api import ApiError
 from cloud import Cloud
 from control_plane import CONTROLLERS, ControlPlane
@@ -30,9 +31,14 @@ LITTER = [
 ]
 
 
-def install(plane):
-    """Applies Stowage's definitions and rights, and returns its service account's token."""
+def install(plane, values=None):
+    """Applies Stowage's definitions and rights, and returns its service account's token. The rights
+    are those that the chart gives for `values`, or else all of deploy/rbac.yaml."""
     deploy = ROOT / "deploy"
+    rights = deploy / "rbac.yaml"
+    if values is not None:
+        rights = plane.folder / "rights.yaml"
+        rights.write_text(chart.render({"dryRun": False} | values, "rbac"))
     plane.wait_for("the namespaces", lambda: len(plane.api.list("Namespace")) >= 4)
     plane.kubectl(
         "create",
@@ -43,7 +49,7 @@ def install(plane):
         "-f",
         deploy / "without-nfd",
         "-f",
-        deploy / "rbac.yaml",
+        rights,
     )
     plane.kubectl("wait", "--for=condition=Established", "crd", "--all")
     return plane.kubectl("create", "token", "stowage", "-n", "kube-system", "--duration=6h").strip()
@@ -51,6 +57,7 @@ def install(plane):
 
 class LiveCase(unittest.TestCase):
     controllers = CONTROLLERS
+    values = None  # of the chart, to run with no more rights than these give
 
     @classmethod
     def setUpClass(cls):
@@ -58,7 +65,7 @@ class LiveCase(unittest.TestCase):
         cls.addClassCleanup(cls.plane.__exit__)
         if cls.controllers:
             cls.plane.start_controller_manager(cls.controllers)
-        cls.api, cls.token = cls.plane.api, install(cls.plane)
+        cls.api, cls.token = cls.plane.api, install(cls.plane, cls.values)
         cls.kubeconfig = cls.plane.write_kubeconfig("stowage", {"token": cls.token})
 
     def setUp(self):
@@ -79,8 +86,10 @@ class LiveCase(unittest.TestCase):
             for controller in self.started:
                 if controller.process.poll() != -signal.SIGKILL:
                     stack.callback(controller.stop)
-            self.started = []
+            stopped, self.started = self.started, []
         self.assertEqual(self.seen.overfilled, [])
+        if self.values is not None:
+            self.assertEqual([line for each in stopped for line in each.refusals()], [])
 
     def _sweep(self):
         with contextlib.suppress(ApiError):
@@ -121,6 +130,8 @@ class LiveCase(unittest.TestCase):
             )
         if cloud:
             flags = ("--provider=exec", f"--provider-command={cloud.program}", *flags)
+        if self.values is not None and not self.values.get("dedication.enabled"):
+            flags = ("--ignore-dedications", *flags)
         if "environment" not in options:
             flags = (f"--kubeconfig={config}", *flags)
         controller = Controller(

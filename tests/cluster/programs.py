@@ -54,10 +54,19 @@ def _find_or_install():
     return paths
 
 
+@functools.cache
+def helm():
+    """Apart from the others, as the benchmarks do without it."""
+    with open(__file__) as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        return _install("Helm", "conda-tool", "helm", "kubernetes-helm") + "/helm"
+
+
 def require_programs():
     """Ends a test that cannot run: as skipped, or under CI=true as failed."""
     try:
         programs()
+        helm()
     except Unavailable as reason:
         if os.environ.get("CI") == "true":
             sys.exit(f"CI may not skip the tests against a real control plane: {reason}")

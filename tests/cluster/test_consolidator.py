@@ -1,5 +1,6 @@
 """`stowage run --consolidate`: how a drain goes, and what calls it off."""
 
+from chart import EXEC
 from live import LiveCase, main
 from manifests import LARGE, SMALL, budget, deployment, item, pod, pool
 from witness import condition
@@ -8,6 +9,8 @@ ALL_IN = ("--consolidate", "--move-cooldown=0")
 
 
 class Consolidator(LiveCase):
+    values = EXEC
+
     def shrink(self, *flags, replicas=(8, 2), the_pool=None, **spec):
         """A large node is bought for the pods, and then a small one would do."""
         self.the_cloud, self.web = self.cloud(), deployment("web", replicas[0], **spec)

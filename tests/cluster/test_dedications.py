@@ -1,5 +1,8 @@
 """Dedications in `stowage run`, beside the real kube-scheduler."""
 
+import json
+import subprocess
+
 from admission import (
     GPU,
     MIG,
@@ -12,8 +15,11 @@ from admission import (
     taints,
     webhook_flags,
 )
+from api import ApiError, collection_path
+from chart import EXEC
 from live import LiveCase, main
 from manifests import deployment, instance_type, item, node, pod, pool
+from programs import STOWAGE
 
 PRODUCT, A100 = "nvidia.com/gpu.product", "NVIDIA-A100-SXM4-40GB-MIG-1g.5gb"
 BY_PRODUCT = {"key": PRODUCT, "valueFromLabel": PRODUCT}
@@ -24,7 +30,48 @@ def daemon_set(name):
     return deployment(name, 0, "10m", kind="DaemonSet", schedulerName="default-scheduler")
 
 
+def selecting(operator, *values, key="size"):
+    term = {"key": key, "operator": operator, "values": values}
+    return {"nodeSelector": {"matchExpressions": [term]}}
+
+
+VALID = {
+    "wildcards": {"resources": ["*.com/mig-[!7]g.?gb"]},
+    "empty texts in a taint": {"taint": {"key": "", "value": "", "valueFromLabel": ""}},
+    "the longest key": {"taint": {"key": "a" * 253 + "/" + "B" * 63, "value": "A_b.c"}},
+    "a strict NoExecute taint": {"strict": True, "taint": {"effect": "NoExecute"}},
+    "a soft taint": {"strict": False, "taint": {"effect": "PreferNoSchedule"}},
+    "exemptions": {"exemptNamespaces": ["a-b"], "exemptDaemonSets": ["a-b/c.d"]},
+    "In with a value": selecting("In", "large"),
+    "Exists with none": selecting("Exists"),
+}
+INVALID = {
+    "no resource": {"resources": []},
+    "a resource with no domain": {"resources": ["/gpu"]},
+    "a resource with no name": {"resources": ["nvidia.com/"]},
+    "two resources in one": {"resources": ["nvidia.com/gpu,amd.com/gpu"]},
+    "a space in a resource": {"resources": ["nvidia.com/gpu "]},
+    "a capital in a key's domain": {"taint": {"key": "Example.com/gpu"}},
+    "a key's domain too long": {"taint": {"key": "a" * 254 + "/b"}},
+    "a key's name too long": {"taint": {"key": "b" * 64}},
+    "a bad label": {"taint": {"valueFromLabel": "a/b/c"}},
+    "a bad value": {"taint": {"value": "-a"}},
+    "an unknown effect": {"taint": {"effect": "Never"}},
+    "a strict soft taint": {"strict": True, "taint": {"effect": "PreferNoSchedule"}},
+    "an empty namespace": {"exemptNamespaces": [""]},
+    "a DaemonSet for a namespace": {"exemptNamespaces": ["a/b"]},
+    "a DaemonSet with no name": {"exemptDaemonSets": ["a/"]},
+    "a wildcard for a DaemonSet": {"exemptDaemonSets": ["a/*"]},
+    "NotIn with no value": selecting("NotIn"),
+    "DoesNotExist with a value": selecting("DoesNotExist", "large"),
+    "a selector with no key": selecting("Exists", key=""),
+    "an unknown field": {"stritc": True},
+}
+
+
 class Dedications(LiveCase):
+    values = EXEC | {"dedication.enabled": True, "webhook.enabled": True}
+
     @classmethod
     def setUpClass(cls):
         super().setUpClass()
@@ -43,11 +90,36 @@ class Dedications(LiveCase):
             lambda: granted(self.api.request("POST", path, probe, dryRun="All")["spec"]),
         )
 
+    def is_stored(self, subject):
+        try:
+            path = collection_path("Dedication")
+            self.api.request("POST", path, subject, dryRun="All", fieldValidation="Strict")
+        except ApiError as error:
+            self.assertIn(error.status, (400, 422), error)
+            return False
+        return True
+
+    def test_the_definition_refuses_what_the_program_refuses(self):
+        for rule, spec in (VALID | INVALID).items():
+            subject = {"apiVersion": "stowage.dev/v1", **dedication(**spec)}
+            text = json.dumps(subject) + json.dumps({"apiVersion": "v1", **node("n")})
+            read = subprocess.run(
+                [STOWAGE, "plan", "-f-"], input=text.encode(), capture_output=True
+            )
+            with self.subTest(rule):
+                wanted = (True, 0) if rule in VALID else (False, 2)
+                self.assertEqual((self.is_stored(subject), read.returncode), wanted, read.stderr)
+
     def test_a_mig_node_is_kept_for_the_pods_that_ask_for_a_slice(self):
         mig = self.create(gpu_node("mig", MIG, {PRODUCT: A100}, taints=[ADMINS]))
         self.create(daemon_set("plugin"))
         self.wait_running("plugin", 1)
         rule = self.create(dedication(taint=BY_PRODUCT, exemptDaemonSets=["default/plugin"]))
+        empty = (
+            item("MutatingWebhookConfiguration", "stowage"),
+            item("Secret", "stowage-webhook", "kube-system"),
+        )
+        self.create(*empty)  # as the chart makes them
         self.start("--webhook", *webhook_flags(), ready=REGISTERED)
         theirs, ours = "example.com/lab=yes:PreferNoSchedule", f"{PRODUCT}={A100}:NoSchedule"
         self.wait_taints("mig", theirs, ours)

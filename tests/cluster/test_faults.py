@@ -5,6 +5,7 @@ import signal
 import threading
 import time
 
+from chart import EXEC
 from live import LiveCase, main
 from manifests import LARGE, SMALL, deployment, item, node, pod, pool
 
@@ -31,6 +32,8 @@ DRAIN_STAGES = (
 
 
 class Faults(LiveCase):
+    values = EXEC
+
     def kill_at(self, stage, cloud):
         relay, killed, started = self.relay(), threading.Event(), threading.Event()
 

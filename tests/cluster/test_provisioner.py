@@ -15,6 +15,8 @@ TAINT = {"key": "team", "value": "ml", "effect": "NoSchedule"}
 
 
 class Provisioner(LiveCase):
+    values = {"provider.name": "simulated"}
+
     def test_buys_the_cheapest_fleet_with_room_for_daemons(self):
         # With the agent, a large node holds 7 pods for 0.40, and a small one 1 for 0.12.
         self.create(

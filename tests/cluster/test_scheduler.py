@@ -35,6 +35,7 @@ def local_volume(name, size, host, storage_class="local"):
 
 
 class Scheduler(LiveCase):
+    values = {}
     controllers = ("persistentvolume-binder",)
 
     def events(self, reason):

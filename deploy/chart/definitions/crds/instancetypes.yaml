@@ -1,0 +1,44 @@
+# Copied from deploy/crds/instancetypes.yaml by scripts/render-manifests.
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  name: instancetypes.stowage.dev
+spec:
+  group: stowage.dev
+  scope: Cluster
+  names: {kind: InstanceType, plural: instancetypes, singular: instancetype}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      additionalPrinterColumns:
+        - {name: CPU, type: string, jsonPath: .spec.capacity.cpu}
+        - {name: Memory, type: string, jsonPath: .spec.capacity.memory}
+        - {name: Price, type: number, jsonPath: ".spec.offerings[0].price"}
+      schema:
+        openAPIV3Schema:
+          description: A machine that can be launched. If any exist, they replace the built-in prices.
+          type: object
+          required: [spec]
+          properties:
+            spec:
+              type: object
+              properties:
+                capacity: &amounts
+                  type: object
+                  additionalProperties: {x-kubernetes-int-or-string: true}
+                allocatable: *amounts
+                offerings:
+                  type: array
+                  items:
+                    type: object
+                    required: [zone, price]
+                    properties:
+                      zone: {type: string}
+                      capacityType: {type: string}
+                      price: {type: number, minimum: 0, description: An hour.}
+                      interruptionRate: {type: number, minimum: 0, maximum: 1}
+                      estimated: {type: boolean}
+                      labels:
+                        type: object
+                        additionalProperties: {type: string}

@@ -1,0 +1,138 @@
+{{- $namespace := .Release.Namespace }}
+{{- $all := .Values.rbac.everything }}
+{{- $acts := or $all (not .Values.dryRun) }}
+{{- $features := or $all .Values.features.enabled }}
+{{- $dedicates := or $all .Values.dedication.enabled }}
+{{- $provider := .Values.provider.name }}
+{{- $provides := or $all (ne $provider "none") }}
+{{- $karpenter := or $all (eq $provider "karpenter") }}
+{{- $simulates := or $all (eq $provider "simulated") }}
+{{- $webhook := or $all (include "stowage.servesWebhook" .) }}
+{{- if .Values.rbac.planRole }}
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stowage-plan
+rules:
+  - {apiGroups: [""], resources: [namespaces, nodes, pods, persistentvolumes, persistentvolumeclaims], verbs: [list]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csistoragecapacities, csinodes, csidrivers, volumeattachments], verbs: [list]}
+  - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
+  - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list]}
+  - {apiGroups: [stowage.dev], resources: [instancetypes, dedications], verbs: [list]}
+  - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list]}
+---
+{{- end }}
+apiVersion: v1
+kind: ServiceAccount
+metadata:
+  name: stowage
+  namespace: {{ quote $namespace }}
+  {{- with .Values.controller.serviceAccountAnnotations }}
+  annotations: {{ toJson . }}
+  {{- end }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: stowage
+rules:
+  # To follow the cluster. --dry-run needs no more.
+  - {apiGroups: [""], resources: [namespaces, nodes, pods, persistentvolumes, persistentvolumeclaims], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [list, watch]}
+  - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list, watch]}
+  - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list, watch]}
+  - {apiGroups: [storage.k8s.io], resources: [storageclasses, csistoragecapacities, csinodes, csidrivers, volumeattachments], verbs: [list, watch]}
+  - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools{{ if $karpenter }}, nodeclaims{{ end }}], verbs: [list, watch]}
+  - {apiGroups: [stowage.dev], resources: [instancetypes{{ if $provides }}, machines{{ end }}{{ if $dedicates }}, dedications{{ end }}], verbs: [list, watch]}
+  {{- if $features }}
+  - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list, watch]}
+  {{- end }}
+{{- if $acts }}
+  # To schedule.
+  - {apiGroups: [""], resources: [pods/binding, events], verbs: [create]}
+  - {apiGroups: [""], resources: [pods/status, persistentvolumes, persistentvolumeclaims], verbs: [patch]}
+  - {apiGroups: [""], resources: [pods], verbs: [get]}
+  {{- if or $all .Values.scheduler.preempt }}
+  # To preempt.
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
+  {{- end }}
+  {{- if $features }}
+  # For --features.
+  - {apiGroups: [""], resources: [nodes, nodes/status], verbs: [patch]}
+  {{- end }}
+  {{- if $dedicates }}
+  # For dedications.
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [patch]}
+  - {apiGroups: [apps], resources: [daemonsets], verbs: [patch]}
+  {{- end }}
+  {{- if $webhook }}
+  # For --webhook.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [get, patch]}
+  {{- end }}
+  {{- if $provides }}
+  # For --provider.
+  - {apiGroups: [stowage.dev], resources: [machines], verbs: [create, patch, delete]}
+  - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  - {apiGroups: [""], resources: [nodes, pods], verbs: [patch]}
+  {{- end }}
+  {{- if $karpenter }}
+  # For --provider karpenter.
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [create, delete]}
+  - {apiGroups: [karpenter.sh], resources: [nodepools/finalizers], verbs: [update]}
+  {{- end }}
+  {{- if or $simulates (eq $provider "exec") }}
+  # For --provider exec and simulated.
+  - {apiGroups: [""], resources: [nodes], verbs: [delete]}
+  {{- end }}
+  {{- if $simulates }}
+  # For --provider simulated.
+  - {apiGroups: [""], resources: [nodes], verbs: [create]}
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
+  {{- end }}
+  {{- if $all }}
+  # For --webhook, unless its configuration was made for it.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
+  # For stowage prune.
+  - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [delete]}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [patch]}
+  {{- end }}
+{{- end }}
+---
+{{ include "stowage.binding" (dict "name" "stowage" "namespace" $namespace) }}
+{{- if $acts }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: stowage, namespace: {{ quote $namespace }}}
+rules:
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create]}
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ quote .Values.scheduler.name }}], verbs: [get, update]}
+  {{- if or $all (and $webhook (not .Values.webhook.existingSecret)) }}
+  # For --webhook, unless it is given a certificate.
+  - {apiGroups: [""], resources: [secrets], resourceNames: [stowage-webhook], verbs: [get, patch]}
+  {{- end }}
+  {{- if $all }}
+  - {apiGroups: [""], resources: [secrets], verbs: [create]}
+  # For stowage prune --namespace.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], resourceNames: [{{ quote .Values.scheduler.name }}], verbs: [delete]}
+  - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures], verbs: [delete]}
+  {{- end }}
+---
+{{ include "stowage.binding" (dict "name" "stowage" "namespace" $namespace "in" $namespace) }}
+{{- if $simulates }}
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: Role
+metadata: {name: stowage, namespace: kube-node-lease}
+rules:
+  # For --provider simulated: its nodes' heartbeats.
+  - {apiGroups: [coordination.k8s.io], resources: [leases], verbs: [create, patch]}
+---
+{{ include "stowage.binding" (dict "name" "stowage" "namespace" $namespace "in" "kube-node-lease") }}
+{{- end }}
+{{- end }}

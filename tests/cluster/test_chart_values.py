@@ -1,0 +1,141 @@
+"""What the chart renders and refuses, and the files that are generated from it."""
+
+import re
+import shutil
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+import chart
+from live import main
+from programs import ROOT, STOWAGE
+
+ACTS = {"dryRun": False}
+SCHEDULING = {
+    "create pods/binding",
+    "create events",
+    "patch pods/status",
+    "patch persistentvolumes",
+    "patch persistentvolumeclaims",
+    "create leases",
+    "update leases",
+    "delete pods",
+}
+PROVIDING = {
+    *(f"{verb} machines" for verb in ("create", "patch", "delete")),
+    "create pods/eviction",
+    "patch nodes",
+    "patch pods",
+}
+ALL_PARTS = {
+    "features.enabled": True,
+    "dedication.enabled": True,
+    "dedication.resources": ["nvidia.com/*"],
+    "dedication.exempt": ["gpu-operator", "kube-system/cilium"],
+    "dedication.strict": True,
+    "webhook.enabled": True,
+    "allowNoExecute": True,
+    "scheduler.preempt": False,
+    "provider.name": "simulated",
+    "provider.consolidate": True,
+    "provider.soleAutoscaler": True,
+}
+
+
+def writes(values):
+    rules = re.findall(r"resources: \[(.*?)\].*verbs: \[(.*?)\]", chart.render(values, "rbac"))
+    return {
+        f"{verb} {resource}"
+        for resources, verbs in rules
+        for resource in resources.split(", ")
+        for verb in set(verbs.split(", ")) - {"get", "list", "watch"}
+    }
+
+
+def contents(folder):
+    return {str(p.relative_to(folder)): p.read_text() for p in folder.rglob("*") if p.is_file()}
+
+
+class Values(unittest.TestCase):
+    def test_the_generated_files_are_current(self):
+        with tempfile.TemporaryDirectory() as folder:
+            copy = shutil.copytree(ROOT / "deploy", Path(folder) / "deploy")
+            subprocess.run([ROOT / "scripts/render-manifests", copy], check=True)
+            wanted, found = contents(copy), contents(ROOT / "deploy")
+        stale = [name for name in wanted | found if wanted.get(name) != found.get(name)]
+        self.assertEqual(stale, [], "run scripts/render-manifests")
+
+    def test_it_passes_helms_lint_and_names_the_programs_version(self):
+        self.assertIn(
+            "0 chart(s) failed", chart.run("lint", "--strict", chart.CHART, values=chart.IMAGE)
+        )
+        version = re.search(
+            r"\d+\.\d+\.\d+", subprocess.check_output([STOWAGE, "version"], text=True)
+        )
+        self.assertIn(f'"example.com/stowage:{version[0]}"', chart.render({}, "controller"))
+
+    def test_rights_grow_only_with_the_parts(self):
+        self.assertEqual(writes(ALL_PARTS), set(), "a dry run may write nothing")
+        self.assertEqual(writes(ACTS | {"scheduler.preempt": False}), SCHEDULING - {"delete pods"})
+        for values, more in (
+            ({}, set()),
+            ({"features.enabled": True}, {"patch nodes", "patch nodes/status"}),
+            ({"dedication.enabled": True}, {"patch nodes", "patch pods", "patch daemonsets"}),
+            ({"webhook.enabled": True}, {"patch mutatingwebhookconfigurations", "patch secrets"}),
+            (
+                {"webhook.enabled": True, "webhook.existingSecret": "given"},
+                {"patch mutatingwebhookconfigurations"},
+            ),
+            (chart.EXEC, PROVIDING | {"delete nodes"}),
+            (
+                {"provider.name": "karpenter"},
+                PROVIDING
+                | {"create nodeclaims", "delete nodeclaims", "update nodepools/finalizers"},
+            ),
+        ):
+            with self.subTest(values):
+                self.assertEqual(writes(ACTS | values), SCHEDULING | more)
+
+    def test_the_program_takes_every_flag_that_is_rendered(self):
+        for values in (ALL_PARTS, ALL_PARTS | ACTS, chart.EXEC | {"provider.command": "true"}):
+            text = chart.render(values, "controller")
+            flags = re.findall(r'^ +- "?(--.*?)"?$', text, re.MULTILINE)
+            done = subprocess.run([STOWAGE, "run", *flags], capture_output=True, text=True, env={})
+            with self.subTest(flags):
+                self.assertIn("--scheduler-name=stowage", flags)
+                self.assertIn("found no kubeconfig", done.stderr)
+
+    def test_faulty_values_are_refused_with_the_reason(self):
+        for values, words in (
+            ({"image.repository": ""}, "image.repository is required"),
+            ({"dryrun": False}, "dryrun"),
+            ({"provider.name": "aws"}, "provider.name"),
+            ({"provider.name": "exec"}, "needs provider.command"),
+            ({"provider.consolidate": True}, "need provider.name"),
+            ({"provider.name": "karpenter", "provider.soleAutoscaler": True}, "cannot be true"),
+            ({"provider.name": "karpenter", "definitions.karpenter": True}, "without Karpenter"),
+            (ALL_PARTS | {"webhook.enabled": False}, "needs webhook.enabled"),
+            (ALL_PARTS | {"dedication.resources": []}, "need dedication.resources"),
+            ({"webhook.enabled": True, "webhook.port": 9770}, "must differ"),
+            ({"scheduler.name": "default-scheduler"}, "scheduler.name"),
+            ({"controller.extraArgs": ["--features"]}, "extraArgs"),
+        ):
+            with self.subTest(values), self.assertRaisesRegex(chart.HelmError, words):
+                chart.render(values)
+
+    def test_the_definitions_of_others_come_only_on_request_and_where_absent(self):
+        def defined(values, *flags):
+            text = chart.render(values, "definitions", flags=flags)
+            return set(re.findall(r"^    plural: (\w+)$", text, re.MULTILINE))
+
+        ours = {"dedications", "instancetypes", "machines"}
+        asked = {"definitions.karpenter": True, "definitions.nfd": True}
+        nfds = {"nodefeatures", "nodefeaturerules"}
+        self.assertEqual(defined({}), ours)
+        self.assertEqual(defined(asked), ours | nfds | {"nodepools"})
+        self.assertEqual(defined(asked, "--api-versions=karpenter.sh/v1/NodePool"), ours | nfds)
+
+
+if __name__ == "__main__":
+    main()
