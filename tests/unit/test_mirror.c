@@ -130,10 +130,28 @@ static void test_only_a_whole_list_removes_anything(struct bench *bench)
     stream_free(&stream);
 }
 
+static void test_a_node_that_registers_again_is_another(struct bench *bench)
+{
+    struct stream stream;
+    stream_init(&stream);
+    send_event(&stream, KIND_NODE, "n0", "");
+    send_event(&stream, KIND_POD, "lingers", pod_on(&bench->arena, 0, 1));
+    const struct object *first = mirror_find(&stream.mirror, KIND_NODE, "n0", 0);
+    const uint64_t serial = first->serial;
+    send_event(&stream, KIND_NODE, "n0", NULL);
+    send_event(&stream, KIND_NODE, "n0", "");
+    expect_true(bench, "the name finds the new node",
+                host_exists(mirror_find(&stream.mirror, KIND_NODE, "n0", 0)));
+    expect_true(bench, "what was meant for the old one does not, though a pod outlived it",
+                !mirror_find(&stream.mirror, KIND_NODE, "n0", serial));
+    stream_free(&stream);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {TEST(test_sums_follow_events_and_survive_compaction),
                                        TEST(test_what_has_gone_leaves_nothing_behind),
-                                       TEST(test_only_a_whole_list_removes_anything)};
+                                       TEST(test_only_a_whole_list_removes_anything),
+                                       TEST(test_a_node_that_registers_again_is_another)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

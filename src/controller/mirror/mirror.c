@@ -77,8 +77,11 @@ void mirror_remove(struct mirror *mirror, struct object *object)
     mirror->epochs.any++;
     for (size_t i = 0; i < ARRAY_LEN(texts); i++)
         str_keep(texts[i], STR(""));
-    if (!goes)
+    if (!goes) {
+        /* The record stays for its name alone, and the next object to fill it is another. */
+        object->serial = ++mirror->last_serial;
         return;
+    }
     map_remove(&mirror->by_key[object->kind], object->key);
     link_remove(&object->in_kind);
     free(object->key);
