@@ -1,4 +1,3 @@
-#include <ctype.h>
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
@@ -78,9 +77,7 @@ static const char *default_node_name(struct arena *arena)
     char *name = NEW_ARRAY(arena, char, HOST_NAME_MAX + 2);
     if (gethostname(name, HOST_NAME_MAX + 1) != 0)
         return "";
-    for (char *c = name; *c; c++) /* as the kubelet does */
-        *c = (char)tolower((unsigned char)*c);
-    return name;
+    return str_lower(arena, str_of(name)).at; /* as the kubelet does */
 }
 
 /* Paths are appended to the result, which is NULL for "/". */

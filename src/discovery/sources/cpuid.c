@@ -1,5 +1,4 @@
 /* cpu.cpuid and cpu.model. The names are those that NFD takes from klauspost/cpuid. */
-#include <ctype.h>
 #include <sys/auxv.h>
 
 #include "discovery/labels.h"
@@ -214,10 +213,7 @@ static const char *hypervisor_name(struct arena *arena)
         const char *own = label_safe(arena, str_of(signature.chars));
         return own[0] ? own : "unknown";
     }
-    char *lower = arena_copy(arena, maker, strlen(maker) + 1);
-    for (char *c = lower; *c; c++)
-        *c = (char)tolower(*c);
-    return lower;
+    return str_lower(arena, str_of(maker)).at;
 }
 
 void discover_cpuid(struct probe *probe)
