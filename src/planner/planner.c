@@ -1,7 +1,6 @@
 #include "planner/planner.h"
 
 #include "planner/bound/bound.h"
-#include "planner/draft/fit.h"
 #include "planner/explain/account.h"
 #include "planner/explain/transcribe.h"
 #include "planner/improve/improve.h"
@@ -16,16 +15,6 @@
 enum {
     FEW_MOVABLE_PODS = 200
 };
-
-static void context_init(struct context *context, struct problem *problem)
-{
-    *context =
-        (struct context){.problem = problem, .scanner = scanner_choose(problem->policy->portable)};
-    context->zones = sites_column(&problem->sites, SYM_ZONE);
-    market_init(&context->market, &problem->arena, problem);
-    valuation_init(&context->valuation, &problem->arena, problem, &context->market);
-    demand_survey(context, &problem->arena);
-}
 
 static bool can_consolidate(const struct problem *problem)
 {

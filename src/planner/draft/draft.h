@@ -4,21 +4,7 @@
 
 #include "base/rng.h"
 #include "constraints/verdict.h"
-#include "planner/draft/scan.h"
-#include "planner/market/valuation.h"
-
-/* What stays the same for every draft of one plan. */
-struct context {
-    const struct problem *problem;
-    struct market market;
-    struct valuation valuation;
-    struct scanner scanner;
-    const sym *zones;            /* by site */
-    id_vec accelerators;         /* resources */
-    double accelerators_per_cpu; /* in the pods that ask for any */
-    double accelerators_per_byte;
-    double bytes_per_cpu; /* in all pods that can be placed */
-};
+#include "planner/draft/context.h"
 
 struct change {
     enum change_kind {

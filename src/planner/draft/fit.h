@@ -27,9 +27,4 @@ double idle_accelerators(const struct draft *draft, uint32_t node);
  * unless that is NULL. The sum over nodes is least when all are equally loaded. */
 double load_strain(const struct draft *draft, uint32_t node, const struct pod_class *extra);
 
-double accelerators_needed(const struct context *context, const struct pod_class *class);
-
-/* Finds the problem's accelerators, and the proportions in which pods ask for resources. */
-void demand_survey(struct context *context, struct arena *arena);
-
 #endif

@@ -1,7 +1,6 @@
 #include "planner/explain/diagnose.h"
 
-#include "planner/pack/place.h"
-#include "planner/pack/purchase.h"
+#include "planner/pack/one_pod.h"
 #include "planner/sequence/preempt.h"
 
 static int compare_strings(const void *left, const void *right)

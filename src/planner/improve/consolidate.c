@@ -1,3 +1,4 @@
+/* Drains existing nodes: the sure cases one by one, and the rest at random. */
 #include "planner/improve/improve.h"
 
 #include "base/knapsack.h"

@@ -8,7 +8,7 @@
 #include "planner/bound/patterns.h"
 #include "planner/bound/pooled.h"
 #include "planner/draft/judge.h"
-#include "planner/pack/construct.h"
+#include "planner/pack/batch.h"
 #include "planner/pack/resize.h"
 
 /* Where the fleet is this near to the cost of its resources alone, repacking does better. */

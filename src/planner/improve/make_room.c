@@ -1,8 +1,7 @@
 /* Moves running pods aside for pending ones, node by node. */
 #include "planner/draft/judge.h"
 #include "planner/improve/improve.h"
-#include "planner/pack/place.h"
-#include "planner/pack/purchase.h"
+#include "planner/pack/one_pod.h"
 
 /* Puts the lifted pods back, the largest first so that few must leave, and the rest elsewhere. */
 static bool resettle(struct draft *draft, id_vec lifted, uint32_t node, const int32_t *spare)

@@ -215,11 +215,13 @@ static void take_companion(struct chooser *chooser)
         take(chooser, &move->emptied, draw(chooser, KIND_LAUNCHED, draws));
 }
 
-/* In a small cluster, the way out of a rut may be to rearrange most of it at once. */
-static void take_nearly_all(struct chooser *chooser)
+bool choose_nearly_all(struct search *search, struct repack *move)
 {
-    struct draft *draft = chooser->draft;
-    struct repack *move = chooser->move;
+    struct draft *draft = search->draft;
+    if (!search->consolidating || !search->groups.single ||
+        draft->problem->sites.existing + draft->score.launches > REPACK_MAX_NODES ||
+        !rng_chance(&draft->rng, 0.3))
+        return false;
     const double loosening = rng_unit(&draft->rng) * 0.6, draining = rng_unit(&draft->rng) * 0.8;
     for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
         const bool existing = !node_is_launched(&draft->occupancy, node);
@@ -233,23 +235,13 @@ static void take_nearly_all(struct chooser *chooser)
         else
             node_set_add(rng_chance(&draft->rng, 0.8) ? &move->emptied : &move->receivers, node);
     }
-}
-
-static bool takes_nearly_all(const struct chooser *chooser)
-{
-    const struct search *search = chooser->search;
-    const struct draft *draft = chooser->draft;
-    return search->consolidating && search->groups.single &&
-           draft->problem->sites.existing + draft->score.launches <= REPACK_MAX_NODES &&
-           rng_chance(&chooser->draft->rng, 0.3);
+    return true;
 }
 
 static void take_companions(struct chooser *chooser)
 {
-    if (takes_nearly_all(chooser)) {
-        take_nearly_all(chooser);
+    if (choose_nearly_all(chooser->search, chooser->move))
         return;
-    }
     struct rng *rng = &chooser->draft->rng;
     const bool any_existing = chooser->draft->problem->sites.existing;
     const double existing_share = chooser->move->drained.len ? 0.7 : 0.4;
@@ -311,43 +303,4 @@ bool choose_consolidation(struct search *search, struct repack *move)
         take(&chooser, &move->drained, draw(&chooser, KIND_REMOVABLE, 2));
     take_companions(&chooser);
     return true;
-}
-
-static bool holds_friend(const struct draft *draft, const struct pod_class *class, uint32_t node)
-{
-    EACH (tally, class->seeks)
-        if (occupancy_count(&draft->occupancy, *tally, node))
-            return true;
-    return false;
-}
-
-void choose_for_class(struct search *search, uint32_t class, struct repack *move)
-{
-    struct draft *draft = search->draft;
-    const struct pod_class *pods = draft_class(draft, class);
-    const size_t nodes = draft->occupancy.nodes.len, wanted = 1 + rng_below(&draft->rng, 6);
-    struct chooser chooser = chooser_for(search, move);
-    PUSH(&draft->scratch, move->waiting, class);
-    for (uint32_t node = 0; pods->seeks.len && node < nodes && move->emptied.len < wanted; node++)
-        if (draft_node(draft, node)->open && holds_friend(draft, pods, node))
-            node_set_add(&move->emptied, node);
-    for (int draws = 0; nodes && draws < 2 * MOST_MISSES && move->emptied.len < wanted; draws++) {
-        const uint32_t node = rng_below(&draft->rng, nodes);
-        if (draft_node(draft, node)->open &&
-            (move->emptied.len || bit_test(pods->sites, draft_node(draft, node)->site)))
-            node_set_add(&move->emptied, node);
-    }
-    for (size_t i = 0; search->consolidating && i < move->emptied.len; i++) {
-        const uint32_t node = move->emptied.at[i];
-        if (node_is_launched(&draft->occupancy, node) || (i && rng_chance(&draft->rng, 0.6)))
-            continue;
-        node_set_add(node_is_removable(draft->problem, node) && rng_chance(&draft->rng, 0.25)
-                         ? &move->drained
-                         : &move->loosened,
-                     node);
-    }
-    if (takes_nearly_all(&chooser))
-        take_nearly_all(&chooser);
-    move->reach_all = search->consolidating && rng_chance(&draft->rng, 0.5);
-    draft->work += 20 + (pods->seeks.len ? nodes : 0);
 }

@@ -13,7 +13,8 @@ void choose_around(struct search *search, uint32_t node, struct repack *move);
 /* A move that empties an existing node, or takes such a move back. False if it finds none. */
 bool choose_consolidation(struct search *search, struct repack *move);
 
-/* A move that might find room for a loose pod of `class`. */
-void choose_for_class(struct search *search, uint32_t class, struct repack *move);
+/* In a small cluster, the way out of a rut may be to rearrange most of it at once. Now and then
+ * adds such nodes to the move, and returns whether it did. */
+bool choose_nearly_all(struct search *search, struct repack *move);
 
 #endif

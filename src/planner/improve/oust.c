@@ -1,6 +1,6 @@
 /* Moves the pods that squat on dedicated nodes off them, at any price. */
 #include "planner/improve/improve.h"
-#include "planner/pack/purchase.h"
+#include "planner/pack/one_pod.h"
 
 static void oust_one(struct search *search, uint32_t class, uint32_t node)
 {

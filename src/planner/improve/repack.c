@@ -2,6 +2,7 @@
 
 #include "planner/draft/fit.h"
 #include "planner/improve/gamble.h"
+#include "planner/pack/one_pod.h"
 #include "planner/pack/place.h"
 #include "planner/pack/purchase.h"
 #include "planner/pack/resize.h"

@@ -8,10 +8,7 @@
  * held back, so that no spread counts on them. */
 id_vec hopeful_classes(struct draft *draft);
 
-/* Places and buys for the loose pods of `classes`, heeding no rank. Returns whether all got a node.
- */
-bool place_batch(struct draft *draft, id_vec classes, const struct budget *budget);
-
+/* Commits what it places. */
 void construct(struct draft *draft, id_vec classes, const struct budget *budget);
 
 #endif

@@ -1,6 +1,6 @@
 #include "planner/pack/gangs.h"
 
-#include "planner/pack/construct.h"
+#include "planner/pack/batch.h"
 #include "planner/pack/rescue.h"
 #include "planner/pack/resize.h"
 

@@ -12,18 +12,11 @@ struct purchase_terms {
     money cost_limit;     /* stops once the draft costs more */
     sym zone;             /* to try first, or NONE */
     struct progress progress;
-    bool count_riders; /* size a node for all that fits, even pods that a pool of more weight would
-                                  take */
+    /* Sizes a node for all that fits, even pods that a pool of more weight would take. */
+    bool count_riders;
 };
 
 /* `classes` may repeat. What cannot be launched for stays loose. */
 void purchase(struct draft *draft, id_vec classes, const struct purchase_terms *terms);
-
-/* Launches the cheapest node that takes one pod of `class`, and places that pod. Returns the node,
- * or NONE. */
-uint32_t purchase_for_one(struct draft *draft, uint32_t class);
-
-/* Places up to `count` pods on open nodes, or if none fits, one on a new node. True if any. */
-bool place_or_purchase(struct draft *draft, uint32_t class, int32_t count);
 
 #endif

@@ -1,8 +1,7 @@
 #include "planner/pack/rescue.h"
 
 #include "planner/draft/judge.h"
-#include "planner/pack/place.h"
-#include "planner/pack/purchase.h"
+#include "planner/pack/one_pod.h"
 
 enum {
     LONGEST_CHAIN = 500

@@ -14,8 +14,8 @@ struct outlook {
     double value;
     double pods;
     double *demand; /* by resource */
-    double
-        ideal_cost; /* of one node: dearer ones would leave too little for the nodes still needed */
+    /* Of one node: dearer ones would leave too little for the nodes still needed. */
+    double ideal_cost;
 };
 
 struct shortlist {

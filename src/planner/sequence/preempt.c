@@ -1,8 +1,8 @@
 #include "planner/sequence/preempt.h"
 
 #include "planner/pack/gangs.h"
+#include "planner/pack/one_pod.h"
 #include "planner/pack/place.h"
-#include "planner/pack/purchase.h"
 #include "planner/sequence/sequence.h"
 #include "planner/sequence/victims.h"
 

@@ -1,7 +1,6 @@
 #include "planner/sequence/sequence.h"
 
-#include "planner/pack/place.h"
-#include "planner/pack/purchase.h"
+#include "planner/pack/one_pod.h"
 
 struct sequencer {
     const struct draft *target;

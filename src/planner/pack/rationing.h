@@ -1,0 +1,10 @@
+/* Shares scarce room out by rank: each stretch of the line that fits is placed as one batch. */
+#ifndef PLANNER_PACK_RATIONING_H
+#define PLANNER_PACK_RATIONING_H
+
+#include "planner/draft/effort.h"
+
+/* No pod of `classes` may have a node yet. */
+void place_in_line(struct draft *draft, id_vec classes, const struct budget *budget);
+
+#endif

@@ -1,0 +1,51 @@
+"""What must hold of clusters large enough for dives, and for a search in parts.
+STOWAGE_SEEDS=FIRST:LAST runs more of them."""
+
+import unittest
+
+import objects as k
+from harness import Plan, seeds
+from random_cluster import crowded_cluster
+
+NOW = "--now=2026-06-01T00:00:00Z"
+
+
+class Properties(unittest.TestCase):
+    def checked_plan(self, items, cap, *flags):
+        plan = Plan(items, NOW, *flags, *([f"--max-evictions={cap}"] if cap else []))
+        if cap:
+            self.assertLessEqual(len(plan.steps("move", "preempt")), cap)
+        for group in plan.after.of_kind("PodGroup"):
+            members = sum(pod.startswith(group["metadata"]["name"] + "-") for pod in plan.where)
+            self.assertTrue(members == 0 or members >= group["spec"]["minMember"], group)
+        for launch in plan.steps("launch"):
+            if plan.after.pools[launch["pool"]]["spec"]["template"]["spec"]["requirements"]:
+                self.assertGreaterEqual(len(launch["alternatives"]), 2, launch)
+        if not plan.steps("bind"):
+            self.assertLessEqual(plan.cost, plan.summary["costBefore"] + 1e-9)
+        return plan
+
+    def test_a_dive_is_legal_and_no_plan_is_below_another_plans_bound(self):
+        for seed in seeds(6):
+            with self.subTest(seed=seed):
+                items = crowded_cluster(seed, *((0, 100), (12, 80), (50, 0))[seed % 3])
+                cap = 25 if seed % 4 == 0 else None
+                plan = self.checked_plan(items, cap)
+                rival = self.checked_plan(items, cap, "--effort=fast", "--eviction-cost=0")
+                if plan.unplaced.keys() == rival.unplaced.keys():
+                    self.assertLessEqual(plan.summary["lowerBound"], rival.cost + 1e-9)
+                    self.assertLessEqual(rival.summary["lowerBound"], plan.cost + 1e-9)
+
+    def test_a_search_in_parts_is_legal_and_the_same_on_more_threads(self):
+        for seed in seeds(3):
+            with self.subTest(seed=seed):
+                items = crowded_cluster(seed, *((270, 0), (260, 150), (200, 600))[seed % 3])
+                flags = ["--effort=fast", f"--threads={1 + seed % 2}"]
+                cap = 100 if seed % 4 == 2 else None
+                plan = self.checked_plan(items, cap, *flags)
+                flags += ["--threads=5", *([f"--max-evictions={cap}"] if cap else [])]
+                self.assertEqual(Plan(items, NOW, *flags, refereed=False).data, plan.data)
+
+
+if __name__ == "__main__":
+    unittest.main()
