@@ -16,13 +16,23 @@ bool str_ends_with(struct str s, const char *suffix)
     return s.len >= len && str_is((struct str){s.at + s.len - len, len}, suffix);
 }
 
-struct str str_trim(struct str s)
+static struct str trim(struct str s, const char *blanks)
 {
-    while (s.len && s.at[0] == ' ')
+    while (s.len && s.at[0] && strchr(blanks, s.at[0]))
         s = (struct str){s.at + 1, s.len - 1};
-    while (s.len && s.at[s.len - 1] == ' ')
+    while (s.len && s.at[s.len - 1] && strchr(blanks, s.at[s.len - 1]))
         s.len--;
     return s;
+}
+
+struct str str_trim(struct str s)
+{
+    return trim(s, " ");
+}
+
+struct str str_trim_space(struct str s)
+{
+    return trim(s, " \t\n\v\f\r");
 }
 
 bool str_among(struct str word, const char *words)
@@ -140,20 +150,6 @@ const char *arena_format(struct arena *arena, const char *format, ...)
 const char *plural(size_t count)
 {
     return count == 1 ? "" : "s";
-}
-
-static bool is_space(char c)
-{
-    return c == ' ' || (c >= '\t' && c <= '\r');
-}
-
-struct str str_trim_space(struct str s)
-{
-    while (s.len && is_space(s.at[0]))
-        s = (struct str){s.at + 1, s.len - 1};
-    while (s.len && is_space(s.at[s.len - 1]))
-        s.len--;
-    return s;
 }
 
 const char *str_chars(struct arena *arena, struct str s)

@@ -25,8 +25,8 @@ struct class_key {
 struct sorter {
     struct problem *problem;
     struct arena scratch;
-    struct interner
-        read; /* labels that some selector names; a value of NONE where it tests only the key */
+    /* Labels that some selector names; a value of NONE where it tests only the key. */
+    struct interner read;
     struct interner shared;
     struct interner keys;
     label_vec visible;
@@ -42,6 +42,12 @@ static void note_query(struct sorter *sorter, const struct pod_query *query)
     }
 }
 
+static void note_terms(struct sorter *sorter, affinity_term_list terms)
+{
+    EACH (term, terms)
+        note_query(sorter, &term->pods);
+}
+
 static void note_selectors(struct sorter *sorter)
 {
     const struct cluster *cluster = sorter->problem->cluster;
@@ -52,14 +58,10 @@ static void note_selectors(struct sorter *sorter)
         if (pod->ignored || pod->spec == last)
             continue;
         last = pod->spec;
-        EACH (term, last->affinity)
-            note_query(sorter, &term->pods);
-        EACH (term, last->anti_affinity)
-            note_query(sorter, &term->pods);
-        EACH (term, last->preferred_affinity)
-            note_query(sorter, &term->pods);
-        EACH (term, last->preferred_anti_affinity)
-            note_query(sorter, &term->pods);
+        note_terms(sorter, last->affinity);
+        note_terms(sorter, last->anti_affinity);
+        note_terms(sorter, last->preferred_affinity);
+        note_terms(sorter, last->preferred_anti_affinity);
         EACH (spread, last->soft_spreads)
             note_query(sorter, &spread->pods);
         EACH (spread, last->spreads)

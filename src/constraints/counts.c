@@ -1,5 +1,6 @@
 #include "constraints/counts.h"
 
+#include "base/interner.h"
 #include "base/vec.h"
 
 static struct cell *find(const struct counts *counts, uint32_t domain)
@@ -25,7 +26,7 @@ static void close_gap(struct counts *counts, uint32_t gap)
 {
     const uint32_t mask = counts->len - 1;
     for (uint32_t i = (gap + 1) & mask; counts->at[i].count; i = (i + 1) & mask) {
-        if (((i - counts_home(counts, counts->at[i].domain)) & mask) >= ((i - gap) & mask)) {
+        if (probe_passes(counts_home(counts, counts->at[i].domain), gap, i, mask)) {
             counts->at[gap] = counts->at[i];
             counts->at[i].count = 0;
             gap = i;

@@ -10,7 +10,7 @@ typedef LIST(struct pod_query) query_list;
 uint32_t tally_of_matches(struct problem *problem, query_list queries, sym key,
                           const bitword *scope, uint32_t flags);
 
-/* Counts the classes that are fed to it by hand. `subject` is from `problem_share`. */
+/* Counts the classes that are fed to it by hand. `subject` is from PROBLEM_SHARE. */
 uint32_t tally_of_holders(struct problem *problem, const void *subject, sym key, uint32_t flags);
 
 /* Counts the nodes within `scope`. `is_new` tells the caller to fill in its presets. */

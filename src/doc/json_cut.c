@@ -100,7 +100,7 @@ bool json_fail(struct source *source, const char *why, struct error *err)
 
 bool json_fail_for_size(struct source *source, struct error *err)
 {
-    return fail(source, "one object is larger than the limit of 64 MiB", err);
+    return fail(source, DOC_TOO_LARGE, err);
 }
 
 int json_next_token(struct source *source)

@@ -111,7 +111,7 @@ const char *describe(simdjson::error_code code)
     case simdjson::UNESCAPED_CHARS:
         return "a string has a bad escape or a raw control character";
     case simdjson::DEPTH_ERROR:
-        return "it is nested more than 100 deep";
+        return DOC_TOO_DEEP;
     case simdjson::MEMALLOC:
         return "out of memory";
     default:
@@ -125,9 +125,8 @@ const char *parse(json_parser *parser, const char *text, size_t len, value *root
     if (const auto code = parser->parser.parse(text, len, false).get(parsed))
         return describe(code);
     arena_reset(&parser->tree);
-    return convert(&parser->tree, parsed, root, depth)
-               ? nullptr
-               : "it is nested more than 100 deep, or a list is too long";
+    return convert(&parser->tree, parsed, root, depth) ? nullptr
+                                                       : DOC_TOO_DEEP ", or a list is too long";
 }
 
 } // namespace

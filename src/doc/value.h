@@ -13,6 +13,9 @@ enum {
     DOC_MAX_ITEM_BYTES = 64 * 1024 * 1024,
 };
 
+#define DOC_TOO_DEEP "it is nested more than 100 deep"
+#define DOC_TOO_LARGE "one object is larger than the limit of 64 MiB"
+
 enum value_type {
     VALUE_NULL,
     VALUE_BOOL,

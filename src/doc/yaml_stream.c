@@ -40,8 +40,6 @@ struct yaml_stream {
     VEC(struct anchor) anchors;
 };
 
-#define TOO_LARGE "one object is larger than the limit of 64 MiB"
-
 /* libyaml holds a whole scalar before it gives an event, so the limit is also kept here. */
 static bool is_overfed(const struct yaml_stream *stream)
 {
@@ -75,7 +73,7 @@ static bool fail_to_decode(const struct yaml_stream *stream)
 {
     const yaml_parser_t *parser = &stream->parser;
     if (is_overfed(stream))
-        return error_set(stream->err, "line %u: " TOO_LARGE, line_of(stream, parser->mark));
+        return error_set(stream->err, "line %u: " DOC_TOO_LARGE, line_of(stream, parser->mark));
     const uint64_t line = source_line_before(stream->source, stream->fed - parser->problem_offset);
     return error_set(stream->err, "line %u: not JSON or YAML text in UTF-8 or UTF-16: %s",
                      line ? (uint32_t)line : line_of(stream, parser->mark), parser->problem);
@@ -122,7 +120,7 @@ static void measure(const struct value *value, size_t depth, struct extent *exte
 static bool charge(struct yaml_stream *stream, size_t bytes)
 {
     stream->bytes += bytes;
-    return stream->bytes <= DOC_MAX_ITEM_BYTES || fail(stream, TOO_LARGE);
+    return stream->bytes <= DOC_MAX_ITEM_BYTES || fail(stream, DOC_TOO_LARGE);
 }
 
 static bool define_anchor(struct yaml_stream *stream, const char *name, const struct value *value)
@@ -155,7 +153,7 @@ static bool build_alias(struct yaml_stream *stream, size_t depth, struct value *
     if (stream->alias_bytes > DOC_MAX_ITEM_BYTES)
         return fail(stream, "aliases expand to more than the limit of 64 MiB");
     if (depth + anchor->extent.depth > DOC_MAX_DEPTH)
-        return fail(stream, "it is nested more than 100 deep");
+        return fail(stream, DOC_TOO_DEEP);
     *value = anchor->value;
     return charge(stream, anchor->extent.bytes);
 }
@@ -340,7 +338,7 @@ static bool build(struct yaml_stream *stream, size_t depth, struct value *value)
     bool ok;
     *value = (struct value){0};
     if (depth > DOC_MAX_DEPTH)
-        return fail(stream, "it is nested more than 100 deep");
+        return fail(stream, DOC_TOO_DEEP);
     if (stream->event.type == YAML_ALIAS_EVENT)
         ok = build_alias(stream, depth, value);
     else if (stream->event.type == YAML_SEQUENCE_START_EVENT)

@@ -1,5 +1,6 @@
 #include "planner/lanes.h"
 
+#include "base/forest.h"
 #include "constraints/verdict.h"
 
 struct arrival {
@@ -23,14 +24,6 @@ struct lanes {
     struct interner touched; /* a guard, a domain and a wave */
 };
 
-static uint32_t root_of(const struct lanes *lanes, uint32_t id)
-{
-    uint32_t *parent = lanes->parent.at;
-    while (parent[id] != id)
-        id = parent[id] = parent[parent[id]];
-    return id;
-}
-
 static uint32_t guard_number(struct lanes *lanes, const struct check *guard)
 {
     uint32_t id;
@@ -53,8 +46,7 @@ struct lanes *lanes_new(struct arena *arena, const struct problem *problem)
             EACH (guard, problem->tallies.at[problem->classes.at[c].feeds.at[i]].guards) {
                 const uint32_t id = guard_number(lanes, guard);
                 first = first == NONE ? id : first;
-                const uint32_t root = root_of(lanes, first);
-                lanes->parent.at[root_of(lanes, id)] = root;
+                forest_join(lanes->parent.at, first, id);
             }
         }
         lanes->guard_of[c] = first;
@@ -72,7 +64,8 @@ void lanes_free(struct lanes *lanes)
 
 uint32_t lane_of(const struct lanes *lanes, uint32_t class)
 {
-    return lanes->guard_of[class] == NONE ? NONE : root_of(lanes, lanes->guard_of[class]);
+    return lanes->guard_of[class] == NONE ? NONE
+                                          : forest_root(lanes->parent.at, lanes->guard_of[class]);
 }
 
 /* Whether no other pod of the wave is in any of the pod's domains. With `claims`, it takes them. */

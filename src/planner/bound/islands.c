@@ -1,24 +1,18 @@
 #include "planner/bound/islands.h"
 
+#include "base/forest.h"
+
 /* Any more are lumped together, which only weakens the bound. */
 enum {
     MOST_ISLANDS = 128
 };
 
-/* `links` is by site: another of its island, itself at the root, or NONE while it is in none. */
-static uint32_t root_of(uint32_t *links, uint32_t site)
-{
-    if (links[site] == NONE)
-        links[site] = site;
-    while (links[site] != site)
-        site = links[site] = links[links[site]];
-    return site;
-}
-
+/* `links` is a forest of sites, with NONE for those that are in no island yet. */
 static void join(uint32_t *links, uint32_t a, uint32_t b)
 {
-    const uint32_t root = root_of(links, a);
-    links[root_of(links, b)] = root;
+    links[a] = links[a] == NONE ? a : links[a];
+    links[b] = links[b] == NONE ? b : links[b];
+    forest_join(links, a, b);
 }
 
 static void link_sites(struct arena *arena, const struct draft *draft, uint32_t *links)
@@ -53,7 +47,7 @@ struct islands find_islands(struct arena *arena, const struct draft *draft)
     for (uint32_t site = 0; site < sites; site++) {
         if (links[site] == NONE)
             continue;
-        const uint32_t root = root_of(links, site);
+        const uint32_t root = forest_root(links, site);
         if (!of_site[root])
             of_site[root] = 1 + found++ % MOST_ISLANDS;
         of_site[site] = of_site[root];

@@ -166,8 +166,7 @@ static inline bool gang_is_broken(const struct draft *draft, uint32_t gang)
 static inline bool class_awaits_gang(const struct draft *draft, uint32_t class)
 {
     const struct pod_class *pods = draft_class(draft, class);
-    return pods->role == ROLE_PENDING && pods->sample->gang != NONE &&
-           gang_is_short(draft, pods->sample->gang);
+    return pods->role == ROLE_PENDING && pods->gang != NONE && gang_is_short(draft, pods->gang);
 }
 
 /* Whether a search that may go on until `limit` has been worked should do so. */

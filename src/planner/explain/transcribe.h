@@ -1,4 +1,4 @@
-/* Writes the actions down as a plan, and explains what they leave as it is. */
+/* Writes the actions down as a plan. */
 #ifndef PLANNER_EXPLAIN_TRANSCRIBE_H
 #define PLANNER_EXPLAIN_TRANSCRIBE_H
 

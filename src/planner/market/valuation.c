@@ -1,5 +1,6 @@
 #include "planner/market/valuation.h"
 
+#include "planner/market/appetite.h"
 #include "planner/market/lp.h"
 
 /* A resource that the LP finds to be free still gets this share of the price, so that no pod is
@@ -40,45 +41,17 @@ static struct group_key key_of(const struct appraiser *appraiser, size_t class)
     return key;
 }
 
-static double *total_demand(struct appraiser *appraiser, const struct group *group)
+static struct appetite appetite_of(struct appraiser *appraiser, const struct group *group)
 {
-    double *demand = NEW_ARRAY(&appraiser->scratch, double, appraiser->resources);
+    struct appetite appetite = appetite_new(&appraiser->scratch, appraiser->resources);
+    double *needs = NEW_ARRAY(&appraiser->scratch, double, appraiser->resources);
     EACH (id, group->classes) {
         const struct pod_class *class = &appraiser->problem->classes.at[*id];
-        EACH (need, class->needs)
-            demand[need->index] += (double)need->value * (double)class->pods.len;
+        for (size_t r = 0; r < appraiser->resources; r++)
+            needs[r] = (double)class_need(class, r);
+        appetite_add(&appetite, needs, (double)class->pods.len);
     }
-    return demand;
-}
-
-/* At e * resources + d, for e up to the pod slots: the most of d that any class takes for a unit of
- * e. Negative if some class takes d without e. */
-static double *extreme_ratios(struct appraiser *appraiser, const struct group *group)
-{
-    const size_t resources = appraiser->resources;
-    double *ratios = NEW_ARRAY(&appraiser->scratch, double, resources *(RESOURCE_PODS + 1));
-    EACH (id, group->classes) {
-        const struct pod_class *class = &appraiser->problem->classes.at[*id];
-        for (size_t e = 0; e <= RESOURCE_PODS; e++) {
-            const double with = (double)class_need(class, e);
-            EACH (need, class->needs) {
-                double *ratio = &ratios[e * resources + need->index];
-                *ratio = *ratio < 0 || with == 0 ? -1 : MAX(*ratio, (double)need->value / with);
-            }
-        }
-    }
-    return ratios;
-}
-
-/* Room that no mix of the pods could use, such as the CPUs of a tiny machine, does not count. */
-static double usable_room(const struct appraiser *appraiser, const double *ratios,
-                          const int64_t *room, size_t resource)
-{
-    double usable = (double)room[resource];
-    for (size_t e = 0; e <= RESOURCE_PODS; e++)
-        if (ratios[e * appraiser->resources + resource] >= 0)
-            usable = MIN(usable, ratios[e * appraiser->resources + resource] * (double)room[e]);
-    return usable;
+    return appetite;
 }
 
 static bool holds_any(const struct appraiser *appraiser, const struct group *group,
@@ -90,13 +63,13 @@ static bool holds_any(const struct appraiser *appraiser, const struct group *gro
     return false;
 }
 
-/* Sets each resource's share of the cheapest cover of `demand`. Rows are scaled to a demand of 1.
- */
+/* Sets each resource's share of the cheapest cover. Rows are scaled to a demand of 1. */
 static bool price_by_lp(struct appraiser *appraiser, const struct group *group,
-                        const double *demand, double *shares)
+                        const struct appetite *appetite, double *shares)
 {
     const size_t resources = appraiser->resources;
-    const double *ratios = extreme_ratios(appraiser, group);
+    const double *demand = appetite->total;
+    double *room = NEW_ARRAY(&appraiser->scratch, double, resources);
     double *amounts = NEW_ARRAY(&appraiser->scratch, double, resources);
     int *rows = NEW_ARRAY(&appraiser->scratch, int, resources);
     const double pods = demand[RESOURCE_PODS];
@@ -108,11 +81,11 @@ static bool price_by_lp(struct appraiser *appraiser, const struct group *group,
         size_t count = 0;
         if (machine->tier != group->tier || !holds_any(appraiser, group, machine))
             continue;
+        for (size_t r = 0; r < resources; r++)
+            room[r] = (double)machine->room[r];
         for (size_t r = 0; r < resources; r++) {
             rows[count] = (int)r;
-            amounts[count] =
-                demand[r] > 0 ? usable_room(appraiser, ratios, machine->room, r) / demand[r] * pods
-                              : 0;
+            amounts[count] = demand[r] > 0 ? usable_room(appetite, room, r) / demand[r] * pods : 0;
             count += amounts[count] > 0;
         }
         lp_add_column(lp, MAX(money_units(machine->cost), 1e-6), rows, amounts, count);
@@ -144,9 +117,10 @@ static void price_by_cluster(const struct appraiser *appraiser, const double *de
 static const double *unit_prices(struct appraiser *appraiser, struct arena *arena,
                                  const struct group *group)
 {
-    const double *demand = total_demand(appraiser, group);
+    const struct appetite appetite = appetite_of(appraiser, group);
+    const double *demand = appetite.total;
     double *prices = NEW_ARRAY(arena, double, appraiser->resources), total = 0;
-    if (!group->machines.len || !price_by_lp(appraiser, group, demand, prices))
+    if (!group->machines.len || !price_by_lp(appraiser, group, &appetite, prices))
         price_by_cluster(appraiser, demand, prices);
     for (size_t r = 0; r < appraiser->resources; r++)
         total += prices[r];

@@ -18,8 +18,7 @@ bool lift_broken_gangs(struct draft *draft)
         const size_t mark = draft_mark(draft);
         for (size_t i = berth->entries.len; i-- > 0;) {
             const struct pod_class *class = draft_class(draft, berth->entries.at[i].class);
-            if (class->role == ROLE_PENDING && class->sample->gang != NONE &&
-                bit_test(broken, class->sample->gang))
+            if (class->role == ROLE_PENDING && class->gang != NONE && bit_test(broken, class->gang))
                 draft_lift(draft, berth->entries.at[i].class, node, berth->entries.at[i].count);
         }
         if (draft_mark(draft) == mark || !node_is_launched(&draft->occupancy, node))
@@ -63,10 +62,10 @@ void settle_gangs(struct draft *draft, id_vec classes, const struct budget *budg
         const struct pod_class *pods = draft_class(draft, *class);
         if (!class_awaits_gang(draft, *class))
             continue;
-        if (!members[pods->sample->gang].len)
+        if (!members[pods->gang].len)
             PUSH(&draft->scratch, line,
-                 (struct ranked){draft->problem->rank_of[pods->pods.at[0]], pods->sample->gang});
-        PUSH(&draft->scratch, members[pods->sample->gang], *class);
+                 (struct ranked){draft->problem->rank_of[pods->pods.at[0]], pods->gang});
+        PUSH(&draft->scratch, members[pods->gang], *class);
     }
     SORT(line, ranked_compare);
     EACH (next, line) {

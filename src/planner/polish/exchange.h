@@ -19,7 +19,7 @@ bool exchange_pods(struct search *search, const struct exchange *exchange);
  * it draws a blank. */
 bool exchange_draw(struct draft *draft, struct exchange *exchange);
 
-/* The other sites at which the launched node's machine costs the same, as in other zones. */
+/* The sites at which the launched node's machine costs the same, its own among them. */
 id_vec sibling_sites(struct draft *draft, uint32_t node);
 
 /* Commits the journal if `worthwhile` and legal, or else undoes it. */

@@ -1,5 +1,7 @@
 #include "planner/sequence/actions.h"
 
+#include "base/forest.h"
+
 struct splitter {
     struct draft *replay;
     struct arena *arena;
@@ -9,18 +11,6 @@ struct splitter {
     uint32_t *site;   /* by node */
 };
 
-static uint32_t root_of(const struct splitter *splitter, uint32_t id)
-{
-    while (splitter->parent[id] != id)
-        id = splitter->parent[id] = splitter->parent[splitter->parent[id]];
-    return id;
-}
-
-static void tie(const struct splitter *splitter, uint32_t a, uint32_t b)
-{
-    splitter->parent[root_of(splitter, a)] = root_of(splitter, b);
-}
-
 /* Moves that shift pods between the domains of one tally can make each other illegal. */
 static void tie_by_topology(const struct splitter *splitter, const struct deed *move)
 {
@@ -29,7 +19,7 @@ static void tie_by_topology(const struct splitter *splitter, const struct deed *
         const struct tally *tally = &replay->problem->tallies.at[*id];
         if (tally_spans_nodes(tally) &&
             tally->domains[move->from] != tally->domains[splitter->site[move->node]])
-            tie(splitter, move->from, (uint32_t)replay->occupancy.nodes.len + *id);
+            forest_join(splitter->parent, (uint32_t)replay->occupancy.nodes.len + *id, move->from);
     }
 }
 
@@ -59,7 +49,7 @@ static void find_ties(struct splitter *splitter, deed_vec deeds)
         tie_by_topology(splitter, deed);
         if (node_is_launched(occupancy, deed->node) || splitter->is_source[deed->node]) {
             splitter->is_tied[deed->node] = true;
-            tie(splitter, deed->from, deed->node);
+            forest_join(splitter->parent, deed->node, deed->from);
         }
     }
 }
@@ -72,7 +62,7 @@ static batch_vec sort_into_batches(const struct splitter *splitter, deed_vec dee
     PUSH(splitter->arena, batches, (struct batch){0});
     EACH (deed, deeds) {
         const uint32_t node = deed->op == DEED_MOVE ? deed->from : deed->node,
-                       root = root_of(splitter, node);
+                       root = forest_root(splitter->parent, node);
         const size_t index = splitter->is_tied[node] ? 1 + intern(&roots, &root, sizeof root) : 0;
         while (batches.len <= index)
             PUSH(splitter->arena, batches, (struct batch){0});

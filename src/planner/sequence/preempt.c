@@ -80,8 +80,7 @@ static void rehouse(struct draft *replay, uint32_t victim, struct arena *arena, 
 {
     const uint32_t class = replay->problem->class_of[victim];
     const size_t mark = draft_mark(replay), nodes = replay->occupancy.nodes.len;
-    if (!class_has_checks(draft_class(replay, class)) ||
-        draft_class(replay, class)->sample->gang != NONE)
+    if (!class_has_checks(draft_class(replay, class)) || draft_class(replay, class)->gang != NONE)
         return;
     const bitword *roomy = nodes_with_room(replay, class);
     uint32_t node = bitset_next(roomy, 0, nodes);
