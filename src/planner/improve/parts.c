@@ -112,9 +112,11 @@ static void search_part(void *context, size_t index)
 /* Brings one part's moves into the whole. */
 struct merger {
     struct search *whole;
-    uint8_t stamp;       /* the part's number, from 1 */
-    uint8_t *changed_by; /* by node of the whole: a stamp, or 0 */
-    uint32_t *twins;     /* by node of the part; NONE once a move that changed it is dropped */
+    size_t dealt;     /* how many nodes the whole had when it was forked */
+    bool *is_changed; /* by one of those: a move that was brought in has touched it */
+    /* By node of the part: the whole's that is in the same state. NONE if an earlier part has
+     * changed it, or once a move that changed it is dropped. */
+    uint32_t *twins;
 };
 
 static bool redo_change(const struct merger *merger, struct change change, bool is_claimed)
@@ -123,7 +125,7 @@ static bool redo_change(const struct merger *merger, struct change change, bool 
     if (is_claimed)
         return (merger->twins[change.node] = draft_launch(draft, change.subject)) != NONE;
     const uint32_t node = merger->twins[change.node];
-    if (node == NONE || (merger->changed_by[node] && merger->changed_by[node] != merger->stamp))
+    if (node == NONE)
         return false;
     if (change.kind == CHANGE_CLOSE)
         draft_close(draft, node);
@@ -148,8 +150,6 @@ static bool redo_move(const struct merger *merger, const struct kept_move *move)
     EACH (change, move->changes) {
         if (change->kind != CHANGE_CLAIM && !redo_change(merger, *change, is_claimed))
             return false;
-        if (is_claimed)
-            merger->changed_by[merger->twins[change->node]] = merger->stamp;
         is_claimed = change->kind == CHANGE_CLAIM;
     }
     const int gain = placement_gain(draft, 0);
@@ -169,10 +169,11 @@ static void merge(const struct merger *merger, const struct plot *plot, struct s
         arena_reset(&draft->scratch);
         stint->has_gained |= is_made && (move->places_more || move->more_cost < 0);
         EACH (change, move->changes) {
-            if (is_made)
-                merger->changed_by[merger->twins[change->node]] = merger->stamp;
-            else
-                merger->twins[change->node] = NONE;
+            uint32_t *twin = &merger->twins[change->node];
+            if (!is_made)
+                *twin = NONE;
+            else if (*twin < merger->dealt)
+                merger->is_changed[*twin] = true;
         }
     }
 }
@@ -184,15 +185,12 @@ static struct stint merge_all(struct search *search, const struct part *parts, s
     struct stint stint = {0};
     size_t most_nodes = nodes;
     for (size_t i = 0; i < count; i++)
-        most_nodes += parts[i].plot.all.launched.len;
-    for (size_t i = 0; i < count; i++)
         most_nodes = MAX(most_nodes, parts[i].plot.is_own.len);
-    struct merger merger = {search, 0, NEW_ARRAY(arena, uint8_t, most_nodes),
-                            NEW_ARRAY(arena, uint32_t, most_nodes)};
+    const struct merger merger = {search, nodes, NEW_ARRAY(arena, bool, nodes),
+                                  NEW_ARRAY(arena, uint32_t, most_nodes)};
     for (size_t i = 0; i < count; i++) {
         for (uint32_t node = 0; node < most_nodes; node++)
-            merger.twins[node] = node < nodes ? node : NONE;
-        merger.stamp++;
+            merger.twins[node] = node < nodes && !merger.is_changed[node] ? node : NONE;
         merge(&merger, &parts[i].plot, &stint);
         stint.tries += parts[i].tries;
     }
