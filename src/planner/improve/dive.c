@@ -145,8 +145,7 @@ static bool is_worth_keeping(struct search *search, struct score before, double 
     struct draft *draft = search->draft;
     const bool joins_groups = before.evictions && !search->groups.single;
     const int gain = placement_gain(draft, 0);
-    return gain > 0 || (gain == 0 && score_compare(draft->score, before) < 0 &&
-                        draft->score.stale <= before.stale &&
+    return gain > 0 || (gain == 0 && search_compare(search, before) < 0 &&
                         (!joins_groups || money_units(before.cost - draft->score.cost) >=
                                               LEAST_SHARE_FOR_MOVERS * launch_cost));
 }
@@ -159,7 +158,8 @@ bool dive(struct search *search)
     };
     struct draft *draft = search->draft;
     const struct score before = draft->score;
-    if (before.launches < LEAST_LAUNCHES || !search->budget.diving)
+    if (before.launches < LEAST_LAUNCHES || !search->budget.diving ||
+        policy_is_halted(draft->problem->policy))
         return false;
     struct diver diver = {.draft = draft};
     diver.relaxation = relax_launches(&diver.arena, draft);

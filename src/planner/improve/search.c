@@ -109,8 +109,7 @@ bool search_commit(struct search *search, struct score before)
     return true;
 }
 
-/* Running pods are not evicted for a pool of more weight, and never sent to one of less. */
-static int compare_to_before(const struct search *search, struct score before)
+int search_compare(const struct search *search, struct score before)
 {
     struct score after = search->draft->score;
     if (after.stale != before.stale)
@@ -132,7 +131,7 @@ static double tolerance(const struct draft *draft, const struct repack *move)
 
 static enum outcome judge(struct search *search, const struct repack *move, struct score before)
 {
-    const int order = compare_to_before(search, before);
+    const int order = search_compare(search, before);
     const int gain = order <= 0 || move->waiting.len ? placement_gain(search->draft, 0) : -1;
     if (gain != 0)
         return gain > 0 ? OUTCOME_MORE_PLACED : OUTCOME_UNDONE;

@@ -36,6 +36,10 @@ enum outcome {
 /* Brings `waiting` and `hosts` up to date. */
 void search_take_stock(struct search *search);
 
+/* Negative if the draft is better than `before`. Running pods are not evicted for a pool of more
+ * weight, and never sent to one of less. */
+int search_compare(const struct search *search, struct score before);
+
 /* Makes the move, and commits it or undoes it. */
 enum outcome search_try(struct search *search, const struct repack *move);
 
