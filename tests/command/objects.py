@@ -7,6 +7,7 @@ POOL = "karpenter.sh/nodepool"
 CAPACITY = "karpenter.sh/capacity-type"
 GPU = "nvidia.com/gpu"
 NFD = "nfd.k8s-sigs.io/v1alpha1"
+GANG = "scheduling.x-k8s.io/pod-group"
 KEEP = "karpenter.sh/do-not-disrupt"
 REQUIRED = "requiredDuringSchedulingIgnoredDuringExecution"
 PREFERRED = "preferredDuringSchedulingIgnoredDuringExecution"
@@ -104,6 +105,14 @@ def pod(name, cpu, memory=0.25, on=None, app=None, owner="ReplicaSet", meta=None
 
 def pods(app, count, cpu, memory=0.25, **more):
     return [pod(f"{app}-{i}", cpu, memory, **more) for i in range(count)]
+
+
+def gang(name, size, least, cpu=1, **more):
+    members = pods(name, size, cpu, owner="Job", **more)
+    for member in members:
+        member["metadata"]["labels"][GANG] = name
+    group = make("scheduling.x-k8s.io/v1alpha1", "PodGroup", name, spec={"minMember": least})
+    return [group, *members]
 
 
 def controller(kind, name, cpu, memory=0.25, spec=None, **template_spec):

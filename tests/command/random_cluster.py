@@ -1,4 +1,4 @@
-"""Small seeded clusters that mix every hard constraint."""
+"""Seeded clusters that mix every hard constraint."""
 
 import random
 
@@ -103,3 +103,61 @@ def random_cluster(seed, running=0.5, protected=0.0, extras=False):
     if rng.random() < (0.5 if extras else 0.15):
         return [item for item in state.result() if item["kind"] != "NodePool"]
     return state.result()
+
+
+def awkward_types(rng):
+    """Sizes that pods of a few cores fill badly, so that whole patterns beat repacking."""
+    types = []
+    for cpu, ratio in rng.sample([(c, r) for c in (4, 6, 8, 12) for r in (2, 4, 8)], 5):
+        price = round(cpu * (0.03 + 0.004 * ratio) * rng.uniform(0.85, 1.15), 3)
+        types.append(k.instance_type(f"t{cpu}x{ratio}", cpu, cpu * ratio, price))
+    return types
+
+
+def rival_pools(rng, cores):
+    """Two pools, with any of weights, minValues and a limit near `cores`."""
+    pools = []
+    for name, labels in (("default", {}), ("other", {"team": "x"})):
+        varied = [k.need(k.TYPE, "Exists", minValues=2)] * (rng.random() < 0.3)
+        spec = (
+            {"limits": {"cpu": round(cores * rng.uniform(0.4, 1.2))}} if rng.random() < 0.4 else {}
+        )
+        spec |= {"weight": rng.choice((0, 10)), "disruption": {"budgets": [{"nodes": "100%"}]}}
+        pools.append(k.pool(name, varied, labels, **spec))
+    return pools
+
+
+def crowded_cluster(seed, nodes, pending):
+    """Nodes that hold few pods each, about `pending` pods more, and every kind of rule. Running
+    pods have room, but may break other rules."""
+    rng = random.Random(seed)
+    types = awkward_types(rng)
+    items = [*types, *rival_pools(rng, 8 * nodes + 2 * pending)]
+    room = {}
+    for number in range(nodes):
+        kind, pool = rng.choice(types), rng.choice(("default", "other"))
+        labels = {"team": "x"} if pool == "other" else {}
+        items.append(k.node_of(f"n{number}", kind, rng.choice(k.ZONES), pool, labels=labels))
+        cpu, ratio = map(int, kind["metadata"]["name"][1:].split("x"))
+        room[f"n{number}"] = (cpu, cpu * ratio)
+    running = round(nodes * rng.uniform(1, 2))
+    apps = [f"app{n}" for n in range(max((running + pending) // 12, 3))]
+    strictness, has_extras = rng.choice((0.1, 0.3, 0.8)), rng.random() < 0.4
+    for app in apps:
+        cpu, memory = rng.choice((0.75, 1.25, 1.75, 2.5, 3.5)), rng.choice((1, 3, 5, 7))
+        rules = random_rules(rng, app, apps) if rng.random() < strictness else {}
+        rules = add_extras(rng, rules, app, apps) if has_extras and rng.random() < 0.3 else rules
+        rules.pop("gpus", None)
+        if pending and rng.random() < 0.1:
+            items += k.gang(app, 6, rng.randint(3, 6), cpu, memory=memory, **rules)
+            continue
+        for replica in range(12):
+            home = (
+                f"n{rng.randrange(nodes)}" if rng.randrange(running + pending) < running else None
+            )
+            if home and (room[home][0] < cpu or room[home][1] < memory):
+                continue
+            if home:
+                room[home] = (room[home][0] - cpu, room[home][1] - memory)
+            items.append(k.pod(f"{app}-{replica}", cpu, memory, on=home, **rules))
+    return items

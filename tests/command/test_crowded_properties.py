@@ -36,6 +36,12 @@ class Properties(unittest.TestCase):
                     self.assertLessEqual(plan.summary["lowerBound"], rival.cost + 1e-9)
                     self.assertLessEqual(rival.summary["lowerBound"], plan.cost + 1e-9)
 
+    def test_a_dive_moves_no_plain_pod_to_where_it_strands_a_gpu(self):
+        # With no GPU pod to go by, a GPU is taken to need 4 cores, so this node has none to spare.
+        idle = k.node("gpu", 8, gpus=2, meta={"annotations": {k.KEEP: "true"}})
+        plan = self.checked_plan([*crowded_cluster(5, 50, 0), idle], None)
+        self.assertNotIn("gpu", plan.where.values())
+
     def test_a_search_in_parts_is_legal_and_the_same_on_more_threads(self):
         for seed in seeds(3):
             with self.subTest(seed=seed):

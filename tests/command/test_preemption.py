@@ -114,68 +114,58 @@ class Victims(unittest.TestCase):
         self.assertEqual(Plan([*items, k.pod("higher-0", 1, priority=11)]).where, {"higher-0": "n"})
 
 
-def gang(name, size, least, cpu=1, **more):
-    members = k.pods(name, size, cpu, owner="Job", **more)
-    for member in members:
-        member["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"] = name
-    return [
-        k.make("scheduling.x-k8s.io/v1alpha1", "PodGroup", name, spec={"minMember": least}),
-        *members,
-    ]
-
-
 class Gangs(unittest.TestCase):
     def test_too_little_room_places_none_and_leaves_it_to_others(self):
-        plan = Plan([k.node("n", 3), *gang("g", 4, 4, priority=5), *k.pods("solo", 2, 1)])
+        plan = Plan([k.node("n", 3), *k.gang("g", 4, 4, priority=5), *k.pods("solo", 2, 1)])
         self.assertEqual(sorted(plan.where), ["solo-0", "solo-1"])
         self.assertIn(
             "PodGroup default/g needs 4 pods to have nodes together", plan.unplaced["g-0"]
         )
 
     def test_min_member_is_enough(self):
-        self.assertEqual(len(Plan([k.node("n", 3), *gang("g", 4, 3)]).where), 3)
+        self.assertEqual(len(Plan([k.node("n", 3), *k.gang("g", 4, 3)]).where), 3)
 
     def test_two_gangs_do_not_split_the_room(self):
-        plan = Plan([k.node("n", 6), *gang("g", 4, 4), *gang("h", 4, 4, 1.01)])
+        plan = Plan([k.node("n", 6), *k.gang("g", 4, 4), *k.gang("h", 4, 4, 1.01)])
         self.assertEqual(len({pod[0] for pod in plan.where}), 1)
         self.assertEqual(len(plan.where), 4)
 
     def test_the_higher_gang_wins(self):
-        plan = Plan([k.node("n", 6), *gang("g", 4, 4), *gang("h", 2, 2, 3, priority=1)])
+        plan = Plan([k.node("n", 6), *k.gang("g", 4, 4), *k.gang("h", 2, 2, 3, priority=1)])
         self.assertEqual(sorted(plan.where), ["h-0", "h-1"])
 
     def test_nodes_are_bought_for_all_or_for_none(self):
-        self.assertEqual(Plan([*TYPES, k.pool(), *gang("g", 5, 5, 2)]).cost, 0.5)
+        self.assertEqual(Plan([*TYPES, k.pool(), *k.gang("g", 5, 5, 2)]).cost, 0.5)
         self.assertEqual(
-            Plan([*TYPES, k.pool(limits={"cpu": 8}), *gang("g", 5, 5, 2)]).data["steps"], []
+            Plan([*TYPES, k.pool(limits={"cpu": 8}), *k.gang("g", 5, 5, 2)]).data["steps"], []
         )
 
     def test_a_gang_preempts_only_if_all_of_it_then_fits(self):
         items = [k.node("n1", 2), k.node("n2", 2), low("a-0", 2, "n1"), low("b-0", 2, "n2")]
-        self.assertEqual(victims(Plan([*items, *gang("g", 2, 2, 2, priority=1)])), ["a-0", "b-0"])
-        self.assertEqual(Plan([*items, *gang("g", 3, 3, 2, priority=1)]).data["steps"], [])
+        self.assertEqual(victims(Plan([*items, *k.gang("g", 2, 2, 2, priority=1)])), ["a-0", "b-0"])
+        self.assertEqual(Plan([*items, *k.gang("g", 3, 3, 2, priority=1)]).data["steps"], [])
 
     def test_a_lesser_gang_does_not_keep_a_preemptor_out(self):
-        items = [k.node("n", 2), low("old-0", 1, "n"), *gang("g", 2, 2, 0.5, priority=5), URGENT]
+        items = [k.node("n", 2), low("old-0", 1, "n"), *k.gang("g", 2, 2, 0.5, priority=5), URGENT]
         self.assertEqual(Plan(items).where, {"urgent-0": "n"})
 
     def test_running_pods_move_to_make_room_for_a_gang(self):
         nodes = [k.node(f"n{i}", 4) for i in range(4)]
         halves = [k.pod(f"p-{i}", 2, on=f"n{i}") for i in range(4)]
-        plan = Plan([*nodes, *halves, *gang("g", 2, 2, 4)])
+        plan = Plan([*nodes, *halves, *k.gang("g", 2, 2, 4)])
         self.assertEqual((plan.unplaced, plan.summary["evictions"]), ({}, 2))
 
     def test_running_members_count(self):
-        items = gang("g", 3, 3)
+        items = k.gang("g", 3, 3)
         items[1]["spec"]["nodeName"] = items[2]["spec"]["nodeName"] = "n"
         self.assertEqual(Plan([k.node("n", 3), *items]).where, {"g-2": "n"})
 
     def test_an_incomplete_or_unknown_group_waits(self):
         self.assertIn(
-            "has 2 of the 3 pods", Plan([k.node("n", 8), *gang("g", 2, 3)]).unplaced["g-0"]
+            "has 2 of the 3 pods", Plan([k.node("n", 8), *k.gang("g", 2, 3)]).unplaced["g-0"]
         )
         self.assertIn(
-            "is not in the input", Plan([k.node("n", 8), *gang("g", 2, 2)[1:]]).unplaced["g-0"]
+            "is not in the input", Plan([k.node("n", 8), *k.gang("g", 2, 2)[1:]]).unplaced["g-0"]
         )
 
 

@@ -220,8 +220,10 @@ void consolidate(struct search *search, uint64_t work)
     const uint64_t limit = draft->work + work / 4 + search->budget.rationing;
     while (sweep(search, SWEEP_ALL, limit))
         continue;
-    draft->spares_accelerators = false;
     /* Room for a pending pod is had at any price, which may then be brought down. */
-    if (find_more_room(search) && search->groups.single)
+    draft->spares_accelerators = false;
+    const bool has_found_room = find_more_room(search);
+    draft->spares_accelerators = true;
+    if (has_found_room && search->groups.single)
         consolidate(search, work / 2);
 }
