@@ -109,7 +109,11 @@ static bool read_cluster(struct planning *planning, struct error *err)
         return !is_named &&
                error_prefix(err,
                             "no input was named with -f, and the current cluster cannot be read");
-    const bool ok = snapshot_read(&config, loader_sink(&loader), err);
+    struct text forgone = {.arena = &planning->arena};
+    const bool ok = snapshot_read(&config, loader_sink(&loader), &forgone, err);
+    if (forgone.len)
+        cluster_warn(&planning->cluster, "",
+                     "node classes are not applied, for want of the right to %s", forgone.at);
     arena_free(&loader.scratch);
     return ok;
 }

@@ -4,6 +4,27 @@
 #include "model/load.h"
 #include "os/processors.h"
 
+struct flag discount_flag(word_vec *words)
+{
+    return (struct flag){"discount",
+                         0,
+                         FLAG_WORDS,
+                         words,
+                         "NAME=PERCENT",
+                         "Take this much off the on-demand price of a family, a type, or a pattern "
+                         "such as 'c7*', as a savings plan does. May be repeated."};
+}
+
+bool discounts_parse(struct arena *arena, word_vec words, discount_list *list, struct error *err)
+{
+    struct discount *discounts = NEW_ARRAY(arena, struct discount, words.len);
+    *list = (discount_list){discounts, words.len};
+    for (size_t i = 0; i < words.len; i++)
+        if (!discount_parse(arena, words.at[i], &discounts[i], err))
+            return error_prefix(err, "--discount \"%.200s\"", words.at[i]);
+    return true;
+}
+
 void policy_flags_add(struct command_line *line, struct policy_flags *flags)
 {
     struct policy *policy = flags->policy;
@@ -34,6 +55,7 @@ void policy_flags_add(struct command_line *line, struct policy_flags *flags)
         {"gpu-price", 0, FLAG_PRICE, &prices->gpu, "PRICE", "The same for a GPU. Default 0.5."},
         {"spot-discount", 0, FLAG_PERCENT, &flags->resolve->spot_discount, "PERCENT",
          "How far below on-demand the built-in price list puts spot. Default 60."},
+        discount_flag(&flags->discounts),
         {"effort", 0, FLAG_CHOICE, &policy->effort, "fast|normal|best",
          "How long to search. Default normal; best takes up to ten times as long."},
         {"seed", 0, FLAG_COUNT, &policy->seed, "N",
@@ -45,6 +67,7 @@ void policy_flags_add(struct command_line *line, struct policy_flags *flags)
          "Use no AVX2 in the planner. The plan is the same."},
     };
     policy->threads = 0;
+    flags->arena = line->arena;
     flags_add(line, all, ARRAY_LEN(all));
     dedication_flags_add(line, flags);
 }
@@ -115,6 +138,8 @@ bool policy_flags_apply(const struct policy_flags *flags, struct error *err)
     policy->replace = !flags->no_replace;
     policy->movable_owners.at = flags->movable_owners.at;
     policy->movable_owners.len = flags->movable_owners.len;
+    if (!discounts_parse(flags->arena, flags->discounts, &flags->resolve->discounts, err))
+        return false;
     return MAX(policy->eviction_cost, policy->preference_cost) <= money_of(MAX_EVICTION_COST) ||
            error_set(err, "--eviction-cost and --preference-cost must be at most %d",
                      MAX_EVICTION_COST);

@@ -11,6 +11,8 @@
 struct policy_flags {
     struct policy *policy;
     struct resolve_options *resolve;
+    struct arena *arena; /* the command line's */
+    word_vec discounts;
     word_vec movable_owners;
     word_vec dedicated;
     word_vec exempt;
@@ -23,6 +25,11 @@ void policy_flags_add(struct command_line *line, struct policy_flags *flags);
 
 /* Checks them, and completes the policy. */
 MUST_USE bool policy_flags_apply(const struct policy_flags *flags, struct error *err);
+
+/* --discount, which `policy_flags_add` includes. */
+struct flag discount_flag(word_vec *words);
+MUST_USE bool discounts_parse(struct arena *arena, word_vec words, discount_list *list,
+                              struct error *err);
 
 /* --dedicate and its kin, which `policy_flags_add` includes. */
 void dedication_flags_add(struct command_line *line, struct policy_flags *flags);

@@ -43,7 +43,9 @@ static bool is_watched(const struct options *options, enum kind kind)
         return !options->ignores_dedications;
     if (kind == KIND_NODE_CLAIM)
         return options->provider == PROVIDER_KARPENTER;
-    return kind == KIND_MACHINE ? options->provider != PROVIDER_NONE : kind != KIND_DEVICE_CLAIM;
+    if (kind == KIND_MACHINE || kind == KIND_EC2_CLASS || kind == KIND_AKS_CLASS)
+        return options->provider != PROVIDER_NONE;
+    return kind != KIND_DEVICE_CLAIM;
 }
 
 struct leader *leader_new(const struct options *options, const struct log *log,
@@ -78,7 +80,8 @@ struct leader *leader_new(const struct options *options, const struct log *log,
 static const struct informer *first_behind(const struct leader *leader)
 {
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
-        if (leader->informers[kind].resource && !leader->informers[kind].is_current)
+        if (leader->informers[kind].resource && !leader->informers[kind].is_current &&
+            !informer_is_excused(&leader->informers[kind]))
             return &leader->informers[kind];
     return NULL;
 }

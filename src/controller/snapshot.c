@@ -25,7 +25,8 @@ static void on_object(void *context, const struct informer *informer, const stru
                        !snapshot->sink.accept(snapshot->sink.context, &document, snapshot->err);
 }
 
-bool snapshot_read(const struct kube_config *config, struct document_sink sink, struct error *err)
+bool snapshot_read(const struct kube_config *config, struct document_sink sink,
+                   struct text *forgone, struct error *err)
 {
     struct snapshot snapshot = {.sink = sink, .err = err};
     struct client *client = client_new(
@@ -44,8 +45,9 @@ bool snapshot_read(const struct kube_config *config, struct document_sink sink, 
             client_poll(client);
         }
         if (informer->failed_status == 403) {
-            text_separate(&missing, ", ");
-            text_add(&missing, str_of(informer_right(&arena, informer)));
+            struct text *rights = informer_is_excused(informer) ? forgone : &missing;
+            text_separate(rights, ", ");
+            text_add(rights, str_of(informer_right(&arena, informer)));
         } else if (informer->failure.message[0]) {
             snapshot.failed = !error_set(err, "cannot %s: %s", informer_right(&arena, informer),
                                          informer->failure.message);

@@ -5,8 +5,8 @@
 #include "doc/reader.h"
 #include "kube/config.h"
 
-/* A failure names every right that is missing. */
+/* A failure names every right that is missing. `forgone` gets those that a plan can do without. */
 MUST_USE bool snapshot_read(const struct kube_config *config, struct document_sink sink,
-                            struct error *err);
+                            struct text *forgone, struct error *err);
 
 #endif

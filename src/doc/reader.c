@@ -31,13 +31,6 @@ static bool is_json_at(struct source *source, size_t ahead)
     return next == '"' || next == '}' || next < 0;
 }
 
-static void skip_byte_order_mark(struct source *source)
-{
-    if (source_peek(source, 0) == 0xef && source_peek(source, 1) == 0xbb &&
-        source_peek(source, 2) == 0xbf)
-        source->at += 3;
-}
-
 /* The start of the line at `ahead`, up to `most` bytes. It lives until the window moves. */
 static struct str peek_line(struct source *source, size_t ahead, size_t most)
 {
@@ -77,7 +70,7 @@ static bool read_all(struct source *source, struct collector *collector, struct 
     struct json_parser *parser = json_parser_new();
     bool ok = true;
     while (ok) {
-        skip_byte_order_mark(source);
+        source_skip_byte_order_mark(source);
         const size_t start = past_blanks(source, 0);
         if (source_peek(source, start) < 0)
             break;

@@ -137,6 +137,13 @@ int source_peek(struct source *source, size_t ahead)
     return (unsigned char)source->bytes[source->at + ahead];
 }
 
+void source_skip_byte_order_mark(struct source *source)
+{
+    if (source_peek(source, 0) == 0xef && source_peek(source, 1) == 0xbb &&
+        source_peek(source, 2) == 0xbf)
+        source->at += 3;
+}
+
 uint64_t source_line(struct source *source)
 {
     if (source->counted > source->at)

@@ -31,6 +31,8 @@ bool source_refill(struct source *source);
 /* The byte `ahead` of `at`, or -1 past the end. May move the window. */
 int source_peek(struct source *source, size_t ahead);
 
+void source_skip_byte_order_mark(struct source *source);
+
 /* The line that `at` is on, from 1. */
 uint64_t source_line(struct source *source);
 

@@ -48,6 +48,11 @@ struct informer {
     double not_before;
 };
 
+static inline bool informer_is_excused(const struct informer *informer)
+{
+    return informer->resource->may_be_denied && informer->failed_status == 403;
+}
+
 /* Sends the next request, if one is due. */
 void informer_tick(struct informer *informer);
 

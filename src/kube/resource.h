@@ -10,6 +10,7 @@ struct resource {
     const char *versions; /* space-separated, as in apiVersion; the first that is served counts */
     bool namespaced;
     bool may_be_absent;
+    bool may_be_denied;   /* its reader can do without it */
     int page_size;        /* for large objects; 0 for the usual */
     const char *selector; /* a query parameter that narrows lists and watches, or NULL */
 };

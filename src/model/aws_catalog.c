@@ -3,7 +3,6 @@
 #include <inttypes.h>
 
 #define AWS "karpenter.k8s.aws/instance-"
-#define MIB (INT64_C(1) << 20)
 
 static const char table[] = {
 #include "aws_prices.inc"
@@ -135,32 +134,23 @@ static label_list derive_labels(struct builder *builder, const struct family *fa
 }
 
 static amount_list make_amounts(struct builder *builder, const struct size *size,
-                                int64_t millicores, int64_t mib, int64_t disk_gib)
+                                struct basics basics)
 {
-    const struct amount all[] = {
-        {.resource = SYM_CPU, .value = millicores},
-        {.resource = SYM_MEMORY, .value = mib * MIB},
-        {.resource = SYM_PODS, .value = size->pods},
-        {.resource = SYM_STORAGE, .value = disk_gib * 1024 * MIB},
-        {.resource = SYM_NVIDIA_GPU, .value = size->gpus},
-    };
-    const amount_list amounts = {all, ARRAY_LEN(all) - !size->gpus};
+    const struct amount gpus = {.resource = SYM_NVIDIA_GPU, .value = size->gpus};
+    const amount_vec amounts =
+        amounts_with_basics(&builder->scratch, (amount_list){&gpus, size->gpus > 0}, basics);
     return (amount_list)SHARED(builder->cluster, amounts);
 }
 
-/* Karpenter's estimates for its default image; docs/prices.md gives them in words. */
 static void derive_size(struct builder *builder, const struct family *family,
                         const struct size *size, struct instance_type *type)
 {
-    const int64_t cpus = size->cpus;
-    const int64_t nominal = size->mib - (str_is(family->arch, "arm64") ? 64 : 0);
-    const int64_t mib = nominal - (nominal * 75 + 999) / 1000;
-    const int64_t reserved_mib = 255 + 11 * size->pods + 100;
-    const int64_t reserved_cpu =
-        60 + 10 * MIN(cpus - 1, 1) + 5 * MIN(MAX(cpus - 2, 0), 2) + 5 * MAX(cpus - 4, 0) / 2;
-    type->capacity = make_amounts(builder, size, cpus * 1000, mib, 20);
-    type->allocatable =
-        make_amounts(builder, size, cpus * 1000 - reserved_cpu, mib - reserved_mib, 17);
+    const struct node_size estimate =
+        size_estimate(SIZE_EKS, (struct hardware){size->cpus * 1000, size->mib, size->pods,
+                                                  .is_arm = str_is(family->arch, "arm64")});
+    type->size_rule = SIZE_EKS;
+    type->capacity = make_amounts(builder, size, estimate.capacity);
+    type->allocatable = make_amounts(builder, size, estimate.allocatable);
 }
 
 static void add_type(struct builder *builder, const struct family *family, const struct size *size)

@@ -4,6 +4,7 @@
 
 #include "model/amounts.h"
 #include "model/cron.h"
+#include "model/reservations.h"
 #include "model/selector.h"
 #include "model/taint.h"
 
@@ -78,6 +79,40 @@ struct instance_type {
     amount_list allocatable;
     LIST(struct offering) offerings;
     bool is_observed; /* copied from a node, not from a price list */
+    enum size_rule size_rule;
+    sym object_name; /* of its InstanceType, or SYM_EMPTY. `name` is what its nodes are labelled */
+};
+
+/* A kubelet's setting for one resource. */
+struct reserve {
+    bool is_set;
+    int64_t amount;
+    double share; /* of the capacity, instead */
+};
+
+/* What an EC2NodeClass, an AKSNodeClass or an older pool's kubelet settings say of a node's size.
+ */
+struct node_class {
+    bool has_max_pods;
+    int32_t max_pods;
+    int32_t pods_per_core; /* or 0 */
+    int64_t disk;          /* bytes, or 0 */
+    struct reserve kube[SYM_STORAGE + 1];
+    struct reserve system[SYM_STORAGE + 1];
+    struct reserve eviction[SYM_STORAGE + 1];
+    bool is_bottlerocket;
+    sym_list zones; /* of its subnets, if its status tells */
+};
+
+enum node_class_kind {
+    CLASS_OTHER,
+    CLASS_EC2,
+    CLASS_AKS,
+};
+
+struct node_class_key {
+    enum node_class_kind kind;
+    sym name;
 };
 
 enum {
@@ -118,6 +153,8 @@ struct pool {
     bool is_legacy; /* of an API before karpenter.sh/v1 */
     bool is_provisioner;
     bool is_inferred; /* from a node group */
+    struct node_class_key node_class;
+    const struct node_class *kubelet; /* a legacy pool's own settings, or NULL */
 
     bool only_when_empty;
     bool spot_to_spot;

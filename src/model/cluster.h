@@ -89,6 +89,8 @@ struct cluster {
     TABLE(struct workload) workloads;              /* by workload_key */
     TABLE(struct pool) pools;                      /* by name */
     TABLE(struct instance_type) types;             /* by name */
+    TABLE(struct node_class) node_classes;         /* by node_class_key */
+    TABLE(struct instance_type) corrected_types;   /* by the names of a pool and a type */
     TABLE(struct disruption_budget) budgets;       /* by object_key */
     TABLE(struct node_claim) node_claims;          /* by the node's name */
     TABLE(struct gang) gangs;                      /* by object_key */
@@ -120,6 +122,7 @@ struct cluster {
     const char *price_region;
     bool other_region; /* some zone is not in `price_region` */
     double spot_discount;
+    uint32_t discounted_types;
 };
 
 void cluster_init(struct cluster *cluster);

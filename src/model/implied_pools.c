@@ -135,8 +135,8 @@ static void add_observed_type(struct drafter *drafter, const struct node *node)
                 label->key != SYM_CAPACITY_TYPE && describes_machine(cluster, label->key))
                 PUSH(&drafter->scratch, labels, *label);
         TABLE_PUT(&cluster->arena, cluster->types, name,
-                  (struct instance_type){
-                      name, SHARED(cluster, labels), node->capacity, node->allocatable, {0}, true});
+                  (struct instance_type){name, SHARED(cluster, labels), node->capacity,
+                                         node->allocatable, .is_observed = true});
     }
     struct instance_type *type = TABLE_GET(cluster->types, name);
     VEC(struct offering) offerings = {0};

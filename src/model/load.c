@@ -37,6 +37,9 @@ static const struct kind kinds[] = {
     {"NodePool", "karpenter.sh/v1 karpenter.sh/v1beta1", false, decode_node_pool},
     {"Provisioner", "karpenter.sh/v1alpha5", false, decode_provisioner},
     {"NodeClaim", "karpenter.sh/v1 karpenter.sh/v1beta1", false, decode_node_claim},
+    {"EC2NodeClass", "karpenter.k8s.aws/v1 karpenter.k8s.aws/v1beta1", false, decode_ec2_class},
+    {"AKSNodeClass", "karpenter.azure.com/v1beta1 karpenter.azure.com/v1alpha2", false,
+     decode_aks_class},
     {"InstanceType", "stowage.dev/v1", false, decode_instance_type},
     {"NodeFeature", "nfd.k8s-sigs.io/v1alpha1", true, decode_node_feature},
     {"NodeFeatureRule", "nfd.k8s-sigs.io/v1alpha1", false, decode_rule_set},
@@ -49,8 +52,7 @@ static const struct {
     const char *consequence;
 } consequential[] = {
     {"LimitRange", "its default requests are not added to manifests"},
-    {"EC2NodeClass AWSNodeTemplate",
-     "its zones, disk size, maxPods and reservations are not applied"},
+    {"AWSNodeTemplate", "its zones and disk size are not applied"},
     {"CronJob Rollout DeploymentConfig", "the pods that it would create are not planned"},
     {"NodeOverlay", "its prices and capacities are not applied"},
 };

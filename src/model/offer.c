@@ -1,5 +1,6 @@
 #include "model/offer.h"
 
+#include "model/corrections.h"
 #include "model/dedication.h"
 
 sym offer_label(const struct cluster *cluster, const struct offer *offer, sym key)
@@ -93,7 +94,8 @@ struct offer_set offers_list(struct arena *arena, const struct cluster *cluster)
     for (uint32_t p = 0; p < cluster->pools.len; p++) {
         bool curtailed = false;
         const choice_vec choices = label_choices(chooser, &cluster->pools.at[p], &curtailed);
-        EACH (type, cluster->types) {
+        EACH (listed, cluster->types) {
+            const struct instance_type *type = type_in_pool(cluster, &cluster->pools.at[p], listed);
             for (size_t i = 0; i < type->offerings.len * choices.len; i++) {
                 struct offer offer = {p, type, &type->offerings.at[i / choices.len],
                                       cluster->pools.at[p].taints, choices.at[i % choices.len]};

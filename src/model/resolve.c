@@ -3,6 +3,7 @@
 #include "model/aws_catalog.h"
 #include "model/budgets.h"
 #include "model/claims.h"
+#include "model/corrections.h"
 #include "model/implied_pools.h"
 
 struct resolver {
@@ -182,7 +183,9 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
         return false;
     if (!cluster->types.len && !options->no_built_in_prices)
         aws_catalog_add(cluster, options->spot_discount);
+    discounts_apply(cluster, options->discounts);
     resolve_nodes(&resolver, options);
+    types_correct(cluster);
     EACH (pod, cluster->pods) {
         if (pod->ignored)
             continue;

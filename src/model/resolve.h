@@ -2,6 +2,7 @@
 #ifndef MODEL_RESOLVE_H
 #define MODEL_RESOLVE_H
 
+#include "model/discounts.h"
 #include "model/node_facts.h"
 #include "model/replicas.h"
 
@@ -9,6 +10,7 @@
 
 struct resolve_options {
     scale_list scales;
+    discount_list discounts;
     double spot_discount; /* a fraction; for the built-in price list, and for estimates */
     struct unit_prices unit_prices;
     bool infer_pools;

@@ -82,14 +82,19 @@ static void write_offering(struct writer *writer, const struct cluster *cluster,
 static void write_type(struct writer *writer, const struct cluster *cluster,
                        const struct instance_type *type)
 {
+    const sym object_name = type->object_name == SYM_EMPTY ? type->name : type->object_name;
     write_map(writer, NULL);
     write_string(writer, "apiVersion", "stowage.dev/v1");
     write_string(writer, "kind", "InstanceType");
     write_map(writer, "metadata");
-    write_string(writer, "name", name_of(cluster, type->name));
+    write_string(writer, "name", name_of(cluster, object_name));
     write_labels(writer, "labels", cluster, type->labels);
     write_end(writer);
     write_map(writer, "spec");
+    if (object_name != type->name)
+        write_string(writer, "instanceType", name_of(cluster, type->name));
+    if (type->size_rule != SIZE_EXACT)
+        write_string(writer, "sizeEstimate", size_rule_name(type->size_rule));
     write_amounts(writer, "capacity", cluster, type->capacity);
     write_amounts(writer, "allocatable", cluster, type->allocatable);
     write_list(writer, "offerings");

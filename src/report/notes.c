@@ -60,6 +60,10 @@ note_vec price_notes(struct arena *arena, const struct cluster *cluster, const s
              arena_format(arena, "The price of %s is an estimate.",
                           format_many(arena, census.estimated, "node")));
     }
+    if (cluster->discounted_types)
+        PUSH(arena, notes,
+             arena_format(arena, "--discount lowers the on-demand price of %s.",
+                          format_many(arena, cluster->discounted_types, "instance type")));
     if (census.by_source[PRICE_FROM_SIZE])
         PUSH(arena, notes,
              arena_format(

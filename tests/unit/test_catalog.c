@@ -3,7 +3,6 @@
 #include "support/clusters.h"
 
 #define AWS "karpenter.k8s.aws/instance-"
-#define MIB (INT64_C(1) << 20)
 
 static const struct instance_type *type_named(const struct cluster *cluster, const char *name)
 {

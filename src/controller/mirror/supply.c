@@ -108,13 +108,14 @@ static void apply_shun(struct cluster *cluster, const struct shun *shun, struct 
     type->offerings.at = offerings;
 }
 
-/* Or else a pod that just fits the price list's figure would have one node after another bought. */
+/* Or else a pod that just fits the price list's figure would have one node after another bought.
+ * An estimated size is left to `types_correct`. */
 static void correct_size(struct cluster *cluster, const struct node *node)
 {
     static const sym resources[] = {SYM_CPU, SYM_MEMORY, SYM_PODS, SYM_STORAGE};
     const sym name = node_known_label(node, SYM_INSTANCE_TYPE);
     struct instance_type *type = TABLE_GET(cluster->types, name);
-    for (size_t i = 0; type && i < type->allocatable.len; i++) {
+    for (size_t i = 0; type && type->size_rule == SIZE_EXACT && i < type->allocatable.len; i++) {
         const struct amount listed = type->allocatable.at[i];
         const int64_t seen = amount_of(node->allocatable, listed.resource);
         if (!seen || seen >= listed.value ||
@@ -130,6 +131,7 @@ static void correct_size(struct cluster *cluster, const struct node *node)
 void supply_add_types(struct mirror *mirror, struct cluster *cluster)
 {
     TABLE_FORK(&cluster->arena, cluster->types, mirror->cluster->types);
+    TABLE_FORK(&cluster->arena, cluster->node_classes, mirror->cluster->node_classes);
     EACH_IN (const struct shun, shun, mirror->shuns)
         EACH (type, cluster->types)
             apply_shun(cluster, shun, type);

@@ -12,7 +12,7 @@ void supply_shun(struct mirror *mirror, const struct machine *machine, bool whol
                  double until);
 void supply_expire(struct mirror *mirror, double now);
 
-/* Gives `cluster`, a fork of the mirror's, the instance types. */
+/* Gives `cluster`, a fork of the mirror's, the instance types and node classes. */
 void supply_add_types(struct mirror *mirror, struct cluster *cluster);
 
 /* Whether the pool's nodes, with those on their way, leave room for `capacity` under its limits. */

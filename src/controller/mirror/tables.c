@@ -3,12 +3,13 @@
 #include "controller/mirror/keepers.h"
 #include "model/load.h"
 
-/* One line for each table: the kind, the table, and which of `name` and `key` it goes by. */
+/* One line for each table: the kind, the table, and which key it goes by. */
 #define TABLES(X)                                                                                  \
     X(KIND_NAMESPACE, namespaces, name)                                                            \
     X(KIND_PRIORITY_CLASS, priority_classes, name)                                                 \
     X(KIND_POOL, pools, name)                                                                      \
-    X(KIND_TYPE, types, name)                                                                      \
+    X(KIND_EC2_CLASS, node_classes, ec2_class)                                                     \
+    X(KIND_AKS_CLASS, node_classes, aks_class)                                                     \
     X(KIND_DAEMON_SET, daemons, key)                                                               \
     X(KIND_BUDGET, budgets, key)                                                                   \
     X(KIND_GANG, gangs, key)                                                                       \
@@ -23,11 +24,27 @@
     X(KIND_DEDICATION, dedications, name)                                                          \
     X(KIND_ATTACHMENT, attachments, name)
 
+/* A type goes by its nodes' label, which need not be its object's name. */
+static void remove_type(struct cluster *cluster, sym object_name)
+{
+    EACH (type, cluster->types) {
+        const sym name = type->name;
+        if (type->object_name == object_name) {
+            TABLE_REMOVE(cluster->types, name);
+            return;
+        }
+    }
+}
+
 static void remove_row(struct cluster *cluster, const struct object *object)
 {
     const sym name = known_symbol(cluster, object->name);
     const struct object_key key = {known_symbol(cluster, object->namespace), name};
+    const struct node_class_key ec2_class = {CLASS_EC2, name}, aks_class = {CLASS_AKS, name};
     switch (object->kind) {
+    case KIND_TYPE:
+        remove_type(cluster, name);
+        break;
 #define X(kind, table, by)                                                                         \
     case kind:                                                                                     \
         TABLE_REMOVE(cluster->table, by);                                                          \
@@ -48,6 +65,8 @@ bool tables_add(struct mirror *mirror, struct object *object, const struct value
         memset(&mirror->cluster->types, 0, sizeof mirror->cluster->types);
         mirror->has_built_in_types = false;
     }
+    if (object->kind == KIND_TYPE)
+        remove_row(mirror->cluster, object);
     const bool ok = cluster_add(mirror->cluster, &mirror->scratch, &document, err);
     if (!ok)
         remove_row(mirror->cluster, object);
@@ -61,7 +80,8 @@ static void note_change(struct mirror *mirror, enum kind kind)
     if (kind == KIND_NODE_FEATURE || kind == KIND_RULE_SET || kind == KIND_BUDGET ||
         kind == KIND_DAEMON_SET || kind == KIND_PRIORITY_CLASS)
         return;
-    mirror->epochs.supply += kind == KIND_POOL || kind == KIND_TYPE || kind == KIND_DEDICATION;
+    mirror->epochs.supply += kind == KIND_POOL || kind == KIND_TYPE || kind == KIND_DEDICATION ||
+                             kind == KIND_EC2_CLASS || kind == KIND_AKS_CLASS;
     mirror->built_in_types_are_stale |= kind == KIND_POOL;
     mirror->epochs.freed++;
     mirror->epochs.threat++;

@@ -14,6 +14,8 @@ void decode_node(struct decoder *d);
 void decode_instance_type(struct decoder *d);
 void decode_node_pool(struct decoder *d);
 void decode_provisioner(struct decoder *d);
+void decode_ec2_class(struct decoder *d);
+void decode_aks_class(struct decoder *d);
 void decode_node_claim(struct decoder *d);
 void decode_disruption_budget(struct decoder *d);
 void decode_volume(struct decoder *d);
@@ -33,7 +35,8 @@ void decode_dedication(struct decoder *d);
 struct pod as_pod(struct decoder *d);
 struct node as_node(struct decoder *d);
 
-/* Lives as long as the cluster. */
+/* Both live as long as the cluster. The first is NULL if `kubelet` is. */
+const struct node_class *as_kubelet(struct decoder *d, const struct value *kubelet);
 const struct claim *as_claim_template(struct decoder *d, const struct value *template);
 
 /* Reads the claims and disks of the pod spec `from`, and a StatefulSet's claim templates. */

@@ -83,9 +83,12 @@ void decode_instance_type(struct decoder *d)
 {
     const value_list entries = get_maps(d, d->spec, "offerings");
     struct offering *offerings = NEW_ARRAY(&d->cluster->arena, struct offering, entries.len);
-    struct instance_type type = {.name = d->key.name, .offerings = {offerings, entries.len}};
+    struct instance_type type = {.name = get_sym_or(d, d->spec, "instanceType", d->key.name),
+                                 .offerings = {offerings, entries.len},
+                                 .object_name = d->key.name};
     decode_require(d, d->document->root, "spec");
-    decode_expect_only(d, d->spec, "capacity allocatable offerings");
+    decode_expect_only(d, d->spec, "instanceType capacity allocatable sizeEstimate offerings");
+    type.size_rule = get_choice(d, d->spec, "sizeEstimate", SIZE_RULES, SIZE_EXACT);
     type.labels = get_labels(d, d->metadata, "labels");
     decode_size(d, d->spec, &type.capacity, &type.allocatable);
     struct interner seen = {.arena = d->scratch};

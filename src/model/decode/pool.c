@@ -102,10 +102,19 @@ static struct pool decode_common(struct decoder *d, const struct value *node,
     pool.weight = get_int(d, d->spec, "weight", (struct int_range){0, 100, 0});
     pool.spot_to_spot = !annotation_is(d, "stowage.dev/spot-to-spot", "false");
     pool.template_hash = get_template_hash(d);
-    if (value_get(node, kubelet_field))
-        decode_warn(d, value_get(node, kubelet_field),
-                    "is not applied: the price list's pod limits and reservations are used");
+    pool.kubelet = as_kubelet(d, get_map(d, node, kubelet_field));
     return pool;
+}
+
+/* Before v1, a reference could leave the kind out, and meant AWS's. */
+static struct node_class_key get_class_key(struct decoder *d, const struct value *node)
+{
+    const struct value *reference = get_map(d, node, "nodeClassRef");
+    const struct str kind = get_str(d, reference, "kind");
+    return (struct node_class_key){str_is(kind, "AKSNodeClass")                ? CLASS_AKS
+                                   : !kind.len || str_is(kind, "EC2NodeClass") ? CLASS_EC2
+                                                                               : CLASS_OTHER,
+                                   get_sym(d, reference, "name")};
 }
 
 void decode_node_pool(struct decoder *d)
@@ -121,6 +130,7 @@ void decode_node_pool(struct decoder *d)
                        "terminationGracePeriod kubelet");
     pool.labels = get_labels(d, get_map(d, template, "metadata"), "labels");
     pool.limits = get_amounts(d, d->spec, "limits");
+    pool.node_class = get_class_key(d, node);
     pool.is_static = value_get(d->spec, "replicas");
     decode_disruption(d, node, &pool);
     TABLE_PUT(&d->cluster->arena, d->cluster->pools, pool.name, pool);

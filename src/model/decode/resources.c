@@ -56,6 +56,12 @@ amount_list get_amounts(struct decoder *d, const struct value *parent, const cha
     return (amount_list)SHARED(d->cluster, amounts);
 }
 
+int64_t as_amount(struct decoder *d, const struct value *value, sym resource)
+{
+    const int64_t amount = in_units(resource, as_milli(d, value));
+    return MIN(amount, AMOUNT_MAX);
+}
+
 int64_t get_quantity(struct decoder *d, const struct value *parent, const char *key)
 {
     const struct value *value = value_get(parent, key);

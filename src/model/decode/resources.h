@@ -7,6 +7,9 @@
 /* A map of capacities or limits. Those above AMOUNT_MAX count as AMOUNT_MAX. */
 amount_list get_amounts(struct decoder *d, const struct value *parent, const char *key);
 
+/* One such amount. */
+int64_t as_amount(struct decoder *d, const struct value *value, sym resource);
+
 /* One quantity in whole units; 0 if it is absent. */
 int64_t get_quantity(struct decoder *d, const struct value *parent, const char *key);
 
