@@ -5,6 +5,7 @@
 #include <time.h>
 #include <unistd.h>
 
+#include "base/names.h"
 #include "cli/commands.h"
 #include "cli/policy_flags.h"
 #include "discovery/agent.h"
@@ -92,7 +93,7 @@ static const char *tidy_root(struct arena *arena, const char *root)
 static bool check_name(const char *flag, const char *name, struct error *err)
 {
     const struct str text = str_of(name);
-    if (text.len && is_label_text(text) &&
+    if (text.len && is_label_value(text) &&
         strspn(name, "abcdefghijklmnopqrstuvwxyz0123456789-.") == text.len)
         return true;
     return error_set(err,

@@ -71,16 +71,6 @@ const char *label_safe(struct arena *arena, struct str text)
     return safe;
 }
 
-bool is_label_text(struct str text)
-{
-    for (size_t i = 0; i < text.len; i++) {
-        const unsigned char byte = (unsigned char)text.at[i];
-        if (!(i && i + 1 < text.len ? is_label_character(byte) : is_alphanumeric(byte)))
-            return false;
-    }
-    return text.len <= 63;
-}
-
 static const struct found_feature *feature_or_empty(const struct inventory *inventory,
                                                     enum feature_form form, const char *name)
 {

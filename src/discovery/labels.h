@@ -10,7 +10,4 @@ void inventory_label(struct inventory *inventory);
 /* `text` with "_" for each character that a label cannot hold, and without "-_." at its ends. */
 const char *label_safe(struct arena *arena, struct str text);
 
-/* Whether `text` can be a label's value or, if it is not empty, its name after any prefix. */
-bool is_label_text(struct str text);
-
 #endif

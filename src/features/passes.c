@@ -1,7 +1,7 @@
 #include "features/passes.h"
 
+#include "base/names.h"
 #include "model/dedication.h"
-#include "model/names.h"
 
 bool passes_include(pass_vec passes, const char *key, enum taint_effect effect)
 {

@@ -1,6 +1,6 @@
 #include "features/vetting.h"
 
-#include "model/names.h"
+#include "base/names.h"
 #include "model/quantity.h"
 
 enum item_kind {

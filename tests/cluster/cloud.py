@@ -54,7 +54,8 @@ class Cloud(Server):
                 self.started[token] += 1
                 if self.registers(request["machine"]):
                     self.register(token)
-        return {"providerID": f"test://{token}"}
+        # As Go writes a struct: with the fields that are not set.
+        return {"providerID": f"test://{token}", "nodeName": "", "shortage": ""}
 
     def register(self, token, **changes):
         """As a bare kubelet would: with a name of its own, and none of the pool's labels."""

@@ -29,7 +29,9 @@ struct exec_provider {
 static struct launch_answer read_launch(struct arena *arena, const struct value *reply)
 {
     const struct value *shortage = value_get(reply, "shortage");
-    if (shortage)
+    /* Some encoders write every field, so an answer that names a machine may have an empty one. */
+    const bool names_machine = str_at(reply, "providerID").len || str_at(reply, "nodeName").len;
+    if (shortage && (value_str(shortage).len || !names_machine))
         return (struct launch_answer){str_is(str_at(reply, "scope"), "zone") ? LAUNCH_ZONE_SHORTAGE
                                                                              : LAUNCH_SHORTAGE,
                                       .problem = str_chars(arena, value_str(shortage))};

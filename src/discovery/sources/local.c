@@ -1,5 +1,6 @@
 /* Feature files, which other programs on the node write. */
 #include "base/interner.h"
+#include "base/names.h"
 #include "base/timestamp.h"
 #include "base/utf8.h"
 #include "discovery/labels.h"
@@ -71,7 +72,7 @@ static bool can_be_label(struct str name, struct str value)
 {
     if (memchr(name.at, '/', name.len))
         str_cut(&name, '/');
-    return name.len && is_label_text(name) && is_label_text(value);
+    return name.len && is_label_value(name) && is_label_value(value);
 }
 
 static void read_entry(struct feature_file *file, struct str line)

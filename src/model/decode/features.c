@@ -2,9 +2,9 @@
 #include <ctype.h>
 #include <stdlib.h>
 
+#include "base/names.h"
 #include "model/decode/kinds.h"
 #include "model/decode/selectors.h"
-#include "model/names.h"
 
 static int compare_labels(const void *left, const void *right)
 {

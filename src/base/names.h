@@ -1,6 +1,6 @@
 /* What the API server takes as the key or the value of a label or a taint. */
-#ifndef MODEL_NAMES_H
-#define MODEL_NAMES_H
+#ifndef BASE_NAMES_H
+#define BASE_NAMES_H
 
 #include "base/str.h"
 

@@ -1,4 +1,4 @@
-#include "model/names.h"
+#include "base/names.h"
 
 static bool is_word(struct str text, bool has_capitals, const char *inner)
 {
