@@ -77,7 +77,7 @@ spec:
       labels:
         app.kubernetes.io/name: stowage
         app.kubernetes.io/component: controller
-        stowage.dev/marks: lease
+        stowage.dev/marks: none
     spec:
       serviceAccountName: stowage
       securityContext:

@@ -106,6 +106,20 @@ class Values(unittest.TestCase):
                 self.assertIn("--scheduler-name=stowage", flags)
                 self.assertIn("found no kubeconfig", done.stderr)
 
+    def test_an_upgrade_prunes_what_is_off_and_a_pause_only_the_lease_and_drains(self):
+        on = ALL_PARTS | {"provider.name": "karpenter", "provider.soleAutoscaler": False}
+        paused = {"webhook", "features", "dedications", "holds"}
+        for values, kept in (
+            ({}, {"webhook"}),
+            (ACTS | {"agent.enabled": True}, {"webhook", "lease", "node-features"}),
+            (ACTS | chart.EXEC, {"webhook", "lease", "drains"}),
+            (ACTS | on, paused | {"lease", "drains"}),
+            (on, paused),
+        ):
+            found = re.search(r"--keep=(.*)", chart.render(values, "opt-out"))[1]
+            with self.subTest(values):
+                self.assertEqual(set(found.split(",")), kept)
+
     def test_faulty_values_are_refused_with_the_reason(self):
         for values, words in (
             ({"image.repository": ""}, "image.repository is required"),

@@ -20,14 +20,15 @@ app.kubernetes.io/component: controller
 {{- end }}
 
 {{/* The marks that the controller may leave with these values, as `stowage prune --keep` names
-them. dryRun is a pause: it ends the drains, and takes nothing else off. */}}
+them. dryRun is a pause: it ends the lease and the drains, and takes nothing else off. */}}
 {{- define "stowage.marks" -}}
-{{- $marks := list "lease" -}}
+{{- $marks := list -}}
+{{- if not .Values.dryRun }}{{ $marks = append $marks "lease" }}{{ end -}}
 {{- if .Values.features.enabled }}{{ $marks = append $marks "features" }}{{ end -}}
 {{- if .Values.dedication.enabled }}{{ $marks = append $marks "dedications" }}{{ end -}}
 {{- if and (ne .Values.provider.name "none") (not .Values.dryRun) }}{{ $marks = append $marks "drains" }}{{ end -}}
 {{- if eq .Values.provider.name "karpenter" }}{{ $marks = append $marks "holds" }}{{ end -}}
-{{ join "." $marks }}
+{{ join "." $marks | default "none" }}
 {{- end }}
 
 {{- define "stowage.podBasics" -}}
