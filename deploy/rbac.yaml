@@ -19,6 +19,8 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
   - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list]}
+  - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list]}
+  - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list]}
   - {apiGroups: [stowage.dev], resources: [instancetypes, dedications], verbs: [list]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list]}
 ---
@@ -36,6 +38,8 @@ rules:
   - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list, watch]}
   - {apiGroups: [stowage.dev], resources: [instancetypes, machines, dedications], verbs: [list, watch]}
+  - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list, watch]}
+  - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list, watch]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list, watch]}
   # To schedule.
   - {apiGroups: [""], resources: [pods/binding, events], verbs: [create]}

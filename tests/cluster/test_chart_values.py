@@ -75,6 +75,18 @@ class Values(unittest.TestCase):
         )
         self.assertIn(f'"example.com/stowage:{version[0]}"', chart.render({}, "controller"))
 
+    def test_every_kind_that_the_program_reads_may_be_read(self):
+        table = (ROOT / "src/controller/kinds.c").read_text()
+        kinds = set(re.findall(r'\] = \{"\w+",\s+"(\w+)"', table))
+        rights = (ROOT / "deploy/rbac.yaml").read_text()
+
+        def lacking(verbs):
+            found = re.findall(rf"resources: \[(.*)\], verbs: \[{verbs}\]", rights)
+            return kinds - set(", ".join(found).split(", "))
+
+        self.assertEqual(lacking("list"), {"machines"}, "plan reads all others")
+        self.assertEqual(lacking("list, watch"), {"resourceclaims"}, "run reads all others")
+
     def test_rights_grow_only_with_the_parts(self):
         self.assertEqual(writes(ALL_PARTS), set(), "a dry run may write nothing")
         self.assertEqual(writes(ACTS | {"scheduler.preempt": False}), SCHEDULING - {"delete pods"})

@@ -22,6 +22,8 @@ rules:
   - {apiGroups: [resource.k8s.io], resources: [resourceclaims], verbs: [list]}
   - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list]}
+  - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list]}
+  - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list]}
   - {apiGroups: [stowage.dev], resources: [instancetypes, dedications], verbs: [list]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list]}
 ---
@@ -49,6 +51,10 @@ rules:
   - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [karpenter.sh], resources: [nodepools{{ if $karpenter }}, nodeclaims{{ end }}], verbs: [list, watch]}
   - {apiGroups: [stowage.dev], resources: [instancetypes{{ if $provides }}, machines{{ end }}{{ if $dedicates }}, dedications{{ end }}], verbs: [list, watch]}
+  {{- if $provides }}
+  - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list, watch]}
+  - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list, watch]}
+  {{- end }}
   {{- if $features }}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list, watch]}
   {{- end }}

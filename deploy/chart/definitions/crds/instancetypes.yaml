@@ -24,6 +24,13 @@ spec:
             spec:
               type: object
               properties:
+                instanceType:
+                  type: string
+                  description: The nodes' instance type label, if it is not the object's name.
+                sizeEstimate:
+                  type: string
+                  enum: [none, eks, aks, gke]
+                  description: Whose reservations the size was estimated with. Nodes and node classes correct an estimate.
                 capacity: &amounts
                   type: object
                   additionalProperties: {x-kubernetes-int-or-string: true}
