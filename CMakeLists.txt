@@ -24,6 +24,7 @@ pkg_check_modules(CURL REQUIRED IMPORTED_TARGET libcurl>=7.77)
 pkg_check_modules(HTTPD REQUIRED IMPORTED_TARGET libmicrohttpd)
 pkg_check_modules(GNUTLS REQUIRED IMPORTED_TARGET gnutls)
 pkg_check_modules(RE2 REQUIRED re2)
+find_library(CSV_LIBRARY csv REQUIRED)
 find_package(Threads REQUIRED)
 
 # Fused multiply-adds would make plans differ between processors.
@@ -82,6 +83,7 @@ endfunction()
 layer(base m Threads::Threads)
 layer(doc stowage_base)
 layer(model stowage_doc)
+layer(catalog stowage_model)
 layer(constraints stowage_model)
 layer(features stowage_model)
 layer(planner stowage_constraints)
@@ -95,13 +97,15 @@ target_link_libraries(stowage_controller PRIVATE PkgConfig::HTTPD PkgConfig::GNU
 # Its pkg-config file asks for an older C++ than ours, so only its libraries are taken.
 target_link_libraries(stowage_features PRIVATE ${RE2_LINK_LIBRARIES})
 target_link_libraries(stowage_doc PRIVATE simdjson::simdjson PkgConfig::YAML ZLIB::ZLIB)
+target_link_libraries(stowage_catalog PRIVATE ${CSV_LIBRARY})
 target_link_libraries(stowage_planner PRIVATE PkgConfig::CLP)
 target_include_directories(stowage_model PRIVATE ${CMAKE_BINARY_DIR}/generated)
 target_include_directories(stowage_report PRIVATE ${CMAKE_BINARY_DIR}/generated)
 
 file(GLOB commands CONFIGURE_DEPENDS src/cli/*.c)
 add_library(stowage_cli STATIC ${commands})
-target_link_libraries(stowage_cli PUBLIC stowage_controller stowage_discovery stowage_report)
+target_link_libraries(stowage_cli PUBLIC stowage_catalog stowage_controller stowage_discovery
+  stowage_report)
 target_include_directories(stowage_cli PRIVATE ${CMAKE_BINARY_DIR}/generated)
 add_executable(stowage src/cli/programs/stowage.c)
 add_executable(stowage-discover src/cli/programs/stowage_discover.c)

@@ -1,15 +1,20 @@
+#include "cli/catalog.h"
+
 #include <fnmatch.h>
 
-#include "cli/commands.h"
 #include "cli/inputs.h"
+#include "cli/policy_flags.h"
 #include "model/resolve.h"
 #include "report/catalog.h"
+#include "report/notes.h"
 
 static const char usage[] =
     "Usage: stowage catalog list [PATTERN...] [flags]\n"
+    "       stowage catalog import PATH... [flags]\n"
     "\n"
-    "Lists the instance types that a plan chooses from: the built-in AWS price list,\n"
-    "or the InstanceTypes of the input.\n"
+    "list shows the instance types that a plan chooses from: the built-in AWS price list,\n"
+    "or the InstanceTypes of the input. import makes InstanceTypes of your own prices, and\n"
+    "has a --help of its own. The flags below are those of list.\n"
     "\n"
     "Examples:\n"
     "  stowage catalog list 'm7*' 'g5.*'\n"
@@ -21,10 +26,30 @@ static const char usage[] =
 struct listing {
     struct command_line line;
     word_vec paths;
+    word_vec discounts;
     enum output output;
     struct resolve_options resolve;
     struct cluster cluster;
 };
+
+void catalog_print(struct page *out, enum output output, const struct cluster *cluster,
+                   id_vec types)
+{
+    if (output == OUTPUT_TEXT || output == OUTPUT_WIDE)
+        print_catalog(out, cluster, types);
+    else
+        write_catalog(&(struct writer){.out = out->out,
+                                       .format = output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
+                      cluster, types);
+}
+
+void catalog_warn(const struct cluster *cluster)
+{
+    struct page errors = page_for(stderr);
+    EACH (warning, cluster->warnings)
+        page_line(&errors, TONE_PLAIN, "warning: %s", notice_format(&errors.arena, warning));
+    arena_free(&errors.arena);
+}
 
 /* The first operand is the word "list". */
 static bool is_wanted(const word_vec *operands, const char *name)
@@ -40,8 +65,10 @@ static bool list(struct page *out, struct listing *listing, struct error *err)
     struct cluster *cluster = &listing->cluster;
     id_vec types = {0};
     if (!listing->line.operands.len || strcmp(listing->line.operands.at[0], "list") != 0)
-        return error_set(err, "expected \"stowage catalog list\": see --help");
-    if ((listing->paths.len &&
+        return error_set(
+            err, "expected \"stowage catalog list\" or \"stowage catalog import\": see --help");
+    if (!discounts_parse(&out->arena, listing->discounts, &listing->resolve.discounts, err) ||
+        (listing->paths.len &&
          !read_inputs((struct loader){.cluster = cluster}, listing->paths, err)) ||
         !cluster_resolve(cluster, &listing->resolve, err))
         return false;
@@ -50,18 +77,15 @@ static bool list(struct page *out, struct listing *listing, struct error *err)
             PUSH(&out->arena, types, row);
     if (!types.len)
         return error_set(err, "no instance type has such a name: a pattern looks like 'm7i.*'");
-    if (listing->output == OUTPUT_TEXT || listing->output == OUTPUT_WIDE)
-        print_catalog(out, cluster, types);
-    else
-        write_catalog(
-            &(struct writer){.out = out->out,
-                             .format = listing->output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
-            cluster, types);
+    catalog_warn(cluster);
+    catalog_print(out, listing->output, cluster, types);
     return true;
 }
 
 enum exit_code command_catalog(struct page *out, int argc, char *const *argv)
 {
+    if (argc && chars_equal(argv[0], "import"))
+        return catalog_import(out, argc, argv);
     struct listing listing = {.line.arena = &out->arena, .resolve = resolve_options_default()};
     struct error err;
     const struct flag flags[] = {
@@ -71,6 +95,7 @@ enum exit_code command_catalog(struct page *out, int argc, char *const *argv)
          "A table (the default), or InstanceTypes that plan -f reads."},
         {"spot-discount", 0, FLAG_PERCENT, &listing.resolve.spot_discount, "PERCENT",
          "How far below on-demand spot is put. Default 60."},
+        discount_flag(&listing.discounts),
     };
     flags_add(&listing.line, flags, ARRAY_LEN(flags));
     cluster_init(&listing.cluster);
