@@ -12,12 +12,6 @@ uint32_t utf8_take(struct str *rest);
 /* Control characters, and those that reorder or break a line. */
 bool utf8_is_control(uint32_t code);
 
-/* Within a JSON string. */
-static inline bool utf8_needs_escape(uint32_t code)
-{
-    return code == '"' || code == '\\' || code == UTF8_INVALID || utf8_is_control(code);
-}
-
 /* `chars` with controls and malformed bytes spelled as escapes. */
 const char *utf8_printable(struct arena *arena, const char *chars);
 

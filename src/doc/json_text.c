@@ -1,28 +1,41 @@
 #include "doc/json_text.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 #include "base/utf8.h"
 
+struct json_piece json_take_piece(struct str *rest, char barred)
+{
+    struct json_piece piece = {.plain = {rest->at, 0}};
+    while (rest->len && !piece.escape[0]) {
+        const char c = rest->at[0];
+        if (c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != barred) {
+            *rest = (struct str){rest->at + 1, rest->len - 1};
+            piece.plain.len++;
+            continue;
+        }
+        const uint32_t code = utf8_take(rest);
+        if (code == '"' || code == '\\')
+            snprintf(piece.escape, sizeof piece.escape, "\\%c", c);
+        else if (code == UTF8_INVALID || utf8_is_control(code) || c == barred)
+            snprintf(piece.escape, sizeof piece.escape, "\\u%04x",
+                     code == UTF8_INVALID ? 0xfffdU : code);
+        else
+            piece.plain.len = (size_t)(rest->at - piece.plain.at);
+    }
+    return piece;
+}
+
 void json_add_string(struct text *text, struct str chars)
 {
-    const char *run = chars.at;
     text_add(text, STR("\""));
     while (chars.len) {
-        const char *start = chars.at;
-        const uint32_t code = utf8_take(&chars);
-        if (!utf8_needs_escape(code))
-            continue;
-        text_add(text, (struct str){run, (size_t)(start - run)});
-        if (code == '"' || code == '\\')
-            text_format(text, "\\%c", (int)code);
-        else
-            text_format(text, "\\u%04x", code == UTF8_INVALID ? 0xfffdU : code);
-        run = chars.at;
+        const struct json_piece piece = json_take_piece(&chars, '"');
+        text_add(text, piece.plain);
+        text_add(text, str_of(piece.escape));
     }
-    if (run != chars.at)
-        text_add(text, (struct str){run, (size_t)(chars.at - run)});
     text_add(text, STR("\""));
 }
 

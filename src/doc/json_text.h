@@ -5,6 +5,15 @@
 #include "doc/json_parser.h"
 #include "doc/tree.h"
 
+/* Part of a JSON string: text that stands for itself, and the escape after it, which may be "". */
+struct json_piece {
+    struct str plain;
+    char escape[12];
+};
+
+/* Takes the next piece off `rest`. `barred` is escaped even if JSON does not ask for that. */
+struct json_piece json_take_piece(struct str *rest, char barred);
+
 void json_add_string(struct text *text, struct str chars);
 
 /* A NULL value is written as null. */

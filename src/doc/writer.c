@@ -2,34 +2,20 @@
 
 #include <inttypes.h>
 
-#include "base/utf8.h"
+#include "doc/json_text.h"
 #include "doc/yaml_scalar.h"
 
 /* A JSON string, which is also a YAML one. */
 static void put_quoted(const struct writer *writer, struct str rest)
 {
-    FILE *out = writer->out;
-    const char barred = writer->is_in_html ? '<' : '"';
-    const char *run = rest.at;
-    putc_unlocked('"', out);
+    putc_unlocked('"', writer->out);
     while (rest.len) {
-        const char *start = rest.at;
-        if (*start >= ' ' && *start <= '~' && *start != '"' && *start != '\\' && *start != barred) {
-            rest = (struct str){start + 1, rest.len - 1};
-            continue;
-        }
-        const uint32_t code = utf8_take(&rest);
-        if (!utf8_needs_escape(code) && code != (uint32_t)barred)
-            continue;
-        fwrite_unlocked(run, 1, (size_t)(start - run), out);
-        if (code == '"' || code == '\\')
-            fprintf(out, "\\%c", (int)code);
-        else
-            fprintf(out, "\\u%04x", code == UTF8_INVALID ? 0xfffdU : code);
-        run = rest.at;
+        const struct json_piece piece = json_take_piece(&rest, writer->is_in_html ? '<' : '"');
+        fwrite_unlocked(piece.plain.at, 1, piece.plain.len, writer->out);
+        if (piece.escape[0])
+            fputs_unlocked(piece.escape, writer->out);
     }
-    fwrite_unlocked(run, 1, (size_t)(rest.at - run), out);
-    putc_unlocked('"', out);
+    putc_unlocked('"', writer->out);
 }
 
 static bool is_plain_word(struct str word)

@@ -103,6 +103,14 @@ class Victims(unittest.TestCase):
         plan = Plan([k.node("n", 2), k.node("spare", 2), low("job-0", 2, "n", owner="Job"), picky])
         self.assertEqual(plan.where, {"urgent-0": "n", "job-0": "spare"})
 
+    def test_a_nominated_pod_keeps_its_room_when_its_twin_is_placed(self):
+        victim, twins = k.pod("victim-0", 2, on="n"), k.pods("nominee", 2, 2, priority=10)
+        victim["metadata"]["deletionTimestamp"] = k.LONG_AGO
+        for twin in twins:
+            twin["status"]["nominatedNodeName"] = "n"
+        plan = Plan([k.node("n", 5), victim, *twins, k.pod("small-0", 1)], refereed=False)
+        self.assertEqual(sorted(plan.unplaced), ["nominee-1", "small-0"])
+
     def test_a_nominated_pod_waits_for_its_victims_and_keeps_its_room(self):
         leaving, nominee = low("old-0", 2, "n"), k.pod("nominee-0", 4, priority=10)
         leaving["metadata"]["deletionTimestamp"] = k.LONG_AGO

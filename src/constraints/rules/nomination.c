@@ -50,6 +50,14 @@ static void prepare(struct problem *problem, struct pod_class *class)
         class_add_check(problem, class, &rule_nomination, nominations);
 }
 
+static int64_t still_waiting(const struct occupancy *occupancy, const struct nominee *nominee)
+{
+    int64_t pods = (int64_t)nominee->class->pods.len;
+    EACH (cell, occupancy->counts[nominee->placed])
+        pods -= cell->count;
+    return pods;
+}
+
 static bool is_short(const struct nominations *nominations, const struct question *question,
                      const struct need *need)
 {
@@ -57,9 +65,8 @@ static bool is_short(const struct nominations *nominations, const struct questio
     int64_t room = occupancy_room(occupancy, question->node, need->index);
     EACH (nominee, nominations->by_node[question->node])
         if (nominee->class != question->class &&
-            nominee->class->sample->priority >= question->class->sample->priority &&
-            !occupancy->counts[nominee->placed].domains)
-            room -= class_need(nominee->class, need->index) * (int64_t)nominee->class->pods.len;
+            nominee->class->sample->priority >= question->class->sample->priority)
+            room -= class_need(nominee->class, need->index) * still_waiting(occupancy, nominee);
     return need->value > room;
 }
 
