@@ -7,6 +7,7 @@
 #include "controller/marking/node_patch.h"
 #include "controller/webhook/registration.h"
 #include "features/ledger.h"
+#include "kube/lease.h"
 #include "model/load.h"
 #include "os/clock.h"
 
@@ -17,9 +18,6 @@ enum {
 
 /* In seconds. */
 #define LOOK_INTERVAL 0.25
-
-static const struct resource leases = {
-    .kind = "Lease", .plural = "leases", .versions = "coordination.k8s.io/v1", .namespaced = true};
 
 struct pruner {
     struct client *client;
@@ -293,7 +291,7 @@ static void prune_parts(struct pruner *pruner)
     if (terms->namespace && takes(pruner, PRUNE_NODE_FEATURES))
         prune_all(pruner, &published, visit_node_feature);
     if (terms->namespace && takes(pruner, PRUNE_LEASE))
-        remove_named(pruner, &leases, terms->namespace, terms->lease);
+        remove_named(pruner, &lease_resource, terms->namespace, terms->lease);
 }
 
 bool prune_cluster(const struct kube_config *config, const struct prune_terms *terms,
