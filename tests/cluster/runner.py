@@ -5,6 +5,7 @@ import contextlib
 import http.client
 import re
 import shutil
+import signal
 import socket
 import subprocess
 import threading
@@ -120,7 +121,7 @@ class Runner(threading.Thread):
         """`host` is a folder that stands for the root of every node."""
         super().__init__(daemon=True)
         self._plane, self._witness, self._namespace, self._host = plane, witness, namespace, host
-        self._api, self._stopping, self._listeners = plane.connect(), False, []
+        self._api, self._stopping, self._listeners = plane.connect(), False, {}
         self.containers, self.failure = {}, None  # all that have run, by their pods' uids
         self.start()
 
@@ -133,13 +134,14 @@ class Runner(threading.Thread):
         """A sanitizer's finding shows as a failure here."""
         self._stopping = True
         self.join()
-        for listener in self._listeners:
+        for listener in self._listeners.values():
             listener.shutdown(socket.SHUT_RDWR)
             listener.close()
         self._api.close()
         assert not self.failure, self.failure
         for each in self.containers.values():
-            assert each.process.returncode == 0, each.log()
+            was_stopped_at_birth = each.process.returncode == -signal.SIGTERM and not each.log()
+            assert each.process.returncode == 0 or was_stopped_at_birth, each.log()
 
     def run(self):
         try:
@@ -186,7 +188,10 @@ class Runner(threading.Thread):
         """Leads the Service's address to the ready pods that it selects."""
         spec = service["spec"]
         (port,) = spec["ports"]
-        self._listeners.append(listener := socket.create_server((spec["clusterIP"], port["port"])))
+        address = spec["clusterIP"], port["port"]
+        if address in self._listeners:  # a Service that was made again may get its old address
+            return
+        listener = self._listeners[address] = socket.create_server(address)
 
         def connect(client):
             found = list(self.containers.values())

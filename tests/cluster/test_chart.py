@@ -132,7 +132,9 @@ class Chart(Installation):
     def assert_rights_suffice(self):
         self.wait("the old replicas to end", lambda: len(self.runner.running("controller")) == 2)
         for each in self.runner.running("controller"):
-            self.assertNotIn("is forbidden", each.log())
+            # Helm makes the webhook's configuration last, so a quick replica tries to create it.
+            lines = [line for line in each.log().splitlines() if "keep the webhook up" not in line]
+            self.assertEqual([line for line in lines if "is forbidden" in line], [])
             self.assertTrue(each.passes("livenessProbe"))
 
     def test_a_release_from_install_to_uninstall(self):
@@ -220,7 +222,8 @@ class Chart(Installation):
         self.api.create(item("NodeFeatureRule", "racked", spec={"rules": [RULE]}))
         self.wait_dedicated()
         self.api.create(pod("buyer", nodeSelector={"bought": "yes"}))
-        self.wait("the rule", lambda: f"{RACKED}=:PreferNoSchedule" in self.taints("plain"))
+        racked = f"{RACKED}=:PreferNoSchedule"
+        self.wait("the rule", lambda: all(racked in self.taints(each) for each in ("plain", "gpu")))
         self.assertEqual(self.marks("plain")[0][RACK], "7")
         self.assertEqual(self.marks("plain")[3]["capacity"]["example.com/slots"], "2")
         self.bought = self.wait("a node", lambda: self.seen.named("buyer")["spec"].get("nodeName"))
