@@ -17,7 +17,7 @@ image:
 dryRun: true
 
 scheduler:
-  # The schedulerName of its pods, and the name of its lease.
+  # The schedulerName of its pods, and the name of its lease. Choose it before dryRun is false.
   name: stowage
   # Lets a pod preempt those of a lower priority, which takes the right to delete pods.
   preempt: true
