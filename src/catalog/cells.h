@@ -9,7 +9,7 @@
 
 struct table {
     struct import *import;
-    struct arena *arena;
+    struct arena *arena; /* below the header, it lasts for one row */
     char delimiter;
     const struct sheet_row *header;
     uint32_t place[COLUMN_COUNT]; /* among a row's cells, or NONE */

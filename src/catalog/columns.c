@@ -45,7 +45,7 @@ static bool look_up(struct str word, struct heading *heading)
 }
 
 /* "memoryGiB" and "hourlyprice" have no sign between their words, so units are cut off the ends. */
-static bool look_up_joined(struct str word, struct heading *heading)
+static bool look_up_joined(struct str word, size_t most_units, struct heading *heading)
 {
     enum {
         SHORTEST_UNIT = 2,
@@ -53,12 +53,14 @@ static bool look_up_joined(struct str word, struct heading *heading)
     };
     if (look_up(word, heading))
         return true;
-    for (size_t len = SHORTEST_UNIT; len < word.len && word.len <= LONGEST_HEADING; len++) {
+    for (size_t len = SHORTEST_UNIT; most_units && len < word.len && word.len <= LONGEST_HEADING;
+         len++) {
         const struct str cuts[][2] = {{{word.at + word.len - len, len}, {word.at, word.len - len}},
                                       {{word.at, len}, {word.at + len, word.len - len}}};
         for (size_t i = 0; i < ARRAY_LEN(cuts); i++) {
             struct heading trial = *heading;
-            if (units_add(&trial.units, cuts[i][0]) && look_up_joined(cuts[i][1], &trial)) {
+            if (units_add(&trial.units, cuts[i][0]) &&
+                look_up_joined(cuts[i][1], most_units - 1, &trial)) {
                 *heading = trial;
                 return true;
             }
@@ -84,7 +86,7 @@ struct heading heading_parse(struct arena *arena, struct str text)
         text_add(&joined, STR("price"));
     if (heading.units.mib > 0 && str_among((struct str){joined.at, joined.len}, "price spotprice"))
         text_add(&joined, STR("memory"));
-    look_up_joined((struct str){text_chars(&joined), joined.len}, &heading);
+    look_up_joined((struct str){text_chars(&joined), joined.len}, 3, &heading);
     heading.is_vague |= heading.units.hours > 1;
     return heading;
 }

@@ -41,8 +41,9 @@ word_list words_of(struct arena *arena, struct str text)
     for (bool in_word = false; rest.len;) {
         const char *start = rest.at;
         const uint32_t code = take_character(&rest);
-        const bool is_letter =
-            !sign_word(code) && (code < 0x80 ? isalnum((int)code) : !is_space(code));
+        const bool is_wide_bracket = code == 0xff08 || code == 0xff09;
+        const bool is_letter = !is_wide_bracket && !sign_word(code) &&
+                               (code < 0x80 ? isalnum((int)code) : !is_space(code));
         if (sign_word(code))
             PUSH(arena, words, str_of(sign_word(code)));
         if (is_letter && !in_word)

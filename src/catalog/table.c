@@ -138,11 +138,14 @@ static bool read_text(struct table *table, struct str text)
     place_columns(table);
     if (table->header + 1 == end)
         cell_fail(table, COLUMN_COUNT, "no rows follow the header");
-    for (table->row = table->header + 1; table->row < end; table->row++)
+    table->arena = &table->import->scratch;
+    for (table->row = table->header + 1; table->row < end; table->row++) {
         cells_survey(table);
+        arena_reset(table->arena);
+    }
     for (table->row = table->header + 1; table->row < end && !table->failed; table->row++) {
         read_row(table);
-        arena_reset(&table->import->scratch);
+        arena_reset(table->arena);
     }
     return !table->failed;
 }

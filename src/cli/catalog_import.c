@@ -93,12 +93,10 @@ static bool run(struct page *out, struct importing *importing, struct error *err
     bool ok = true;
     for (size_t i = 1; ok && i < importing->line.operands.len; i++)
         ok = read_path(import, importing->line.operands.at[i], err);
-    const bool was_read = ok;
     ok = ok && import_finish(import, err);
     import_free(import);
     discounts_apply(cluster, discounts);
-    if (was_read) /* what was skipped explains an import that finds nothing */
-        catalog_warn(cluster);
+    catalog_warn(cluster); /* also after a failure, which what was skipped may explain */
     if (!ok)
         return false;
     size_t offerings = 0;
