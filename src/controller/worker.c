@@ -41,10 +41,21 @@ void worker_start(struct worker *worker, struct runtime *runtime, struct policy 
         work(worker);
 }
 
+/* They arise only in a view. The mirror logs each message once. */
+static void log_price_warnings(const struct view *view)
+{
+    EACH (row, view->cluster.price_warnings) {
+        const struct notice *warning = &view->cluster.warnings.at[*row];
+        cluster_warn(view->mirror->cluster, warning->first, "%s", warning->message);
+    }
+    mirror_log_warnings(view->mirror);
+}
+
 bool worker_has_plan(struct worker *worker, struct runtime *runtime)
 {
     if (!worker->is_busy || !worker->is_done)
         return false;
+    log_price_warnings(&worker->view);
     if (worker->has_plan)
         return true;
     LOG(runtime->log, LOG_ERROR, "cannot plan", "error", worker->failure.message);

@@ -116,6 +116,7 @@ struct cluster {
 
     TABLE(struct kind_count) skipped; /* by kind */
     TABLE(struct notice) warnings;    /* by message */
+    id_vec price_warnings;            /* those rows that are about discounts and sizes */
 
     /* Where the built-in prices are from; NULL if the input has its own. */
     const char *price_date;

@@ -175,6 +175,12 @@ static bool check_totals(struct resolver *resolver, struct error *err)
     return true;
 }
 
+static void mark_price_warnings(struct cluster *cluster, size_t first)
+{
+    for (size_t row = first; row < cluster->warnings.len; row++)
+        PUSH(&cluster->arena, cluster->price_warnings, (uint32_t)row);
+}
+
 bool cluster_resolve(struct cluster *cluster, const struct resolve_options *options,
                      struct error *err)
 {
@@ -183,9 +189,13 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
         return false;
     if (!cluster->types.len && !options->no_built_in_prices)
         aws_catalog_add(cluster, options->spot_discount);
+    size_t earlier = cluster->warnings.len;
     discounts_apply(cluster, options->discounts);
+    mark_price_warnings(cluster, earlier);
     resolve_nodes(&resolver, options);
+    earlier = cluster->warnings.len;
     types_correct(cluster);
+    mark_price_warnings(cluster, earlier);
     EACH (pod, cluster->pods) {
         if (pod->ignored)
             continue;

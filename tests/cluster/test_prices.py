@@ -4,7 +4,7 @@ import json
 import subprocess
 
 from live import LiveCase, main
-from manifests import item, pod, pool
+from manifests import SMALL, item, pod, pool
 from programs import ROOT, STOWAGE
 
 SIMULATED = ("--provider=simulated", "--simulated-delay=100ms")
@@ -73,6 +73,13 @@ class Prices(LiveCase):
         self.create(pod("c", 1))
         self.wait_running("c", 1)
         self.assertEqual(self.sizes("cpu"), ["1", "1500m", "1500m"])
+
+    def test_a_discount_lowers_the_cost_and_a_mistaken_one_is_logged(self):
+        self.allow_classes(True)
+        self.create(pool(), SMALL, pod("a", 1))
+        controller = self.start(*SIMULATED, "--discount=small=50", "--discount=smal=10")
+        self.wait("the cost", lambda: controller.metrics()["cost_per_hour"] == 0.06)
+        self.assertTrue(controller.logs("--discount: no instance type or family is named smal"))
 
     def test_it_goes_on_without_the_right_to_read_classes(self):
         self.allow_classes(False)
