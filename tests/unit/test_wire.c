@@ -1,6 +1,7 @@
 /* The encodings of requests: JSON, base64 and URLs. */
 #include "base/base64.h"
 #include "kube/client.h"
+#include "kube/resource.h"
 #include "support/bench.h"
 
 static void test_base64_follows_rfc_4648(struct bench *bench)
