@@ -39,13 +39,14 @@ void cells_survey(struct table *table)
 
 /* Of 1.234 and 1,234. No price is taken for thousands on the word of other cells: one that was
  * typed with the other mark would be a thousand times too high. */
-static double settle(struct table *table, enum column column, const struct figure *figure)
+static double settle(struct table *table, enum column column, const struct figure *figure,
+                     double hours)
 {
     const double *value = figure->value;
     const enum decimal_mark small =
         value[DECIMAL_POINT] < value[DECIMAL_COMMA] ? DECIMAL_POINT : DECIMAL_COMMA;
     const struct str text = cell_text(table, column);
-    const bool may_be_thousands = column < COLUMN_PRICE || table->units[column].hours > 1;
+    const bool may_be_thousands = column < COLUMN_PRICE || hours > 1;
     if (table->import->options.decimal != DECIMAL_UNKNOWN)
         return value[table->import->options.decimal];
     if (table->shows[small] && !table->shows[!small])
@@ -65,6 +66,12 @@ static double settle(struct table *table, enum column column, const struct figur
     return value[small];
 }
 
+/* Of a currency, as against a sign that several share. */
+static bool is_code(const char *currency)
+{
+    return currency && strlen(currency) == 3;
+}
+
 /* The cell's own units outrank its heading's. */
 static double cell_number(struct table *table, enum column column, struct units *units)
 {
@@ -80,21 +87,17 @@ static double cell_number(struct table *table, enum column column, struct units 
         return 0;
     }
     const struct units *own = &figure.units;
-    const bool is_price = column >= COLUMN_PRICE;
-    const bool is_counted = column == COLUMN_GPUS || column == COLUMN_PODS;
-    if ((!is_price && (own->currency || own->hours > 0)) ||
-        ((is_price || is_counted) && own->mib > 0) ||
-        (own->is_percent && column != COLUMN_INTERRUPTION_RATE))
+    if (!column_suits(column, own))
         cell_fail(table, column, "\"%.*s\" has a unit that does not suit the column",
                   STR_BRIEF(text));
     units->mib = own->mib > 0 ? own->mib : units->mib;
     units->hours = own->hours > 0 ? own->hours : units->hours;
     units->is_percent |= own->is_percent;
-    if (own->currency && (!units->currency || strlen(own->currency) == 3))
+    if (own->currency && (!units->currency || is_code(own->currency)))
         units->currency = own->currency;
     return figure.value[DECIMAL_POINT] == figure.value[DECIMAL_COMMA]
                ? figure.value[DECIMAL_POINT]
-               : settle(table, column, &figure);
+               : settle(table, column, &figure, units->hours);
 }
 
 static double within(struct table *table, enum column column, double value, double most)
@@ -156,8 +159,13 @@ double cell_price(struct table *table, enum column column)
         if (!units_add(&stated, *word))
             stated.currency = str_chars(table->arena, cell_text(table, COLUMN_CURRENCY));
     const char *code = stated.currency ? stated.currency : units.currency ? units.currency : "";
+    if (number > 0 && is_code(code) && is_code(units.currency) &&
+        !chars_equal(code, units.currency))
+        cell_fail(table, column, "the price is in %s, and the row's currency is %s", units.currency,
+                  code);
     if (number > 0 &&
         !fact_set_currency(table->import, str_of(chars_equal(code, "$") ? "USD" : code), &cause))
         cell_fail(table, column, "%s", cause.message);
-    return within(table, column, number / MAX(units.hours, 1), MAX_PRICE);
+    const double to_gib = units.mib > 0 ? 1024 / units.mib : 1;
+    return within(table, column, number * to_gib / MAX(units.hours, 1), MAX_PRICE);
 }

@@ -34,6 +34,21 @@ static const struct {
     [COLUMN_SPOT_GPU_PRICE] = {"spotgpuprice spotpricegpu", ""},
 };
 
+bool column_suits(enum column column, const struct units *units)
+{
+    const bool is_cores = column == COLUMN_CPU || column == COLUMN_ALLOCATABLE_CPU;
+    const bool is_by_core = column == COLUMN_CPU_PRICE || column == COLUMN_SPOT_CPU_PRICE;
+    const bool is_bytes = column == COLUMN_MEMORY || column == COLUMN_ALLOCATABLE_MEMORY ||
+                          column == COLUMN_DISK || column == COLUMN_MEMORY_PRICE ||
+                          column == COLUMN_SPOT_MEMORY_PRICE;
+    const bool is_price = column >= COLUMN_PRICE, is_share = column == COLUMN_INTERRUPTION_RATE;
+    /* Millicores have the "m" of megabytes, and interruptions are counted by the month. */
+    return (!units->currency || is_price) &&
+           (units->hours == 0 || is_price || (is_share && units->hours == HOURS_A_MONTH)) &&
+           (units->mib == 0 || is_bytes || is_cores) && (!units->is_percent || is_share) &&
+           (!units->names_cores || is_cores || is_by_core);
+}
+
 static bool look_up(struct str word, struct heading *heading)
 {
     for (heading->column = 0; heading->column < COLUMN_COUNT; heading->column++) {
@@ -87,6 +102,9 @@ struct heading heading_parse(struct arena *arena, struct str text)
     if (heading.units.mib > 0 && str_among((struct str){joined.at, joined.len}, "price spotprice"))
         text_add(&joined, STR("memory"));
     look_up_joined((struct str){text_chars(&joined), joined.len}, 3, &heading);
+    /* "GPU (GB)" is no count of GPUs, and "Spot %" no price. */
+    if (heading.column >= COLUMN_CPU && !column_suits(heading.column, &heading.units))
+        heading.column = COLUMN_COUNT;
     heading.is_vague |= heading.units.hours > 1;
     return heading;
 }

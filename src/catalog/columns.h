@@ -41,6 +41,9 @@ struct heading {
     bool is_vague; /* as "type" is: a plainer heading for the same column outranks it */
 };
 
+/* Whether a number with these units can be what the column holds. */
+bool column_suits(enum column column, const struct units *units);
+
 /* Letter case, spaces and punctuation do not matter. */
 struct heading heading_parse(struct arena *arena, struct str text);
 

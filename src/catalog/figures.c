@@ -80,6 +80,8 @@ bool units_add(struct units *units, struct str word)
     for (size_t i = 0; i < ARRAY_LEN(known); i++) {
         if (!str_among(word, known[i].words))
             continue;
+        if (units->hours > 0 && known[i].units.hours > 0 && units->hours != known[i].units.hours)
+            return false;
         units->mib = known[i].units.mib > 0 ? known[i].units.mib : units->mib;
         units->hours = known[i].units.hours > 0 ? known[i].units.hours : units->hours;
         units->is_percent |= known[i].units.is_percent;
@@ -154,9 +156,12 @@ static bool read_with(struct arena *arena, struct str numeral, char mark, struct
 static bool add_units(struct arena *arena, struct str text, struct units *units)
 {
     const word_list words = words_of(arena, text);
-    EACH (word, words)
-        if (!str_among(*word, "cpu cpus vcpu vcpus core cores") && !units_add(units, *word))
+    EACH (word, words) {
+        if (str_among(*word, "cpu cpus vcpu vcpus core cores"))
+            units->names_cores = true;
+        else if (!units_add(units, *word))
             return false;
+    }
     return true;
 }
 

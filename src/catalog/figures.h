@@ -9,6 +9,7 @@ struct units {
     double mib;   /* in one of them */
     double hours; /* that a price is for */
     bool is_percent;
+    bool names_cores;     /* as "4 vCPUs" and "0.03/core" do */
     const char *currency; /* its code */
 };
 
@@ -24,7 +25,8 @@ typedef VEC(struct str) word_list;
 /* In lower case. A currency's sign and % are words; other signs only part them. */
 word_list words_of(struct arena *arena, struct str text);
 
-/* False if the word is neither a unit nor filler, such as "per". */
+/* False if the word is neither a unit nor filler, such as "per"; or if it is a second period, as in
+ * "hourly price (annual)". */
 bool units_add(struct units *units, struct str word);
 
 /* False unless the cell is one number, 0 or more, with nothing but units around it. */

@@ -207,7 +207,7 @@ void table_row_read(struct table *table)
     struct import *import = table->import;
     const char *origin = arena_format(import->arena, "%s: line %u", import->file, table->row->line);
     const struct str os = cell_word(table, COLUMN_OS);
-    if (str_starts_with(os, "windows") || str_starts_with(os, "mac")) {
+    if (strstr(os.at, "windows") || str_starts_with(os, "mac")) {
         fact_skip(import, str_of(origin), "a price for another system than Linux");
         return;
     }

@@ -49,6 +49,7 @@ class Forms(ImportTest):
         self.assertEqual(only_price(HEAD + "a;4;16;1.234,5\n"), 1234.5)
         self.assert_refused([doubt + "b;2;8;0,5\n"], "--decimal")
         self.assertIn("taken as a decimal point", Imported(doubt.replace(";", ",")).said)
+        self.assert_refused(["name;cpu;memory;monthly\na;4;7,5;1.234/hr\n"], "--decimal")
         grouped = Imported("name;cpu;memory (MiB);price\na;4;16.384;0,5\n", flags=EXACT)
         self.assertEqual(grouped.room("a")["memory"], "16Gi")
 
@@ -58,6 +59,9 @@ class Forms(ImportTest):
             ("a;4;16;-1", "not a number of 0 or more"),
             ("a;4;16;1,2,3", "not a number"),
             ("a;4;16;20000", "too large"),
+            ("a;4;16;$0.03/vCPU/hr", "a unit that does not suit"),
+            ("a;4;4 GiB per core;1", "a unit that does not suit"),
+            ("a;4;16;0.25/hr (annual)", "not a number"),
             ("a;4;16384;1", "could be MiB or GiB"),
             ("a;4;;1", "needs a memory"),
             ("a;4;16;1;5", "it has 5 cells, and the header 4"),
@@ -74,8 +78,17 @@ class Forms(ImportTest):
             with self.subTest(cause):
                 self.assert_refused([HEAD + text], cause)
         self.assert_refused(["name,cpu,vcpus\na,1,1\n"], '"vcpus" means the same')
+        self.assert_refused(["name,cpu,memory,currency,price\na,4,16,USD,1 €\n"], "is in EUR")
         self.assert_refused(["a,b\n1,2\n"], "a header such as name,cpu,memory,price")
         self.assert_refused([b"PK\3\4"], "save the sheet as CSV")
+
+    def test_a_heading_whose_unit_gives_it_another_meaning_is_not_read(self):
+        for heading in ("GPU (GB)", "GPU $/hr", "Spot %", "Spot per hour (annual)"):
+            with self.subTest(heading):
+                got = Imported(f"name,cpu,memory,price,{heading}\na,4,16,1,24\n")
+                self.assertIn(f'not read: "{heading}"', got.said)
+                self.assertNotIn("nvidia.com/gpu", got.room("a"))
+                self.assertEqual(got.offerings("a", "spot"), {})
 
     def test_what_is_left_out_is_told_as_text(self):
         got = Imported("name,cpu,memory,price,own\x1ber\na,4,16,1,x\nb,4,16,n/a,x\n")
@@ -109,6 +122,17 @@ class Meaning(ImportTest):
         self.assert_holds(got.room("a"), {"cpu": "1930m", "memory": "6903Mi"})
         self.assert_holds(got.room("b"), {"cpu": "1500m", "memory": "7Gi"})
         self.assertEqual([i["spec"].get("sizeEstimate") for i in got.items], ["eks", None])
+
+    def test_a_memory_price_is_for_the_unit_that_it_names(self):
+        for heading, rate in (("per MiB", "0.0001"), ("", "0.1024/GiB"), ("(GB)", "0.1024")):
+            with self.subTest(heading):
+                head = f"name,family,cpu,memory,cpu price,memory price {heading}\n"
+                text = head + f"a,f,2 cores,8,,\n,f,,,0.5/core,{rate}\n"
+                self.assertAlmostEqual(only_price(text), 2 * 0.5 + 8192 * 0.0001)
+
+    def test_windows_is_skipped_under_its_full_name(self):
+        text = "name,cpu,memory,os,price\na,2,8,Microsoft Windows,2\nb,2,8,Linux,1\n"
+        self.assertEqual(list(Imported(text).types), ["b"])
 
     def test_a_discount_finds_the_family(self):
         text = "name,family,cpu,memory,price\na,old,2,8,1\nb,new,2,8,1\n"
