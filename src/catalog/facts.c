@@ -52,11 +52,12 @@ void fact_add_shape(struct import *import, const struct shape *shape)
         TABLE_PUT(import->arena, import->shapes, key, *shape);
 }
 
+/* Every region of Azure has a zone called 0. */
 static zone_vec zones_with(struct arena *arena, const zone_vec *known, struct zone zone)
 {
     zone_vec zones = known ? *known : (zone_vec){0};
     EACH (other, zones)
-        if (other->name == zone.name)
+        if (other->name == zone.name && other->region == zone.region)
             return zones;
     PUSH(arena, zones, zone);
     return zones;

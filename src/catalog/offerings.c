@@ -223,8 +223,18 @@ struct named_zone {
 
 static int compare_zones(const void *left, const void *right)
 {
-    return strcmp(((const struct named_zone *)left)->name,
-                  ((const struct named_zone *)right)->name);
+    const struct named_zone *a = left, *b = right;
+    const int order = strcmp(a->name, b->name);
+    return order ? order : COMPARE(a->zone.region, b->zone.region);
+}
+
+/* A type can have one offering for a zone's name, which two chosen regions may share. If none was
+ * chosen, both are kept, so that the import asks for one. */
+static bool is_taken(const struct seller *seller, struct zone zone)
+{
+    const struct import_options *options = &seller->import->options;
+    return (options->regions.len || options->zones.len) && seller->offerings.len &&
+           LAST(seller->offerings).zone == zone.name;
 }
 
 static const char *why_nowhere(const struct seller *seller, size_t zones)
@@ -255,6 +265,11 @@ offering_vec offerings_of(struct import *import, const struct shape *shape)
     SORT(wanted, compare_zones);
     EACH (place, wanted) {
         const size_t before = seller.offerings.len;
+        if (is_taken(&seller, place->zone)) {
+            fact_skip(import, str_of(seller.name),
+                      "a zone with the name of one in another region: give one --region");
+            continue;
+        }
         offer_in(&seller, place->zone);
         if (seller.offerings.len == before && !unpriced.len)
             text_format(&unpriced, "%s in %s", seller.name, place->name);

@@ -174,6 +174,16 @@ class Azure(ImportTest):
         self.assertIn("Standard_D2ps_v5: skipped: it is restricted", got.said)
         self.assertIn("Premium_LRS: skipped", got.said)
 
+    def test_regions_without_zones_are_told_apart(self):
+        sku = sample("azure/skus.json")[0]
+        skus = [sku | {"locationInfo": [{"location": place}]} for place in ("eastus", "westus")]
+        files = [skus, retail({}, {"armRegionName": "westus", "retailPrice": 0.3})]
+        self.assert_refused(files, "the files cover 2 regions")
+        self.assertEqual(Imported(*files, flags=["--region=westus"]).offerings(D4), {"0": 0.3})
+        both = Imported(*files, flags=["--region=eastus", "--region=westus"])
+        self.assertEqual(len(both.types[D4]["spec"]["offerings"]), 1)
+        self.assertIn("give one --region", both.said)
+
     def test_only_the_current_linux_price_counts(self):
         others = [
             {"productName": "Virtual Machines Dsv5 Series Windows"},
