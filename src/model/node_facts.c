@@ -61,7 +61,7 @@ static void estimate_price(const struct cluster *cluster, struct node *node,
 {
     double price =
         money_units(prices->cpu) * (double)amount_of(node->capacity, SYM_CPU) / 1000 +
-        money_units(prices->memory) * (double)amount_of(node->capacity, SYM_MEMORY) / (1 << 30);
+        money_units(prices->memory) * (double)amount_of(node->capacity, SYM_MEMORY) / GIB;
     EACH (amount, node->capacity)
         if (str_ends_with(sym_str(&cluster->symbols, amount->resource), "/gpu"))
             price += money_units(prices->gpu) * (double)amount->value;

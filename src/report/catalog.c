@@ -19,7 +19,7 @@ static const char *amount_cell(struct arena *arena, amount_list amounts, sym res
 {
     const int64_t value = amount_of(amounts, resource);
     if (resource == SYM_MEMORY)
-        return arena_format(arena, "%.1fGi", (double)value / (1 << 30));
+        return arena_format(arena, "%.1fGi", (double)value / GIB);
     return value ? amount_format(arena, resource, value) : "-";
 }
 

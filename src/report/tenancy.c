@@ -1,7 +1,5 @@
 #include "report/tenancy.h"
 
-#define GIBIBYTE 1073741824.0
-
 tenant_vec list_tenants(struct arena *arena, const struct cluster *cluster, const struct plan *plan)
 {
     uint32_t *after = NEW_ARRAY(arena, uint32_t, cluster->pods.len);
@@ -41,7 +39,7 @@ static double weigh(const struct cluster *cluster, amount_list amounts, amount_l
         if (amount->resource == SYM_CPU)
             worth += units / 1000 * money_units(weights.cpu);
         else if (amount->resource == SYM_MEMORY)
-            worth += units / GIBIBYTE * money_units(weights.memory);
+            worth += units / GIB * money_units(weights.memory);
         else if (amount->resource != SYM_PODS &&
                  resource_is_accelerator(sym_str(&cluster->symbols, amount->resource)))
             worth += units * money_units(weights.gpu);

@@ -51,9 +51,6 @@ class Controller:
         found = re.findall(r"^stowage_(\S+) (\S+)$", self.get("/metrics")[1], re.MULTILINE)
         return {name: float(value) for name, value in found}
 
-    def is_running(self):
-        return self.process.poll() is None
-
     def kill(self):
         self.process.kill()
         self.process.wait()

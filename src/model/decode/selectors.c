@@ -1,6 +1,6 @@
 #include "model/decode/selectors.h"
 
-#include <ctype.h>
+#include "base/names.h"
 
 #define LABEL_OPERATORS "In NotIn Exists DoesNotExist"
 #define NODE_OPERATORS LABEL_OPERATORS " Gt Lt"
@@ -89,7 +89,6 @@ static struct requirement as_valid_requirement(struct decoder *d, const struct v
 
 struct requirement as_pool_requirement(struct decoder *d, const struct value *entry)
 {
-
     /* Karpenter takes NotIn with no values, which every node satisfies. */
     if (str_is(get_str(d, entry, "operator"), "NotIn"))
         return as_requirement(d, entry, POOL_OPERATORS);
@@ -115,18 +114,6 @@ selector get_label_selector(struct decoder *d, const struct value *parent, const
     EACH (entry, expressions)
         PUSH(d->scratch, requirements, as_valid_requirement(d, entry, LABEL_OPERATORS));
     return (selector)SHARED(d->cluster, requirements);
-}
-
-static bool is_label_value(struct str text)
-{
-    enum {
-        LONGEST = 63
-    };
-    for (size_t i = 0; i < text.len; i++)
-        if (!isalnum((unsigned char)text.at[i]) &&
-            (i == 0 || i + 1 == text.len || !strchr("-_.", text.at[i])))
-            return false;
-    return text.len <= LONGEST;
 }
 
 selector as_node_term(struct decoder *d, const struct value *term)
