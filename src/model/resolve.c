@@ -9,7 +9,7 @@
 struct resolver {
     struct cluster *cluster;
     struct arena scratch;
-    int32_t default_priority;
+    const struct priority_class *default_class; /* or NULL */
 };
 
 static const char *pod_subject(struct resolver *resolver, const struct pod *pod)
@@ -19,13 +19,13 @@ static const char *pod_subject(struct resolver *resolver, const struct pod *pod)
 }
 
 /* Of several classes marked as the default, Kubernetes takes the lowest. */
-static int32_t default_priority(const struct cluster *cluster)
+static const struct priority_class *default_class(const struct cluster *cluster)
 {
     const struct priority_class *lowest = NULL;
     EACH (class, cluster->priority_classes)
         if (class->is_default && (!lowest || class->value < lowest->value))
             lowest = class;
-    return lowest ? lowest->value : 0;
+    return lowest;
 }
 
 static void resolve_priority(struct resolver *resolver, struct pod *pod)
@@ -37,13 +37,15 @@ static void resolve_priority(struct resolver *resolver, struct pod *pod)
     struct cluster *cluster = resolver->cluster;
     if (pod->has_priority)
         return;
-    const struct priority_class *class = TABLE_GET(cluster->priority_classes, pod->priority_class);
     const struct str name = sym_str(&cluster->symbols, pod->priority_class);
+    const struct priority_class *class =
+        name.len ? TABLE_GET(cluster->priority_classes, pod->priority_class)
+                 : resolver->default_class;
     pod->never_preempts |= class && class->never_preempts;
     if (class)
         pod->priority = class->value;
     else if (!name.len)
-        pod->priority = resolver->default_priority;
+        pod->priority = 0;
     else if (str_is(name, "system-cluster-critical"))
         pod->priority = CLUSTER_CRITICAL;
     else if (str_is(name, "system-node-critical"))
@@ -184,7 +186,7 @@ static void mark_price_warnings(struct cluster *cluster, size_t first)
 bool cluster_resolve(struct cluster *cluster, const struct resolve_options *options,
                      struct error *err)
 {
-    struct resolver resolver = {.cluster = cluster, .default_priority = default_priority(cluster)};
+    struct resolver resolver = {.cluster = cluster, .default_class = default_class(cluster)};
     if (!replicas_expand(cluster, options->scales, err))
         return false;
     if (!cluster->types.len && !options->no_built_in_prices)

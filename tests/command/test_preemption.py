@@ -94,6 +94,15 @@ class Victims(unittest.TestCase):
         self.assertEqual(victims(Plan([*full, URGENT], "--no-preempt")), [])
         self.assertEqual(victims(Plan([*full, URGENT], "--max-evictions=0")), [])
 
+    def test_the_default_class_gives_its_policy_with_its_priority(self):
+        plain = k.pod("plain-0", 2)
+        plain["spec"].pop("priority", None)
+        usual = k.make("scheduling.k8s.io/v1", "PriorityClass", "usual")
+        for policy, expected in (("PreemptLowerPriority", ["p-0"]), ("Never", [])):
+            usual |= {"value": 100, "globalDefault": True, "preemptionPolicy": policy}
+            items = [k.node("n", 2), low("p-0", 2, "n", -1), usual, plain]
+            self.assertEqual(victims(Plan(items, refereed=False)), expected)
+
     def test_a_lesser_pending_pod_does_not_take_the_room_first(self):
         plan = Plan([k.node("n", 2), low("old-0", 1, "n"), k.pod("new-0", 1), URGENT])
         self.assertEqual((victims(plan), plan.where), (["old-0"], {"urgent-0": "n"}))
