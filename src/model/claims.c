@@ -307,12 +307,23 @@ static void count_lingering(struct binder *binder)
     }
 }
 
+/* Of several, Kubernetes takes the newest, and then the first by name. SYM_EMPTY for none. */
+static sym default_class(const struct cluster *cluster)
+{
+    const struct storage_class *best = NULL;
+    EACH (class, cluster->storage_classes)
+        if (class->is_default &&
+            (!best || class->created > best->created ||
+             (class->created == best->created &&
+              strcmp(name_of(cluster, class->name), name_of(cluster, best->name)) < 0)))
+            best = class;
+    return best ? best->name : SYM_EMPTY;
+}
+
 static void index_storage(struct binder *binder)
 {
     const struct cluster *cluster = binder->cluster;
-    for (uint32_t row = 0; row < cluster->storage_classes.len; row++)
-        if (cluster->storage_classes.at[row].is_default)
-            binder->default_class = cluster->storage_classes.at[row].name;
+    binder->default_class = default_class(cluster);
     /* A manifest of a volume need not name the claim that is bound to it. */
     for (uint32_t row = 0; row < cluster->claims.len; row++) {
         struct volume *volume = TABLE_GET(cluster->volumes, cluster->claims.at[row].volume_name);

@@ -110,6 +110,7 @@ struct storage_class {
     sym provisioner; /* SYM_EMPTY if it has none */
     bool waits_for_consumer;
     bool is_default;
+    int64_t created;
     node_terms allowed_topologies;
 };
 

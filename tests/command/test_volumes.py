@@ -119,6 +119,27 @@ class Templates(unittest.TestCase):
             {pod: zones[node] for pod, node in plan.where.items()}, {"db-0": "c", "db-1": "b"}
         )
 
+    def test_the_newest_default_class_counts_and_then_the_first_by_name(self):
+        def default(zone, year, group="storageclass"):
+            made = storage_class(
+                zones=zone,
+                annotations={f"{group}.kubernetes.io/is-default-class": "true"},
+                created=f"{year}-01-01T00:00:00Z",
+            )
+            made["metadata"]["name"] = zone
+            return made
+
+        rows = [
+            ("the newest", [default("b", 2021), default("a", 2020), default("c", 2020)]),
+            ("by name", [default("b", 2020), default("c", 2020)]),
+            ("the beta annotation", [default("b", 2020, "storageclass.beta")]),
+        ]
+        for rule, classes in rows:
+            with self.subTest(rule):
+                items = [*BASE, *classes, stateful_set(1, storageClassName=None)]
+                launches = Plan(items, refereed=False).steps("launch")
+                self.assertEqual([step["zone"] for step in launches], ["b"])
+
     def test_manifests_are_priced_without_their_storage_class_and_say_so(self):
         plan = Plan([*BASE, stateful_set(3)], refereed=False)
         self.assertEqual(len(plan.where), 3)

@@ -134,7 +134,9 @@ void decode_storage_class(struct decoder *d)
         class.provisioner = sym_of(&d->cluster->symbols, provisioner);
     class.waits_for_consumer =
         get_choice(d, root, "volumeBindingMode", "Immediate WaitForFirstConsumer", false);
-    class.is_default = annotation_is(d, "storageclass.kubernetes.io/is-default-class", "true");
+    class.is_default = annotation_is(d, "storageclass.kubernetes.io/is-default-class", "true") ||
+                       annotation_is(d, "storageclass.beta.kubernetes.io/is-default-class", "true");
+    class.created = get_time(d, d->metadata, "creationTimestamp", NOT_CREATED);
     TABLE_PUT(&d->cluster->arena, d->cluster->storage_classes, d->key.name, class);
 }
 
