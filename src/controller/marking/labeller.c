@@ -3,6 +3,7 @@
 #include "controller/events.h"
 #include "controller/marking/node_patch.h"
 #include "controller/marking/tolerations.h"
+#include "controller/requests.h"
 #include "features/review.h"
 #include "os/random.h"
 
@@ -51,15 +52,10 @@ static void send_update(struct runtime *runtime, struct host *host,
     if (runtime->options->dry_run)
         return;
     host->marking.review_at = runtime->now + backoff_seconds(host->marking.failures + 1, 2, 120);
-    client_send(runtime->client,
-                &(struct call){.method = "PATCH",
-                               .path = object_path(arena, &host->object, patch.subresource),
-                               .body = patch.body,
-                               .urgency = URGENCY_NORMAL,
-                               .on_reply = on_patched,
-                               .context = runtime,
-                               .tag = host->object.name,
-                               .serial = host->object.serial});
+    send_about(
+        runtime, &host->object, patch.subresource,
+        (struct call){
+            .method = "PATCH", .body = patch.body, .on_reply = on_patched, .context = runtime});
 }
 
 static void report_obstacle(struct runtime *runtime, struct host *host, const char *obstacle)

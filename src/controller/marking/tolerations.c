@@ -1,5 +1,6 @@
 #include "controller/marking/tolerations.h"
 
+#include "controller/requests.h"
 #include "features/grants.h"
 
 /* In seconds. */
@@ -51,20 +52,17 @@ static bool give(struct runtime *runtime, struct object *object, const struct po
                                   is_pod ? "spec.tolerations" : "spec.template.spec.tolerations"),
                          grants);
     if (!is_dry)
-        client_send(
-            runtime->client,
-            &(struct call){
+        send_about(
+            runtime, object, "",
+            (struct call){
                 .method = "PATCH",
-                .path = object_path(arena, object, ""),
                 .body = json_format(
                     arena,
                     is_pod ? "{'metadata':{'resourceVersion':%s},'spec':%-s}"
                            : "{'metadata':{'resourceVersion':%s},'spec':{'template':{'spec':%-s}}}",
                     object->version, spec),
-                .urgency = URGENCY_NORMAL,
                 .on_reply = on_patched,
-                .context = runtime,
-                .tag = object->key});
+                .context = runtime});
     return !is_dry;
 }
 
