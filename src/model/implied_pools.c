@@ -120,6 +120,16 @@ static taint_list lasting_taints(struct drafter *drafter, const struct node *nod
     return (taint_list)SHARED(drafter->cluster, taints);
 }
 
+static amount_list least_of(struct drafter *drafter, amount_list one, amount_list other)
+{
+    amount_vec least = {0};
+    EACH (amount, one)
+        if (amount_of(other, amount->resource))
+            *amount_slot(&drafter->scratch, &least, amount->resource) =
+                MIN(amount->value, amount_of(other, amount->resource));
+    return (amount_list)SHARED(drafter->cluster, least);
+}
+
 /* The built-in list is no use outside AWS, so a type that it lacks is copied from a node. */
 static void add_observed_type(struct drafter *drafter, const struct node *node)
 {
@@ -139,6 +149,9 @@ static void add_observed_type(struct drafter *drafter, const struct node *node)
                                          node->allocatable, .is_observed = true});
     }
     struct instance_type *type = TABLE_GET(cluster->types, name);
+    /* Nodes of one type differ in their attached GPUs, disks and pod limits. */
+    if (type->is_observed)
+        type->allocatable = least_of(drafter, type->allocatable, node->allocatable);
     VEC(struct offering) offerings = {0};
     EACH (offering, type->offerings)
         if (offering->zone == zone && offering->capacity_type == node->capacity_type)

@@ -319,6 +319,13 @@ class WithoutKarpenter(unittest.TestCase):
         self.assertEqual((plan.summary["costBefore"], plan.summary["estimated"]), (1.4, True))
         self.assertEqual(plan.launched(), ["e2-standard-2"])
 
+    def test_an_observed_type_has_only_what_all_of_its_nodes_have(self):
+        plain = self.managed("plain", "n1-standard-8", 8, "gce", "us-east1-b")
+        with_gpu = self.managed("gpu", "n1-standard-8", 8, "gce", "us-east1-b")
+        items = [k.offering(with_gpu, {k.GPU: "1"}), plain, *k.pods("train", 2, 1, gpus=1)]
+        plan = Plan(items, "--infer-pools", refereed=False)
+        self.assertEqual((plan.launched(), list(plan.unplaced)), ([], ["train-1"]))
+
     def test_control_plane_and_unpriced_nodes_stay(self):
         master = self.managed(
             "master", "m5.xlarge", 4, **{"node-role.kubernetes.io/control-plane": ""}
