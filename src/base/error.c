@@ -1,5 +1,6 @@
 #include "base/error.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,4 +25,10 @@ bool error_prefix(struct error *err, const char *format, ...)
     const size_t used = strlen(err->message), room = sizeof err->message - used;
     snprintf(err->message + used, room, ": %.*s", (int)room - 3, inner.message);
     return false;
+}
+
+bool error_from_errno(struct error *err, const char *path)
+{
+    error_set(err, "%s", strerror(errno));
+    return error_prefix(err, "%s", path);
 }

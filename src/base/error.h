@@ -12,4 +12,7 @@ struct error {
 bool error_set(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 bool error_prefix(struct error *err, const char *format, ...) PRINTF_LIKE(2, 3);
 
+/* "`path`: " and what errno says. Returns false. */
+bool error_from_errno(struct error *err, const char *path);
+
 #endif

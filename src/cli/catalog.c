@@ -38,9 +38,7 @@ void catalog_print(struct page *out, enum output output, const struct cluster *c
     if (output == OUTPUT_TEXT || output == OUTPUT_WIDE)
         print_catalog(out, cluster, types);
     else
-        write_catalog(&(struct writer){.out = out->out,
-                                       .format = output == OUTPUT_JSON ? WRITE_JSON : WRITE_YAML},
-                      cluster, types);
+        write_catalog(WRITER_FOR(out, output), cluster, types);
 }
 
 void catalog_warn(const struct cluster *cluster)

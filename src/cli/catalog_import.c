@@ -1,4 +1,3 @@
-#include <errno.h>
 #include <fcntl.h>
 #include <time.h>
 #include <unistd.h>
@@ -72,10 +71,8 @@ static bool read_path(struct import *import, const char *path, struct error *err
     if (strcmp(path, "-") == 0)
         return import_read(import, STDIN_FILENO, "standard input", err);
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0) {
-        error_set(err, "%s", strerror(errno));
-        return error_prefix(err, "%s", path);
-    }
+    if (fd < 0)
+        return error_from_errno(err, path);
     const bool ok = import_read(import, fd, path, err);
     close(fd);
     return ok;

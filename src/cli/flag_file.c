@@ -1,6 +1,5 @@
 #include "cli/flag_file.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <unistd.h>
 
@@ -46,7 +45,7 @@ bool flag_file_apply(struct command_line *line, const char *path, struct error *
     struct value root;
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return error_set(err, "%s: %s", path, strerror(errno));
+        return error_from_errno(err, path);
     bool ok = read_settings(fd, line->arena, &root, err);
     close(fd);
     for (size_t i = 0; ok && i < root.len; i++) {

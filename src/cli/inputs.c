@@ -1,7 +1,6 @@
 #include "cli/inputs.h"
 
 #include <dirent.h>
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -28,12 +27,6 @@ static bool is_manifest_name(const char *name)
     return false;
 }
 
-static bool fail_with_errno(const struct reader *reader, const char *path)
-{
-    error_set(reader->err, "%s", strerror(errno));
-    return error_prefix(reader->err, "%s", path);
-}
-
 static bool accept(void *context, const struct document *document, struct error *err)
 {
     struct reader *reader = context;
@@ -54,7 +47,7 @@ static bool read_file(struct reader *reader, const char *path)
 {
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
-        return fail_with_errno(reader, path);
+        return error_from_errno(reader->err, path);
     const bool ok = read_stream(reader, fd);
     close(fd);
     return ok || error_prefix(reader->err, "%s", path);
@@ -87,7 +80,7 @@ static bool read_folder(struct reader *reader, const char *path)
     const int count = scandir(path, &entries, is_visible, compare_entries);
     bool ok = true;
     if (count < 0)
-        return fail_with_errno(reader, path);
+        return error_from_errno(reader->err, path);
     for (int i = 0; i < count; i++) {
         ok = ok && read_path(reader,
                              arena_format(&reader->arena, "%s%s%s", path,
@@ -106,7 +99,7 @@ static bool read_path(struct reader *reader, const char *path, bool was_named)
     struct stat status;
     uint32_t id;
     if (stat(path, &status) != 0)
-        return !wanted || fail_with_errno(reader, path);
+        return !wanted || error_from_errno(reader->err, path);
     if (!S_ISDIR(status.st_mode))
         return !wanted || read_file(reader, path);
     const uint64_t identity[] = {status.st_dev, status.st_ino};

@@ -35,7 +35,7 @@ static bool add_file(struct finder *finder, const char *path, bool may_be_absent
     const int fd = open(path, O_RDONLY | O_CLOEXEC);
     if (fd < 0)
         return (may_be_absent && (errno == ENOENT || errno == ENOTDIR)) ||
-               error_set(finder->err, "%s: %s", path, strerror(errno));
+               error_from_errno(finder->err, path);
     const bool ok = read_settings(fd, finder->arena, &file.root, finder->err);
     close(fd);
     PUSH(finder->arena, finder->files, file);

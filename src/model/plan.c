@@ -14,3 +14,10 @@ const struct plan_node *step_node(const struct plan *plan, const struct step *st
     static const struct plan_node blank = {.name = ""};
     return step->node == NONE ? &blank : &plan->nodes.at[step->node];
 }
+
+amount_list plan_node_allocatable(const struct cluster *cluster, const struct plan *plan,
+                                  uint32_t node)
+{
+    return node < plan->nodes_before ? cluster->nodes.at[node].allocatable
+                                     : plan->nodes.at[node].type->allocatable;
+}

@@ -116,6 +116,9 @@ struct plan {
 /* A blank one for a step that has none. */
 const struct plan_node *step_node(const struct plan *plan, const struct step *step);
 
+amount_list plan_node_allocatable(const struct cluster *cluster, const struct plan *plan,
+                                  uint32_t node);
+
 const char *step_op_name(enum step_op op);
 
 #endif

@@ -22,13 +22,6 @@ tenant_vec list_tenants(struct arena *arena, const struct cluster *cluster, cons
     return tenants;
 }
 
-amount_list plan_node_allocatable(const struct cluster *cluster, const struct plan *plan,
-                                  uint32_t node)
-{
-    return node < plan->nodes_before ? cluster->nodes.at[node].allocatable
-                                     : plan->nodes.at[node].type->allocatable;
-}
-
 /* What `amounts` are worth at the weights, as far as a node of `size` has them. */
 static double weigh(const struct cluster *cluster, amount_list amounts, amount_list size,
                     struct unit_prices weights)

@@ -23,9 +23,6 @@ typedef VEC(struct tenant) tenant_vec;
 tenant_vec list_tenants(struct arena *arena, const struct cluster *cluster,
                         const struct plan *plan);
 
-amount_list plan_node_allocatable(const struct cluster *cluster, const struct plan *plan,
-                                  uint32_t node);
-
 struct bill {
     sym namespace;
     double cost[MOMENTS]; /* an hour */

@@ -8,9 +8,6 @@
 /* Covers the rounding of the sums, each of which has far fewer than a million terms. */
 #define ROUNDING 1e-10
 
-/* Where resources alone come this near to the plan, little is left to prove. */
-#define SMALL_GAP 0.015
-
 /* With less, column generation would stop before it has caught up with the resources' bound. */
 #define LEAST_WORK 1000000
 

@@ -5,6 +5,9 @@
 
 #include "planner/bound/relaxation.h"
 
+/* Where a plan is this near to it, patterns have little to add, to the proof or to the plan. */
+#define SMALL_GAP 0.015
+
 /* Sets `values`, by kind, to those that prove it. */
 double pooled_bound(struct arena *arena, const struct relaxation *relaxation, double *values);
 

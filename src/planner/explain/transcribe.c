@@ -173,8 +173,8 @@ static void add_totals(struct scribe *scribe)
         if (!berth->open)
             continue;
         struct plan_node *planned = &plan->nodes.at[scribe->plan_node[node]];
-        const amount_list allocatable = planned->type ? planned->type->allocatable
-                                                      : scribe->cluster->nodes.at[node].allocatable;
+        const amount_list allocatable =
+            plan_node_allocatable(scribe->cluster, plan, scribe->plan_node[node]);
         planned->pods = (uint32_t)berth->pods;
         plan->nodes_after++;
         plan->cost_after += planned->price;

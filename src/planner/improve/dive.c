@@ -11,9 +11,6 @@
 #include "planner/pack/batch.h"
 #include "planner/pack/resize.h"
 
-/* Where the fleet is this near to the cost of its resources alone, repacking does better. */
-#define SMALL_GAP 0.015
-
 /* A node is not worth launching if the rules refuse more of its pattern's value than this. */
 #define MOST_REFUSED 0.02
 
@@ -27,7 +24,7 @@ struct diver {
     double *values;               /* by kind */
     id_vec *classes;              /* by kind */
     int32_t *wanting;             /* by class: pods lifted and not yet placed */
-    size_t turn;                  /* so that classes and zones are taken in rotation */
+    size_t turn;                  /* so that classes are taken in rotation */
 };
 
 static bool place_one(struct diver *diver, uint32_t kind, uint32_t node)
@@ -150,6 +147,14 @@ static bool is_worth_keeping(struct search *search, struct score before, double 
                                               LEAST_SHARE_FOR_MOVERS * launch_cost));
 }
 
+static int64_t launched_pods(const struct draft *draft)
+{
+    int64_t pods = 0;
+    for (uint32_t node = draft->problem->sites.existing; node < draft->occupancy.nodes.len; node++)
+        pods += draft_node(draft, node)->pods;
+    return pods;
+}
+
 bool dive(struct search *search)
 {
     enum {
@@ -159,7 +164,8 @@ bool dive(struct search *search)
     struct draft *draft = search->draft;
     const struct score before = draft->score;
     if (before.launches < LEAST_LAUNCHES || !search->budget.diving ||
-        policy_is_halted(draft->problem->policy))
+        policy_is_halted(draft->problem->policy) ||
+        launched_pods(draft) > (int64_t)MOST_PODS_A_NODE * before.launches)
         return false;
     struct diver diver = {.draft = draft};
     diver.relaxation = relax_launches(&diver.arena, draft);
@@ -169,10 +175,7 @@ bool dive(struct search *search)
     diver.classes = NEW_ARRAY(&diver.arena, id_vec, kinds);
     diver.wanting = NEW_ARRAY(&diver.arena, int32_t, draft->problem->classes.len);
     bool is_kept = false;
-    double pods = 0;
-    EACH (kind, diver.relaxation.kinds)
-        pods += kind->pods;
-    if (kinds && diver.relaxation.is_detailed && pods <= MOST_PODS_A_NODE * before.launches &&
+    if (kinds && diver.relaxation.is_detailed &&
         cost > (1 + SMALL_GAP) * pooled_bound(&diver.arena, &diver.relaxation, diver.values)) {
         progress_report(draft->problem->policy->progress, "searching for cheaper nodes", -1);
         descend(&diver, &search->budget);
