@@ -150,6 +150,8 @@ struct pool {
     amount_list limits; /* on summed capacity; SYM_NODES counts nodes */
     int32_t weight;
     bool is_static; /* it has `replicas`, so pods do not make it grow */
+    int32_t replicas;
+    bool is_unready; /* its Ready condition is not True, so Karpenter launches nothing for it */
     bool is_legacy; /* of an API before karpenter.sh/v1 */
     bool is_provisioner;
     bool is_inferred; /* from a node group */
@@ -160,6 +162,7 @@ struct pool {
     bool spot_to_spot;
     int64_t consolidate_after; /* seconds, or FOREVER */
     int64_t expire_after;
+    int64_t termination_grace; /* seconds that a drain may take, or FOREVER */
     LIST(struct pool_budget) budgets;
     sym template_hash; /* Karpenter's, or SYM_EMPTY */
 };

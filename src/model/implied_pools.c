@@ -193,7 +193,8 @@ static void add_pool(struct drafter *drafter, id_vec nodes, id_vec observed_type
     struct pool pool = {.name = symbol(drafter, group),
                         .is_inferred = true,
                         .spot_to_spot = true,
-                        .expire_after = FOREVER};
+                        .expire_after = FOREVER,
+                        .termination_grace = FOREVER};
     for (unsigned n = 2; TABLE_GET(cluster->pools, pool.name); n++)
         pool.name = symbol(drafter, arena_format(&drafter->scratch, "%s.%u", group, n));
     drafter->requirements.len = 0;

@@ -4,6 +4,7 @@
 #include "model/decode/selectors.h"
 
 #define USUAL_EXPIRY (INT64_C(720) * 3600)
+#define MAX_POOL_REPLICAS 100000
 
 static void decode_requirements(struct decoder *d, const struct value *from, struct pool *pool)
 {
@@ -99,6 +100,7 @@ static struct pool decode_common(struct decoder *d, const struct value *node,
     pool.taints = get_taints(d, node, "taints");
     pool.startup_taints = get_taints(d, node, "startupTaints");
     decode_requirements(d, node, &pool);
+    pool.termination_grace = get_duration(d, node, "terminationGracePeriod", FOREVER);
     pool.weight = get_int(d, d->spec, "weight", (struct int_range){0, 100, 0});
     pool.spot_to_spot = !annotation_is(d, "stowage.dev/spot-to-spot", "false");
     pool.template_hash = get_template_hash(d);
@@ -132,6 +134,8 @@ void decode_node_pool(struct decoder *d)
     pool.limits = get_amounts(d, d->spec, "limits");
     pool.node_class = get_class_key(d, node);
     pool.is_static = value_get(d->spec, "replicas");
+    pool.replicas = get_int(d, d->spec, "replicas", (struct int_range){0, MAX_POOL_REPLICAS, 0});
+    pool.is_unready = find_condition(d, "Ready", "False") || find_condition(d, "Ready", "Unknown");
     decode_disruption(d, node, &pool);
     TABLE_PUT(&d->cluster->arena, d->cluster->pools, pool.name, pool);
 }
