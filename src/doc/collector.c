@@ -1,6 +1,23 @@
 #include "doc/collector.h"
 
+#include <stdio.h>
+
 #include "doc/hints.h"
+
+enum {
+    MAX_WAITING_BYTES = 1 << 30
+};
+
+bool list_awaits_kind(const struct value *head)
+{
+    const member_list members = value_members(head);
+    size_t versions = 0, kinds = 0;
+    EACH (member, members) {
+        versions += str_is(member_key(member), "apiVersion");
+        kinds += str_is(member_key(member), "kind") && member->value.type != VALUE_NULL;
+    }
+    return versions > kinds;
+}
 
 /* "Pod" for "PodList"; empty for "List" and for what is no list. */
 static struct str item_kind(struct str list_kind)
@@ -72,9 +89,27 @@ bool collector_begin_list(struct collector *collector, const struct value *head)
     const struct str kind = value_str(value_get(head, "kind"));
     if ((collector->plain && head) || (kind.len && !str_ends_with(kind, "List")))
         return false;
+    collector->may_get_kind = head && !kind.len;
     collector->list_kind = keep(collector, value_get(head, "kind"));
     collector->list_api_version =
         keep(collector, item_kind(kind).len ? value_get(head, "apiVersion") : NULL);
+    return true;
+}
+
+/* What has no name either is no Kubernetes object, and at best part of one that is no list. */
+static bool hold_item(struct collector *collector, const struct value *item, struct error *err)
+{
+    const size_t bytes = value_extent(item).bytes;
+    collector->waiting_bytes += bytes;
+    collector->nameless_bytes += value_at(item, "metadata.name") ? 0 : bytes;
+    if (collector->nameless_bytes > DOC_MAX_ITEM_BYTES)
+        return refuse(item, err);
+    if (collector->waiting_bytes > MAX_WAITING_BYTES)
+        return error_set(err,
+                         "line %u: items without a kind take more than the limit of 1 GiB: put the "
+                         "list's kind before its items",
+                         item->line);
+    PUSH(&collector->arena, collector->waiting, value_copy(&collector->arena, item));
     return true;
 }
 
@@ -82,13 +117,30 @@ bool collector_add_item(struct collector *collector, const struct value *item, s
 {
     if (collector->plain)
         return error_set(err, "expected a map, found a list");
-    if (!collector->list_kind.len && !value_get(item, "kind")) {
-        PUSH(&collector->arena, collector->waiting, value_copy(&collector->arena, item));
-        return true;
-    }
+    if (collector->may_get_kind && !value_get(item, "kind"))
+        return hold_item(collector, item, err);
     return deliver(
         collector,
         (struct document){item, collector->list_api_version, item_kind(collector->list_kind)}, err);
+}
+
+bool collector_finish(const struct collector *collector, struct error *err)
+{
+    return !collector->unfinished[0] ||
+           error_set(err,
+                     "the %s has a metadata.continue, and its next page does not follow: list "
+                     "without a limit, or join the pages with cat",
+                     collector->unfinished);
+}
+
+static bool note_page(struct collector *collector, const struct value *head, struct error *err)
+{
+    const struct str kind = str_at(head, "kind");
+    if (!str_is(kind, collector->unfinished) && !collector_finish(collector, err))
+        return false;
+    snprintf(collector->unfinished, sizeof collector->unfinished, "%.*s",
+             str_at(head, "metadata.continue").len ? (int)kind.len : 0, kind.at);
+    return true;
 }
 
 bool collector_end_list(struct collector *collector, const struct value *head, struct error *err)
@@ -96,6 +148,8 @@ bool collector_end_list(struct collector *collector, const struct value *head, s
     if (list_awaits_kind(head))
         return error_set(err, LIST_TRUNCATED);
     if (collector_begin_list(collector, head)) {
+        if (!note_page(collector, head, err))
+            return false;
         EACH (item, collector->waiting)
             if (!deliver(collector,
                          (struct document){item, collector->list_api_version,
@@ -107,6 +161,7 @@ bool collector_end_list(struct collector *collector, const struct value *head, s
     }
     arena_reset(&collector->arena);
     collector->waiting.len = collector->waiting.cap = 0;
+    collector->waiting_bytes = collector->nameless_bytes = 0;
     collector->documents++;
     return true;
 }

@@ -12,14 +12,16 @@ struct collector {
     struct arena arena;
     struct str list_api_version;
     struct str list_kind;
-    VEC(struct value) waiting; /* items without a kind, of a list that has not yet named its own */
+    bool may_get_kind;         /* the list has not named its kind, and is no bare array */
+    VEC(struct value) waiting; /* its items without a kind */
+    size_t waiting_bytes;
+    size_t nameless_bytes; /* of those that have no name either */
+    char unfinished[64];   /* the kind of a list whose next page is yet to come, or "" */
 };
 
-/* kubectl prints a list's kind after its items, so YAML that is cut short is valid but has none. */
-static inline bool list_awaits_kind(const struct value *head)
-{
-    return value_get(head, "apiVersion") && !value_get(head, "kind");
-}
+/* kubectl prints a list's kind after its items, so YAML that is cut short is valid but has none.
+ * Where lists are appended to each other, it has one kind too few. */
+bool list_awaits_kind(const struct value *head);
 
 #define LIST_TRUNCATED "the list ends without its kind: is the file truncated?"
 
@@ -36,5 +38,8 @@ MUST_USE bool collector_end_list(struct collector *collector, const struct value
 /* A top-level value that was read whole. */
 MUST_USE bool collector_add_document(struct collector *collector, const struct value *root,
                                      struct error *err);
+
+/* At the end of the input. Fails if a list lacks its last page. */
+MUST_USE bool collector_finish(const struct collector *collector, struct error *err);
 
 #endif

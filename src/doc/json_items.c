@@ -99,7 +99,9 @@ static bool deliver(const struct batch *batch, struct collector *collector, stru
             return error_set(err,
                              "line %" PRIu64 ": invalid JSON in the object that starts here: %s",
                              place->line, fault);
-        if (!collector_add_item(collector, batch->is_sound ? &batch->items.items[i] : &alone, err))
+        struct value item = batch->is_sound ? batch->items.items[i] : alone;
+        item.line = (uint32_t)place->line;
+        if (!collector_add_item(collector, &item, err))
             return false;
     }
     return true;

@@ -119,6 +119,27 @@ const char *describe(simdjson::error_code code)
     }
 }
 
+/* Each value but the root follows a comma, or is the first in a list or map. */
+bool has_too_many_values(std::string_view text)
+{
+    size_t values = 1;
+    bool in_string = false, has_opened = false;
+    if (text.size() < 2 * size_t{DOC_MAX_VALUES})
+        return false;
+    for (size_t i = 0; i < text.size() && values <= DOC_MAX_VALUES; i++) {
+        const char c = text[i];
+        if (in_string) {
+            i += c == '\\';
+            in_string = c != '"';
+        } else if (c > ' ') {
+            values += c == ',' || (has_opened && c != ']' && c != '}');
+            has_opened = c == '[' || c == '{';
+            in_string = c == '"';
+        }
+    }
+    return values > DOC_MAX_VALUES;
+}
+
 const char *parse(json_parser *parser, const char *text, size_t len, value *root, int depth)
 {
     element parsed;
@@ -144,10 +165,15 @@ void json_parser_free(json_parser *parser)
 
 const char *json_parse(json_parser *parser, const char *text, size_t len, value *root)
 {
+    return has_too_many_values({text, len}) ? DOC_TOO_MANY : parse(parser, text, len, root, 0);
+}
+
+const char *json_parse_page(json_parser *parser, const char *text, size_t len, value *root)
+{
     return parse(parser, text, len, root, 0);
 }
 
 const char *json_parse_items(json_parser *parser, const char *text, size_t len, value *array)
 {
-    return parse(parser, text, len, array, -1);
+    return has_too_many_values({text, len}) ? DOC_TOO_MANY : parse(parser, text, len, array, -1);
 }

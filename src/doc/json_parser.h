@@ -22,7 +22,11 @@ void json_parser_free(struct json_parser *parser);
 const char *json_parse(struct json_parser *parser, const char *text, size_t len,
                        struct value *root);
 
-/* The same for an array, whose items may each be nested as deep as a root. */
+/* The same for a page of the API server's, which may hold any number of values. */
+const char *json_parse_page(struct json_parser *parser, const char *text, size_t len,
+                            struct value *root);
+
+/* As `json_parse`, for an array, whose items may each be nested as deep as a root. */
 const char *json_parse_items(struct json_parser *parser, const char *text, size_t len,
                              struct value *array);
 

@@ -11,6 +11,7 @@ struct json_stream {
     struct collector *collector;
     struct error *err;
     struct text head; /* the top-level object so far, without its items and closing brace */
+    bool has_items;
 };
 
 static bool parse_head(struct json_stream *stream, struct value *head)
@@ -52,6 +53,10 @@ static bool read_member(struct json_stream *stream, bool *is_list)
     if (!items || json_next_token(stream->source) != '[')
         return copy_value(stream);
 
+    if (stream->has_items)
+        return json_fail(stream->source, "the object has a second list of items", stream->err);
+    stream->has_items = true;
+
     struct value head;
     text_add(&stream->head, STR("null"));
     if (!parse_head(stream, &head))
@@ -83,7 +88,7 @@ bool json_stream_read(struct source *source, struct json_parser *parser,
                       struct collector *collector, struct error *err)
 {
     struct arena arena = {0};
-    struct json_stream stream = {source, parser, collector, err, {.arena = &arena}};
+    struct json_stream stream = {source, parser, collector, err, {.arena = &arena}, false};
     const bool ok = source_peek(source, 0) == '{' ? read_object(&stream)
                                                   : collector_begin_list(collector, NULL) &&
                                                         json_items_read(source, collector, err) &&

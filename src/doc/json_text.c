@@ -153,7 +153,8 @@ const char *json_format(struct arena *arena, const char *format, ...)
     return text_chars(&text);
 }
 
-const struct value *json_read(struct json_reader *reader, struct str text)
+static const struct value *read_with(struct json_reader *reader, struct str text,
+                                     __typeof__(json_parse) *parse)
 {
     if (!reader->parser)
         reader->parser = json_parser_new();
@@ -164,8 +165,18 @@ const struct value *json_read(struct json_reader *reader, struct str text)
     if (text.len)
         memcpy(reader->padded, text.at, text.len);
     memset(reader->padded + text.len, 0, JSON_PADDING);
-    reader->fault = json_parse(reader->parser, reader->padded, text.len, &reader->root);
+    reader->fault = parse(reader->parser, reader->padded, text.len, &reader->root);
     return reader->fault ? NULL : &reader->root;
+}
+
+const struct value *json_read(struct json_reader *reader, struct str text)
+{
+    return read_with(reader, text, json_parse);
+}
+
+const struct value *json_read_page(struct json_reader *reader, struct str text)
+{
+    return read_with(reader, text, json_parse_page);
 }
 
 void json_reader_free(struct json_reader *reader)

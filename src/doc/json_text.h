@@ -46,6 +46,10 @@ struct json_reader {
 
 /* The tree lives until the reader's next use. NULL if `text` is not JSON. */
 const struct value *json_read(struct json_reader *reader, struct str text);
+
+/* The same for a reply of the API server, to which DOC_MAX_VALUES does not apply. */
+const struct value *json_read_page(struct json_reader *reader, struct str text);
+
 void json_reader_free(struct json_reader *reader);
 
 #endif

@@ -83,7 +83,7 @@ static bool read_all(struct source *source, struct collector *collector, struct 
         ok = is_json ? json_stream_read(source, parser, collector, err) : skip_log(source, err);
     }
     json_parser_free(parser);
-    return ok;
+    return ok && collector_finish(collector, err);
 }
 
 static bool read_fd(int fd, struct collector *collector, struct error *err)

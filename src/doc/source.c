@@ -1,11 +1,12 @@
 #include "doc/source.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <iconv.h>
 #include <stdlib.h>
 #include <unistd.h>
-#include <zlib.h>
 
+#include "doc/gunzip.h"
 #include "doc/json_parser.h"
 
 enum {
@@ -13,7 +14,8 @@ enum {
 };
 
 struct source_decoder {
-    gzFile file;
+    int fd;
+    struct gunzip *file;
     bool wide; /* UTF-16: bytes wait in `raw` for `converter` */
     iconv_t converter;
     size_t raw_len;
@@ -29,17 +31,9 @@ static size_t fail(struct source *source, const char *why)
 
 static size_t read_bytes(struct source *source, char *into, size_t room)
 {
-    const int got = gzread(source->decoder->file, into, (unsigned)room);
-    int status;
-    if (got > 0)
-        return (size_t)got;
-    gzerror(source->decoder->file, &status);
-    if (status == Z_OK)
-        return 0;
-    if (status == Z_ERRNO)
-        return fail(source, strerror(errno));
-    return fail(source,
-                status == Z_BUF_ERROR ? "the gzip data is truncated" : "the gzip data is damaged");
+    size_t got;
+    source->failed |= !gunzip_read(source->decoder->file, into, room, &got, &source->error);
+    return got;
 }
 
 static size_t read_wide(struct source *source, char *into, size_t room)
@@ -102,8 +96,9 @@ void source_open(struct source *source, int fd)
     *source = (struct source){
         .decoder = decoder, .cap = CHUNK, .bytes = heap_resize(NULL, CHUNK + JSON_PADDING)};
     decoder->wide = false;
-    decoder->file = gzdopen(dup(fd), "rb");
-    if (!decoder->file) {
+    decoder->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+    decoder->file = gunzip_new(decoder->fd);
+    if (decoder->fd < 0) {
         fail(source, strerror(errno));
         return;
     }
@@ -123,8 +118,9 @@ void source_close(struct source *source)
 {
     if (source->decoder->wide)
         iconv_close(source->decoder->converter);
-    if (source->decoder->file)
-        gzclose(source->decoder->file);
+    if (source->decoder->fd >= 0)
+        close(source->decoder->fd);
+    gunzip_free(source->decoder->file);
     free(source->decoder);
     free(source->bytes);
 }

@@ -37,6 +37,19 @@ static const struct value *child_at(const struct value *parent, size_t i)
     return parent->type == VALUE_ARRAY ? &parent->items[i] : &parent->members[i].value;
 }
 
+struct extent value_extent(const struct value *value)
+{
+    const bool is_parent = value->type == VALUE_ARRAY || value->type == VALUE_OBJECT;
+    struct extent extent = {1, sizeof(struct member) + value_str(value).len, 0};
+    for (size_t i = 0; is_parent && i < value->len; i++) {
+        const struct extent child = value_extent(child_at(value, i));
+        extent.values += child.values;
+        extent.bytes += child.bytes + (value->type == VALUE_OBJECT ? value->members[i].key_len : 0);
+        extent.depth = MAX(extent.depth, child.depth + 1);
+    }
+    return extent;
+}
+
 /* Which child of `parent` is or holds `target`; SIZE_MAX if none. */
 static size_t child_towards(const struct value *parent, const struct value *target)
 {

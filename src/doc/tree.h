@@ -73,6 +73,15 @@ const char *value_type_name(enum value_type type);
 
 struct value value_copy(struct arena *arena, const struct value *value);
 
+/* How much a tree holds. A part that aliases share counts each time. */
+struct extent {
+    size_t values;
+    size_t bytes;
+    size_t depth;
+};
+
+struct extent value_extent(const struct value *value);
+
 /* Appends the way from `root` to `target`, as in "spec.containers[0].name". */
 bool value_path(const struct value *root, const struct value *target, struct text *path);
 

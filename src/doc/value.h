@@ -11,9 +11,11 @@ extern "C" {
 enum {
     DOC_MAX_DEPTH = 100,
     DOC_MAX_ITEM_BYTES = 64 * 1024 * 1024,
+    DOC_MAX_VALUES = 2 * 1000 * 1000, /* in one object; each takes some 50 bytes as a tree */
 };
 
 #define DOC_TOO_DEEP "it is nested more than 100 deep"
+#define DOC_TOO_MANY "it holds more than the limit of 2,000,000 values"
 #define DOC_TOO_LARGE "one object is larger than the limit of 64 MiB"
 
 enum value_type {
@@ -30,7 +32,7 @@ struct member;
 
 struct value {
     enum value_type type;
-    uint32_t line; /* in YAML; 0 in JSON */
+    uint32_t line; /* or 0: in JSON, only the items of a list have one */
     size_t len;    /* of `chars`, `items` or `members` */
     union {
         bool boolean;

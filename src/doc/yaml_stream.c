@@ -6,11 +6,11 @@
 #include "doc/hints.h"
 #include "doc/yaml_scalar.h"
 
-/* How much a tree holds, with its aliases expanded. */
-struct extent {
-    size_t values;
-    size_t bytes;
-    size_t depth;
+enum {
+    MAX_ANCHORED_BYTES = 4 * DOC_MAX_ITEM_BYTES,
+    BYTES_PER_ANCHOR = 256, /* its share of two tables that grow by doubling */
+    MAX_DIRECTIVE_BYTES = 4096,
+    MAX_LIST_FIELDS = 10000,
 };
 
 struct anchor {
@@ -46,6 +46,16 @@ static bool is_overfed(const struct yaml_stream *stream)
     return stream->fed - stream->event_fed > DOC_MAX_ITEM_BYTES;
 }
 
+/* libyaml compares each %TAG directive with all before it, and copies one into each tag. */
+static bool has_long_directives(const yaml_parser_t *parser)
+{
+    size_t bytes = 0;
+    for (const yaml_tag_directive_t *each = parser->tag_directives.start;
+         each != parser->tag_directives.top; each++)
+        bytes += strlen((const char *)each->handle) + strlen((const char *)each->prefix);
+    return bytes > MAX_DIRECTIVE_BYTES;
+}
+
 static int read_source(void *context, unsigned char *into, size_t room, size_t *got)
 {
     struct yaml_stream *stream = context;
@@ -56,7 +66,7 @@ static int read_source(void *context, unsigned char *into, size_t room, size_t *
     memcpy(into, source->bytes + source->at, *got);
     source->at += *got;
     stream->fed += *got;
-    return !source->failed && !is_overfed(stream);
+    return !source->failed && !is_overfed(stream) && !has_long_directives(&stream->parser);
 }
 
 static uint32_t line_of(const struct yaml_stream *stream, yaml_mark_t mark)
@@ -74,6 +84,10 @@ static bool fail_to_decode(const struct yaml_stream *stream)
     const yaml_parser_t *parser = &stream->parser;
     if (is_overfed(stream))
         return error_set(stream->err, "line %u: " DOC_TOO_LARGE, line_of(stream, parser->mark));
+    if (has_long_directives(parser))
+        return error_set(stream->err,
+                         "line %u: the %%TAG directives are longer than the limit of 4 KiB",
+                         line_of(stream, parser->mark));
     const uint64_t line = source_line_before(stream->source, stream->fed - parser->problem_offset);
     return error_set(stream->err, "line %u: not JSON or YAML text in UTF-8 or UTF-16: %s",
                      line ? (uint32_t)line : line_of(stream, parser->mark), parser->problem);
@@ -104,19 +118,6 @@ static bool advance(struct yaml_stream *stream)
                                                      : fail_to_parse(stream);
 }
 
-static void measure(const struct value *value, size_t depth, struct extent *extent)
-{
-    extent->values++;
-    extent->bytes += sizeof(struct member) + (value->type == VALUE_STRING ? value->len : 0);
-    extent->depth = MAX(extent->depth, depth);
-    for (size_t i = 0; value->type == VALUE_ARRAY && i < value->len; i++)
-        measure(&value->items[i], depth + 1, extent);
-    for (size_t i = 0; value->type == VALUE_OBJECT && i < value->len; i++) {
-        extent->bytes += value->members[i].key_len;
-        measure(&value->members[i].value, depth + 1, extent);
-    }
-}
-
 static bool charge(struct yaml_stream *stream, size_t bytes)
 {
     stream->bytes += bytes;
@@ -125,11 +126,10 @@ static bool charge(struct yaml_stream *stream, size_t bytes)
 
 static bool define_anchor(struct yaml_stream *stream, const char *name, const struct value *value)
 {
-    struct anchor anchor = {0};
+    struct anchor anchor = {.extent = value_extent(value)};
     uint32_t id;
-    measure(value, 0, &anchor.extent);
-    stream->anchored += anchor.extent.bytes;
-    if (stream->anchored > 4 * (size_t)DOC_MAX_ITEM_BYTES)
+    stream->anchored += anchor.extent.bytes + strlen(name) + BYTES_PER_ANCHOR;
+    if (stream->anchored > MAX_ANCHORED_BYTES)
         return fail(stream, "the anchors of one document hold more than the limit of 256 MiB");
     anchor.value = value_copy(&stream->anchor_arena, value);
     if (intern_new(&stream->anchor_names, name, strlen(name), &id))
@@ -213,8 +213,11 @@ static bool stream_list(struct yaml_stream *stream, const struct value *head)
 {
     const yaml_parser_t *parser = &stream->parser;
     const bool is_block = stream->event.data.sequence_start.style == YAML_BLOCK_SEQUENCE_STYLE;
+    const size_t head_bytes = stream->bytes;
+    if (head->len > MAX_LIST_FIELDS)
+        return fail(stream, "the list has more than the limit of 10,000 fields");
     if (stream_items(stream))
-        return true;
+        return charge(stream, head_bytes);
     /* At its end, libyaml has only a NUL of its own unread, or else part of a character. */
     const bool at_end = parser->eof && (parser->unread <= 1 || parser->error == YAML_READER_ERROR);
     if (is_block && at_end && list_awaits_kind(head))
@@ -367,7 +370,7 @@ static bool read_document(struct yaml_stream *stream)
                collector_end_list(stream->collector, NULL, stream->err);
     if (!build(stream, 0, &root))
         return false;
-    if (stream->is_list && list_awaits_kind(&root))
+    if ((stream->is_list || value_get(&root, "items")) && list_awaits_kind(&root))
         return fail(stream, LIST_TRUNCATED);
     return stream->is_list ? collector_end_list(stream->collector, &root, stream->err)
                            : collector_add_document(stream->collector, &root, stream->err);

@@ -114,7 +114,11 @@ struct reply transfer_reply(const struct transfer *transfer, CURLcode result, co
     curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
     struct reply reply = {.status = status_of(transfer),
                           .retry_after = (double)MIN(retry_after, 60)};
-    reply.body = transfer->is_streaming ? NULL : json_read(reader, text);
+    reply.body = transfer->is_streaming ? NULL : json_read_page(reader, text);
+    if (reply.status / 100 == 2 && !transfer->is_streaming && !reply.body)
+        return (struct reply){
+            .problem = arena_format(arena, "%s: the reply is cut short or is not JSON: %s", server,
+                                    reader->fault)};
     if (reply.status / 100 != 2) {
         const struct str message =
             reply.body ? str_at(reply.body, "message") : str_trim_space(text);

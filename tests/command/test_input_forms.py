@@ -225,6 +225,7 @@ class BadForms(Refusals):
         packed = gzip.compress(JSON.encode())
         self.expect_refusal(JSON[: len(JSON) // 2], r"line \d+: .*truncated")
         self.expect_refusal(packed[: len(packed) // 2], "gzip data is truncated")
+        self.expect_refusal(packed + JSON.encode(), f"gzip data ends after {len(packed)} bytes")
         self.expect_refusal(JSON + log_of("db-0", "ready\n")[:-9], "log has no end.*truncated")
 
     def test_truncated_yaml_wherever_the_cut_falls(self):
@@ -315,6 +316,31 @@ class Limits(Refusals):
         text = gzip.compress(b"x" * MIB) * 4096
         for start in (b'{"kind": "List", "items": [{"data": "', b"kind: Secret\ndata: "):
             self.expect_refusal(gzip.compress(start) + text, r"line [12]: .*limit of 64 MiB")
+
+    def test_the_values_of_an_object(self):
+        def config_map(values):
+            return '{"kind": "ConfigMap", "a": "\\",[", "b": [ ], "c": [' + "1," * (values - 6) + "1]}"
+
+        done = run(*PLAN, "-f-", stdin=config_map(2_000_000) + JSON)
+        self.assertEqual(done.returncode, 0, done.stderr)
+        for text in (config_map(2_000_001), f"[{config_map(2_000_001)}]"):
+            self.expect_refusal(text, "line 1: .*limit of 2,000,000 values")
+
+    def test_a_wrong_shape_is_refused_before_its_end(self):
+        # Each is 4 GiB that never ends, and would not fit in memory.
+        for start, item, pattern in (
+            (b"[", b"1,", "line 1: .*found a number"),
+            (b"[", b"{},", "line 1: an object has no kind"),
+            (b"", b"- a: 1\n", 'line 1: the map that starts with "a" has no kind'),
+            (b'{"items": [', b'"' + b"a" * 999 + b'",', "line 1: .*found the text"),
+            (b"", b"a: 1\nitems: []\n", "line 20002: .*limit of 10,000 fields"),
+        ):
+            endless = gzip.compress(item * (MIB // len(item))) * 4096
+            self.expect_refusal(gzip.compress(start) + endless, pattern)
+
+    def test_tag_directives(self):
+        directives = "".join(f"%TAG !a{i}! b\n" for i in range(10_000))
+        self.expect_refusal(directives + "---\n" + YAML, "%TAG directives .* limit of 4 KiB")
 
     def test_the_entries_of_a_map(self):
         node = k.node("n1", 1, labels={f"l{i}": "" for i in range(10_001)})

@@ -32,6 +32,7 @@ static void expect_objects(struct bench *bench, const struct row *rows, size_t c
 #define POD_A "{'apiVersion':'v1','kind':'Pod','metadata':{'name':'a'}}"
 #define NODE_B "{'apiVersion':'v1','kind':'Node','metadata':{'name':'b'}}"
 #define UNTYPED "{'metadata':{'name':'a'}},{'metadata':{'name':'b'}}"
+#define FIRST_PAGE "{'kind':'PodList','metadata':{'continue':'x'},'items':[{}]}"
 #define BOTH "v1/Pod a, v1/Node b"
 #define BOM "\xef\xbb\xbf"
 
@@ -58,6 +59,7 @@ static void test_json_documents(struct bench *bench)
          "{'kind':'PodList','items':[{}]}{'items':[{}],'kind':'NodeList'}", "Pod, Node"},
         {"a list within a list",
          "{'kind':'List','items':[{'kind':'PodList','items':[" UNTYPED "]}]}", "Pod a, Pod b"},
+        {"all pages of a list", FIRST_PAGE "{'kind':'PodList','items':[{}]}", "Pod, Pod"},
         {"an empty list", "{'kind':'List','items':[]}", ""},
         {"null items", "{'kind':'PodList','items':null}", ""},
         {"a bare array", "[" POD_A "," NODE_B "]", BOTH},
@@ -131,6 +133,19 @@ static void test_bad_documents(struct bench *bench)
         {"a template", "kind: Pod\nspec: {{ .Values.spec }}", "error: line 2: ...template..."},
         {"a YAML List that is cut short", "apiVersion: v1\nitems:\n- kind: Pod\n",
          "error: ...truncated?"},
+        {"even if it was appended to a whole one",
+         "apiVersion: v1\nitems: []\nkind: List\napiVersion: v1\nitems:\n- kind: Pod\n",
+         "error: ...truncated?"},
+        {"or to an object", "apiVersion: v1\nkind: Node\napiVersion: v1\nitems:\n- kind: Pod\n",
+         "error: ...truncated?"},
+        {"a page without the next", FIRST_PAGE, "error: the PodList has a metadata.continue..."},
+        {"another list is not its next page", FIRST_PAGE "{'kind':'NodeList','items':[]}",
+         "error: the PodList has a metadata.continue..."},
+        {"an array is refused at its first bad item", "[" POD_A ",\n7,{nope}]",
+         "error: line 2: ...found a number"},
+        {"in YAML too", "- 7\n- a: b: c", "error: line 1: ...found a number"},
+        {"items come once", "{'kind':'List','items':[],\n'items':[]}",
+         "error: line 2: ...second list of items"},
     };
     expect_objects(bench, rows, ARRAY_LEN(rows));
 }
@@ -273,6 +288,13 @@ static void test_gzip(struct bench *bench)
                 BOTH);
     expect_text(bench, "a wrong checksum", objects_in(arena, (struct str){damaged, pod.len}),
                 "error: the gzip data is damaged");
+    static const struct str tails[] = {{"kind: Node", 10}, {"\n", 1}, {"\x1f", 1}, {"\0\0\0", 3}};
+    for (size_t i = 0; i < ARRAY_LEN(tails); i++) {
+        two.len = pod.len;
+        text_add(&two, tails[i]);
+        expect_text(bench, "no tail is dropped", objects_in(arena, (struct str){two.at, two.len}),
+                    arena_format(arena, "error: the gzip data ends after %zu bytes...", pod.len));
+    }
     for (size_t len = 2; len < pod.len; len++)
         expect_text(bench, arena_format(arena, "cut after %zu bytes", len),
                     objects_in(arena, (struct str){pod.at, len}),
