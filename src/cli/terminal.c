@@ -69,11 +69,40 @@ void meter_clear(struct meter *meter)
     meter->last_stage = NULL;
 }
 
-enum exit_code finish(struct page *out, enum exit_code code)
+/* A FILE keeps only that a write has failed. By the end, errno tells of something else. */
+static ssize_t write_output(void *context, const char *bytes, size_t size)
 {
-    arena_free(&out->arena);
-    if (fflush(stdout) == 0 && !ferror(stdout))
+    struct standard_output *output = context;
+    size_t done = 0;
+    while (done < size && !output->failure) {
+        const ssize_t count = TEMP_FAILURE_RETRY(write(STDOUT_FILENO, bytes + done, size - done));
+        if (count < 0)
+            output->failure = errno;
+        else
+            done += (size_t)count;
+    }
+    return (ssize_t)done;
+}
+
+void output_open(struct standard_output *output)
+{
+    *output = (struct standard_output){.page = page_for(stdout)};
+    output->page.out = fopencookie(output, "w", (cookie_io_functions_t){.write = write_output});
+    if (!output->page.out)
+        abort(); /* only for want of memory */
+    if (isatty(STDOUT_FILENO))
+        setvbuf(output->page.out, NULL, _IOLBF, BUFSIZ);
+}
+
+enum exit_code output_close(struct standard_output *output, enum exit_code code)
+{
+    arena_free(&output->page.arena);
+    fclose(output->page.out);
+    /* A network file system may tell of a full disk only now. */
+    if (fclose(stdout) != 0 && errno != EBADF && !output->failure)
+        output->failure = errno;
+    if (!output->failure)
         return code;
-    fprintf(stderr, "stowage: cannot write the output: %s\n", strerror(errno));
+    fprintf(stderr, "stowage: cannot write the output: %s\n", strerror(output->failure));
     return EXIT_FAULT;
 }

@@ -19,8 +19,16 @@ struct page page_for(FILE *stream);
 /* Prints the error, and returns EXIT_BAD_INPUT. */
 enum exit_code refuse(const struct error *err);
 
-/* Frees `out`. Returns `code`, unless the output could not be written. */
-enum exit_code finish(struct page *out, enum exit_code code);
+/* Standard output. All of it goes through `page`. It must not move once it is open. */
+struct standard_output {
+    struct page page;
+    int failure; /* the errno of the first write that failed, or 0 */
+};
+
+void output_open(struct standard_output *output);
+
+/* Returns `code`, unless the output could not be written. */
+enum exit_code output_close(struct standard_output *output, enum exit_code code);
 
 /* Shows on stderr what is being done, once that has taken a while. Zero it, then start it. */
 struct meter {

@@ -145,9 +145,21 @@ class Output(unittest.TestCase):
             self.assertIn("Examples:", run(*arguments).stdout)
 
     def test_a_full_disk_is_an_error(self):
-        with open("/dev/full", "w") as full:
-            done = subprocess.run([STOWAGE, "catalog", "list"], stdout=full, stderr=subprocess.PIPE)
-        self.assertEqual(done.returncode, 1)
+        plan = ["plan", "-f", ROOT / "examples/nodepools.yaml"]
+        for arguments in (
+            plan,
+            [*plan, "-ojson"],
+            [*plan, "-ohtml"],
+            ["catalog", "list"],
+            ["completion", "bash"],
+            ["plan", "--help"],
+            ["--help"],
+            ["--version"],
+        ):
+            with self.subTest(arguments), open("/dev/full", "w") as full:
+                done = subprocess.run([STOWAGE, *arguments], stdout=full, stderr=subprocess.PIPE)
+                self.assertEqual(done.returncode, 1)
+                self.assertIn(b"cannot write the output: No space left on device", done.stderr)
 
 
 if __name__ == "__main__":

@@ -45,7 +45,7 @@ static enum exit_code help(struct page *out, word_vec topic)
 {
     const struct command *command = topic.len ? command_named(commands, topic.at[0]) : NULL;
     if (!command) {
-        print_help(stdout);
+        print_help(out->out);
         return EXIT_DONE;
     }
     /* A flag could take --help for its value, and the command would then run. */
@@ -71,7 +71,7 @@ static enum exit_code dispatch(struct page *out, word_vec words)
     if (str_among(name, "help --help -h"))
         return help(out, words_from(words, 1));
     if (str_among(name, "version --version")) {
-        puts("stowage " STOWAGE_VERSION);
+        fputs("stowage " STOWAGE_VERSION "\n", out->out);
         return EXIT_DONE;
     }
     /* These two are for the completion scripts and the build, so the help leaves them out. */
@@ -88,7 +88,8 @@ static enum exit_code dispatch(struct page *out, word_vec words)
 
 int main(int argc, char **argv)
 {
-    struct page out = page_for(stdout);
+    struct standard_output output;
     const word_vec words = {(const char **)argv + 1, (size_t)MAX(argc, 1) - 1, 0};
-    return (int)finish(&out, dispatch(&out, words));
+    output_open(&output);
+    return (int)output_close(&output, dispatch(&output.page, words));
 }

@@ -3,10 +3,11 @@
 
 int main(int argc, char **argv)
 {
-    struct page out = page_for(stdout);
+    struct standard_output output;
+    output_open(&output);
     if (argc == 2 && chars_equal(argv[1], "--version")) {
-        puts("stowage " STOWAGE_VERSION);
-        return (int)finish(&out, EXIT_DONE);
+        fputs("stowage " STOWAGE_VERSION "\n", output.page.out);
+        return (int)output_close(&output, EXIT_DONE);
     }
-    return (int)finish(&out, command_discover(&out, argc - 1, argv + 1));
+    return (int)output_close(&output, command_discover(&output.page, argc - 1, argv + 1));
 }
