@@ -3,19 +3,6 @@
 #include "constraints/rule.h"
 #include "constraints/tallies.h"
 
-/* Volumes that no claim can tell apart. */
-struct lot {
-    const struct volume *sample;
-    const bitword *sites;
-    uint32_t count;
-};
-
-struct stock {
-    TABLE(struct lot) lots;
-    VEC(const struct demand *) demands;
-    bool is_local; /* each volume reaches one node at most, so nodes do not compete */
-};
-
 /* kube-scheduler withholds the node's name here, so matchFields always passes. */
 const bitword *sites_reaching(struct problem *problem, node_terms affinity)
 {
@@ -30,25 +17,116 @@ const bitword *sites_reaching(struct problem *problem, node_terms affinity)
     return sites_matching(&problem->sites, (node_terms)SHARED(problem, kept));
 }
 
-static bool is_one_node(const struct sites *sites, const bitword *set)
+static void index_lot(struct problem *problem, struct stock *stock, struct label label)
 {
-    const uint32_t first = bitset_next(set, 0, sites->count);
-    return first == sites->count ||
-           (first < sites->existing && bitset_next(set, first + 1, sites->count) == sites->count);
+    if (!TABLE_GET(stock->lots_by_label, label))
+        TABLE_PUT(&problem->arena, stock->lots_by_label, label, (id_vec){0});
+    id_vec *lots = TABLE_GET(stock->lots_by_label, label);
+    PUSH(&problem->arena, *lots, (uint32_t)stock->lots.len - 1);
 }
 
-static void shelve(struct problem *problem, struct stock *stock, const struct volume *volume)
+/* The key under which `lots_by_label` has the volumes that are reserved for claims of a name. */
+#define RESERVED_FOR NONE
+
+static void add_volume(struct problem *problem, struct stock *stock, const struct volume *volume)
 {
     const bitword *sites = sites_reaching(problem, volume->node_affinity);
+    const bool is_reserved = volume->claim.name != SYM_EMPTY;
     const uintptr_t key[] = {(uintptr_t)sites, (uintptr_t)volume->labels.at,
                              (uintptr_t)PROBLEM_SHARE(problem, volume->traits),
-                             volume->claim.name == SYM_EMPTY ? 0 : (uintptr_t)volume};
+                             is_reserved ? (uintptr_t)volume : 0};
     struct lot *lot = TABLE_GET(stock->lots, key);
-    if (lot)
+    if (lot) {
         lot->count++;
-    else
-        TABLE_PUT(&problem->arena, stock->lots, key, (struct lot){volume, sites, 1});
-    stock->is_local &= is_one_node(&problem->sites, sites);
+        return;
+    }
+    TABLE_PUT(&problem->arena, stock->lots, key, (struct lot){volume, sites, 1});
+    if (is_reserved)
+        index_lot(problem, stock, (struct label){RESERVED_FOR, volume->claim.name});
+    EACH (label, volume->labels)
+        index_lot(problem, stock, *label);
+}
+
+static void list_capacities(struct problem *problem, struct stock *stock, sym name)
+{
+    const struct cluster *cluster = problem->cluster;
+    const struct storage_class *class = TABLE_GET(cluster->storage_classes, name);
+    const bool *tracks = class ? TABLE_GET(cluster->tracks_capacity, class->provisioner) : NULL;
+    stock->tracks_capacity = tracks && *tracks;
+    EACH (given, cluster->storage_capacities)
+        if (stock->tracks_capacity && given->class == name)
+            PUSH(&problem->arena, stock->capacities,
+                 (struct capacity){sites_selected(&problem->sites, given->nodes), given->largest,
+                                   given->total});
+}
+
+/* Sites that are alike so far have the same part. */
+struct partition {
+    struct interner sets;
+    struct interner splits;
+    uint32_t *parts; /* by site */
+};
+
+static void split_by(struct partition *partition, const struct sites *sites, const bitword *set)
+{
+    uint32_t id;
+    if (!intern_new(&partition->sets, (const void *)&set, sizeof set, &id))
+        return;
+    EACH_BIT (site, set, sites->count) {
+        const uint32_t split[] = {partition->parts[site], id};
+        partition->parts[site] = 1 + intern(&partition->splits, split, sizeof split);
+    }
+}
+
+static void find_areas(struct problem *problem, struct stock *stock, sym name)
+{
+    const struct storage_class *class = TABLE_GET(problem->cluster->storage_classes, name);
+    struct sites *sites = &problem->sites;
+    struct arena scratch = {0};
+    sym *domains = NEW_ARRAY(&problem->arena, sym, sites->count);
+    struct partition partition = {{.arena = &scratch}, {.arena = &scratch}, domains};
+    struct interner areas = {.arena = &scratch};
+    EACH (lot, stock->lots)
+        split_by(&partition, sites, lot->sites);
+    EACH (capacity, stock->capacities)
+        split_by(&partition, sites, capacity->sites);
+    if (class)
+        split_by(&partition, sites, sites_matching(sites, class->allowed_topologies));
+    for (uint32_t site = 0; site < sites->count; site++) {
+        uint32_t area;
+        if (intern_new(&areas, &domains[site], sizeof *domains, &area))
+            PUSH(&problem->arena, stock->areas, (struct storage_area){site, NONE});
+        domains[site] = area_domain(area);
+    }
+    stock->area_domains = domains;
+    arena_free(&scratch);
+}
+
+/* Several objects for one node may well describe the same disks, so only the largest counts. */
+static void assign_capacities(const struct problem *problem, struct stock *stock)
+{
+    for (uint32_t c = 0; c < stock->capacities.len; c++) {
+        EACH_BIT (site, stock->capacities.at[c].sites, problem->sites.count) {
+            uint32_t *chosen = &stock->areas.at[area_of_site(stock, site)].capacity;
+            if (*chosen == NONE ||
+                stock->capacities.at[c].left > stock->capacities.at[*chosen].left)
+                *chosen = c;
+        }
+    }
+}
+
+/* A claim that has a selected node gets its volume there, whatever becomes of its pod. */
+static void deduct_selected_claims(const struct cluster *cluster, struct stock *stock, sym class)
+{
+    EACH (claim, cluster->claims) {
+        if (claim->wants.class != class || claim->is_bound || claim->terminating)
+            continue;
+        const uint32_t node = TABLE_ROW(cluster->nodes, claim->selected_node);
+        const uint32_t id =
+            node == NONE ? NONE : stock->areas.at[area_of_site(stock, node)].capacity;
+        if (id != NONE)
+            stock->capacities.at[id].left -= MIN(claim->wants.size, stock->capacities.at[id].left);
+    }
 }
 
 static struct stock *stock_of(struct problem *problem, sym class)
@@ -58,13 +136,18 @@ static struct stock *stock_of(struct problem *problem, sym class)
     if (TABLE_GET(problem->memos, key))
         return (struct stock *)*TABLE_GET(problem->memos, key);
     struct stock *stock = NEW(&problem->arena, struct stock);
-    stock->is_local = true;
     EACH (volume, problem->cluster->volumes) {
         const struct claim *claim = TABLE_GET(problem->cluster->claims, volume->claim);
         const bool is_free =
             volume->claim.name == SYM_EMPTY ? volume->is_available : claim && !claim->is_bound;
         if (volume->traits.class == class && is_free && !volume->terminating)
-            shelve(problem, stock, volume);
+            add_volume(problem, stock, volume);
+    }
+    list_capacities(problem, stock, class);
+    if (stock->lots.len || stock->capacities.len) {
+        find_areas(problem, stock, class);
+        assign_capacities(problem, stock);
+        deduct_selected_claims(problem->cluster, stock, class);
     }
     TABLE_PUT(&problem->arena, problem->memos, key, stock);
     return stock;
@@ -76,42 +159,113 @@ static bool has_traits(const struct volume *volume, const struct volume_traits *
            volume->traits.attributes_class == wants->attributes_class;
 }
 
-/* A volume that names the claim decides alone. */
+/* The volume that names the claim, if it will do. It then decides alone. */
+static const struct volume *reserved_for(const struct cluster *cluster,
+                                         const struct open_claim *claim)
+{
+    const struct volume *volume =
+        claim->reserved == NONE ? NULL : &cluster->volumes.at[claim->reserved];
+    return volume && has_traits(volume, &claim->wants) &&
+                   volume->traits.class == claim->wants.class && !volume->terminating
+               ? volume
+               : NULL;
+}
+
 static bool suits(const struct cluster *cluster, const struct volume *volume,
                   const struct open_claim *claim)
 {
-    const struct volume *reserved =
-        claim->reserved == NONE ? NULL : &cluster->volumes.at[claim->reserved];
-    if (reserved && has_traits(reserved, &claim->wants) &&
-        reserved->traits.class == claim->wants.class && !reserved->terminating)
+    const struct volume *reserved = reserved_for(cluster, claim);
+    if (reserved)
         return volume == reserved;
     return volume->claim.name == SYM_EMPTY && has_traits(volume, &claim->wants) &&
            (volume->traits.access & claim->wants.access) == claim->wants.access &&
            selector_matches(&cluster->symbols, claim->selects, volume->labels);
 }
 
+/* The lots that can suit the claim at all, or NULL if any may. */
+static const id_vec *likely_lots(const struct cluster *cluster, const struct demand *demand)
+{
+    static const id_vec none = {0};
+    const struct volume *reserved = reserved_for(cluster, demand->claim);
+    const struct requirement *anchor = selector_anchor(demand->claim->selects);
+    if (demand->claim->selected_node != SYM_EMPTY)
+        return &none;
+    if (!reserved && (!anchor || anchor->values.len > 1))
+        return NULL;
+    const struct label label = reserved ? (struct label){RESERVED_FOR, reserved->claim.name}
+                                        : (struct label){anchor->key, anchor->values.at[0]};
+    const id_vec *lots = TABLE_GET(demand->stock->lots_by_label, label);
+    return lots ? lots : &none;
+}
+
+static void find_lots(struct problem *problem, struct demand *demand)
+{
+    const struct stock *stock = demand->stock;
+    const id_vec *likely = likely_lots(problem->cluster, demand);
+    bitword *reachable = sites_blank(&problem->sites);
+    struct arena scratch = {0};
+    id_vec lots = {0};
+    for (uint32_t i = 0; i < (likely ? likely->len : stock->lots.len); i++) {
+        const uint32_t lot = likely ? likely->at[i] : i;
+        if (!suits(problem->cluster, stock->lots.at[lot].sample, demand->claim))
+            continue;
+        PUSH(&scratch, lots, lot);
+        bitset_or(reachable, stock->lots.at[lot].sites, problem->sites.count);
+    }
+    demand->reachable = sites_share(&problem->sites, reachable);
+    demand->lots.at =
+        (uint32_t *)intern_copy(&problem->shared, lots.at, lots.len * sizeof *lots.at);
+    demand->lots.len = lots.len;
+    arena_free(&scratch);
+}
+
+static bool needs_capacity(const struct demand *demand)
+{
+    return demand->stock->tracks_capacity && demand->claim->wants.size;
+}
+
+static const bitword *sites_with_capacity(struct sites *sites, const struct demand *demand)
+{
+    bitword *roomy = sites_blank(sites);
+    EACH (capacity, demand->stock->capacities)
+        if (capacity->largest >= demand->claim->wants.size)
+            bitset_or(roomy, capacity->sites, sites->count);
+    return sites_share(sites, roomy);
+}
+
 static void find_provisioning(struct problem *problem, struct demand *demand)
 {
-    const struct cluster *cluster = problem->cluster;
     const struct open_claim *claim = demand->claim;
-    const struct storage_class *class = TABLE_GET(cluster->storage_classes, claim->wants.class);
-    const bool *tracks_capacity =
-        class ? TABLE_GET(cluster->tracks_capacity, class->provisioner) : NULL;
+    const struct storage_class *class =
+        TABLE_GET(problem->cluster->storage_classes, claim->wants.class);
     struct sites *sites = &problem->sites;
-    demand->roomy =
-        tracks_capacity && *tracks_capacity && claim->wants.size ? sites->none : sites->all;
+    demand->roomy = needs_capacity(demand) ? sites_with_capacity(sites, demand) : sites->all;
     demand->provisionable = claim->assumed ? sites->all : sites->none;
     if (class && class->provisioner != SYM_EMPTY)
         demand->provisionable = sites_matching(sites, class->allowed_topologies);
-    EACH (capacity, cluster->storage_capacities)
-        if (capacity->class == claim->wants.class && capacity->size >= claim->wants.size)
-            demand->roomy =
-                sites_in_either(sites, demand->roomy, sites_selected(sites, capacity->nodes));
     if (claim->selected_node != SYM_EMPTY)
         demand->provisionable = sites_in_both(
             sites, demand->provisionable,
             sites_satisfying(
                 sites, &(struct requirement){SYM_NODE_NAME, OP_IN, {&claim->selected_node, 1}, 0}));
+}
+
+/* Demands that differ in nothing that decides who gets a volume are counted together. */
+static uint32_t find_area_tally(struct problem *problem, const struct demand *demand)
+{
+    struct stock *stock = demand->stock;
+    if (demand->claim->selected_node != SYM_EMPTY || !stock->area_domains ||
+        (!demand->lots.len && !needs_capacity(demand)))
+        return NONE;
+    const uint64_t subject[] = {(uintptr_t)stock, (uintptr_t)demand->lots.at,
+                                (uintptr_t)demand->provisionable, demand->claim->shared,
+                                needs_capacity(demand) ? (uint64_t)demand->claim->wants.size : 0};
+    const size_t known = problem->tallies.len;
+    const uint32_t tally =
+        tally_by_column(problem, PROBLEM_SHARE(problem, subject), stock->area_domains);
+    if (tally == known)
+        PUSH(&problem->arena, stock->competing, demand);
+    return tally;
 }
 
 const struct demand *demand_for(struct problem *problem, const struct open_claim *claim)
@@ -120,126 +274,16 @@ const struct demand *demand_for(struct problem *problem, const struct open_claim
     if (TABLE_GET(problem->memos, key))
         return *TABLE_GET(problem->memos, key);
     struct demand *demand = NEW(&problem->arena, struct demand);
-    bitword *reachable =
-        NEW_ARRAY(&problem->arena, bitword, bitset_words(problem->sites.count) + 1);
     *demand = (struct demand){.claim = key,
                               .stock = stock_of(problem, claim->wants.class),
-                              .tally = tally_of_holders(problem, key, SYM_NODE_NAME, 0)};
-    for (uint32_t lot = 0; claim->selected_node == SYM_EMPTY && lot < demand->stock->lots.len;
-         lot++) {
-        if (!suits(problem->cluster, demand->stock->lots.at[lot].sample, claim))
-            continue;
-        PUSH(&problem->arena, demand->lots, lot);
-        bitset_or(reachable, demand->stock->lots.at[lot].sites, problem->sites.count);
-    }
-    demand->reachable = sites_share(&problem->sites, reachable);
+                              .node_tally = claim->shared == NONE
+                                                ? NONE
+                                                : tally_of_holders(problem, key, SYM_NODE_NAME, 0)};
+    find_lots(problem, demand);
     find_provisioning(problem, demand);
-    PUSH(&problem->arena, demand->stock->demands, demand);
+    demand->area_tally = find_area_tally(problem, demand);
     TABLE_PUT(&problem->arena, problem->memos, key, demand);
     return demand;
-}
-
-/* One claim that must have an existing volume. */
-struct want {
-    const struct demand *demand;
-    uint32_t site;
-    uint32_t lot;
-};
-
-/* Bipartite matching of wants to lots, by augmenting paths. */
-struct matcher {
-    struct arena arena;
-    const struct stock *stock;
-    VEC(struct want) wants;
-    uint32_t *taken;   /* by lot */
-    uint32_t *visited; /* by lot: the last search that came by */
-    uint32_t search;
-};
-
-static bool find_lot(struct matcher *matcher, struct want *want)
-{
-    EACH (id, want->demand->lots) {
-        const struct lot *lot = &matcher->stock->lots.at[*id];
-        if (matcher->visited[*id] == matcher->search || !bit_test(lot->sites, want->site))
-            continue;
-        bool has_room = matcher->taken[*id] < lot->count;
-        matcher->visited[*id] = matcher->search;
-        matcher->taken[*id] += has_room;
-        for (size_t i = 0; i < matcher->wants.len && !has_room; i++)
-            has_room = matcher->wants.at[i].lot == *id && find_lot(matcher, &matcher->wants.at[i]);
-        if (has_room) {
-            want->lot = *id;
-            return true;
-        }
-    }
-    return false;
-}
-
-static void add_wants(struct matcher *matcher, const struct demand *demand, uint32_t site,
-                      int32_t count)
-{
-    if (bit_test(demand->provisionable, site) && bit_test(demand->roomy, site))
-        return;
-    if (demand->claim->shared != NONE)
-        count = MIN(count, 1);
-    for (; count > 0; count--)
-        PUSH(&matcher->arena, matcher->wants, (struct want){demand, site, NONE});
-}
-
-/* The pods that share a claim want one volume between them. Where they may be on several nodes,
- * only the first is checked for more than the volume's reach. */
-static void add_standing_wants(struct matcher *matcher, const struct occupancy *occupancy,
-                               uint32_t node)
-{
-    EACH (demand, matcher->stock->demands) {
-        if ((*demand)->claim->shared != NONE && claim_spans_nodes((*demand)->claim))
-            continue;
-        if (matcher->stock->is_local) {
-            add_wants(matcher, *demand, occupancy->nodes.at[node].site,
-                      occupancy_count(occupancy, (*demand)->tally, node));
-            continue;
-        }
-        EACH (cell, occupancy->counts[(*demand)->tally]) {
-            if (!cell->count)
-                continue;
-            const uint32_t holder =
-                cell->domain & OWN_DOMAIN
-                    ? cell->domain & ~OWN_DOMAIN
-                    : TABLE_ROW(occupancy->problem->cluster->nodes, cell->domain);
-            add_wants(matcher, *demand, occupancy->nodes.at[holder].site, cell->count);
-        }
-    }
-}
-
-static bool one_stock_suffices(const struct occupancy *occupancy, const struct demand *const *added,
-                               size_t count, uint32_t node)
-{
-    struct matcher matcher = {.stock = added[0]->stock};
-    bool enough = true;
-    for (size_t i = 0; i < count; i++)
-        if (added[i]->stock == matcher.stock &&
-            (added[i]->claim->shared == NONE || !occupancy->counts[added[i]->tally].domains))
-            add_wants(&matcher, added[i], occupancy->nodes.at[node].site, 1);
-    if (!matcher.wants.len)
-        return true;
-    add_standing_wants(&matcher, occupancy, node);
-    matcher.taken = NEW_ARRAY(&matcher.arena, uint32_t, matcher.stock->lots.len);
-    matcher.visited = NEW_ARRAY(&matcher.arena, uint32_t, matcher.stock->lots.len);
-    for (size_t i = 0; i < matcher.wants.len && enough; i++) {
-        matcher.search++;
-        enough = find_lot(&matcher, &matcher.wants.at[i]);
-    }
-    arena_free(&matcher.arena);
-    return enough;
-}
-
-bool stock_suffices(const struct occupancy *occupancy, const struct demand *const *added,
-                    size_t count, uint32_t node)
-{
-    for (size_t i = 0; i < count; i++)
-        if (!one_stock_suffices(occupancy, added + i, count - i, node))
-            return false;
-    return true;
 }
 
 uint32_t stock_pick(struct problem *problem, const struct claim *claim, uint32_t site,

@@ -39,6 +39,13 @@ uint32_t tally_of_holders(struct problem *problem, const void *subject, sym key,
     return find_tally(problem, (struct tally_key){subject, problem->sites.all, key, flags});
 }
 
+uint32_t tally_by_column(struct problem *problem, const void *subject, const sym *domains)
+{
+    const uint32_t id = tally_of_holders(problem, subject, SYM_NODE_NAME, 0);
+    problem->tallies.at[id].domains = domains;
+    return id;
+}
+
 uint32_t tally_of_nodes(struct problem *problem, const void *subject, sym key, const bitword *scope,
                         bool *is_new)
 {

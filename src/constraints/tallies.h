@@ -13,6 +13,9 @@ uint32_t tally_of_matches(struct problem *problem, query_list queries, sym key,
 /* Counts the classes that are fed to it by hand. `subject` is from PROBLEM_SHARE. */
 uint32_t tally_of_holders(struct problem *problem, const void *subject, sym key, uint32_t flags);
 
+/* The same, in domains that no label names. `domains` is by site. */
+uint32_t tally_by_column(struct problem *problem, const void *subject, const sym *domains);
+
 /* Counts the nodes within `scope`. `is_new` tells the caller to fill in its presets. */
 uint32_t tally_of_nodes(struct problem *problem, const void *subject, sym key, const bitword *scope,
                         bool *is_new);

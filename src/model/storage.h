@@ -114,11 +114,12 @@ struct storage_class {
     node_terms allowed_topologies;
 };
 
-/* How large a volume of a class can be made for the nodes that `nodes` selects. */
+/* How much of a class can be provisioned for the nodes that `nodes` selects. */
 struct storage_capacity {
     sym class;
     selector nodes;
-    int64_t size;
+    int64_t largest; /* volume */
+    int64_t total;   /* of all volumes; INT64_MAX if the driver does not say */
 };
 
 struct volume_attachment {

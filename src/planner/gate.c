@@ -155,9 +155,17 @@ id_vec gate_binds(const struct cluster *cluster, const struct policy *policy, pa
         struct passage *passage = &passages.at[*id];
         passage->place = lanes_add(gate.lanes, gate.problem.class_of[passage->pod], passage->node);
     }
-    EACH (passage, passages)
-        if (passage->clearance == CLEARANCE_AFTER_VOLUMES)
+    EACH (passage, passages) {
+        if (passage->clearance != CLEARANCE_AFTER_VOLUMES)
+            continue;
+        /* The volumes that this round has ordered have used storage up. */
+        if (admits_back(&gate.occupancy, gate.problem.class_of[passage->pod], passage->node))
             order_volumes(&gate, passage, taken, served, arena);
+        else
+            passage->clearance = CLEARANCE_REFUSED;
+        if (passage->clearance == CLEARANCE_AFTER_VOLUMES)
+            shift(&gate, passage, 1);
+    }
     gate_close(&gate);
     return cleared;
 }

@@ -1,12 +1,14 @@
 """Volumes across a whole plan. The verdict for one pod is compared with kube-scheduler's in
 tests/cluster."""
 
+import itertools
 import json
+import random
 import unittest
 from collections import Counter
 
 import objects as k
-from harness import Plan, output_for
+from harness import Plan, output_for, seeds
 
 BASE = [*k.linear_types(), k.pool()]
 DRIVER = "disk.example.com"
@@ -82,6 +84,30 @@ class OpenClaims(unittest.TestCase):
             {"a-0": "n2", "b-0": "n1"},
         )
 
+    def test_a_zonal_volume_is_left_to_the_node_that_has_no_local_one(self):
+        disks = [volume("zonal", k.ZONE, "a"), volume("local", k.HOST, "n1")]
+        plan = Plan([k.node("n1", 0.1, 1), k.node("n2", 8), self.LOCAL, *disks, *users(3)])
+        self.assertEqual(Counter(plan.where.values()), {"n1": 1, "n2": 1})
+
+    def test_a_pod_fits_exactly_when_its_claims_can_each_have_a_volume(self):
+        for seed in seeds(30):
+            dice = random.Random(seed)
+            disks = [(dice.randint(1, 4), dice.choice("xy")) for _ in range(5)]
+            wants = [(dice.randint(1, 3), dice.choice(("x", "y", "xy"))) for _ in range(3)]
+            items = [k.node("n", 8), self.LOCAL, user("p-0", "c0", "c1", "c2")]
+            for i, (size, tier) in enumerate(disks):
+                items.append(volume(f"v{i}", k.HOST, "n", f"{size}Gi"))
+                items[-1]["metadata"]["labels"] = {"tier": tier}
+            for i, (size, tiers) in enumerate(wants):
+                selector = {"matchExpressions": [k.need("tier", "In", *tiers)]}
+                items.append(claim(f"c{i}", size=f"{size}Gi", selector=selector))
+            fits = any(
+                all(d[0] >= w[0] and d[1] in w[1] for d, w in zip(chosen, wants, strict=True))
+                for chosen in itertools.permutations(disks, len(wants))
+            )
+            with self.subTest(seed=seed):
+                self.assertEqual(bool(Plan(items).where), fits)
+
     def test_nodes_are_launched_where_the_volumes_are(self):
         disks = [volume("v1", k.ZONE, "b"), volume("v2", k.ZONE, "c")]
         plan = Plan([*BASE, self.LOCAL, *disks, *users(3)])
@@ -105,6 +131,70 @@ class OpenClaims(unittest.TestCase):
         self.assertEqual(
             list(Plan([*items, user("p-0", "c"), user("p-1", "c", priority=1)]).where), ["p-1"]
         )
+
+
+def capacity(key, value, **sizes):
+    fields = {"storageClassName": "fast", "nodeTopology": {"matchLabels": {key: value}}}
+    name = "-".join([value, *sizes.values()]).lower()
+    return k.make("storage.k8s.io/v1", "CSIStorageCapacity", name, **fields, **sizes)
+
+
+class Capacity(unittest.TestCase):
+    TRACKED = (
+        storage_class(),
+        k.make("storage.k8s.io/v1", "CSIDriver", DRIVER, spec={"storageCapacity": True}),
+    )
+    ONE_NODE = (*TRACKED, k.node("n", 8), capacity(k.HOST, "n", capacity="100Gi"))
+
+    def test_how_many_claims_of_40_gib_a_node_takes(self):
+        def local(**sizes):
+            return capacity(k.HOST, "n", **sizes)
+
+        begun = claim("begun", size="30Gi")
+        begun["metadata"]["annotations"] = {"volume.kubernetes.io/selected-node": "n"}
+        hundred = local(capacity="100Gi")
+        rows = [
+            ("they add up", [hundred], 2),
+            ("to the last byte", [local(capacity="120Gi")], 3),
+            ("the maximum is for each", [local(capacity="120Gi", maximumVolumeSize="40Gi")], 3),
+            ("and refuses a larger one", [local(capacity="120Gi", maximumVolumeSize="39Gi")], 0),
+            ("a maximum alone sets no total", [local(maximumVolumeSize="40Gi")], 5),
+            ("two objects for one node do not add up", [hundred, local(capacity="50Gi")], 2),
+            ("a volume that is being made counts", [hundred, begun], 1),
+            ("a free volume takes no capacity", [hundred, volume("v", k.HOST, "n", "40Gi")], 3),
+        ]
+        for rule, objects, placed in rows:
+            with self.subTest(rule):
+                plan = Plan([*self.TRACKED, k.node("n", 8), *objects, *users(5, size="40Gi")])
+                self.assertEqual(len(plan.where), placed)
+                for message in plan.unplaced.values():
+                    self.assertIn("1 node(s) did not have enough free storage", message)
+
+    def test_the_claims_of_one_pod_add_up(self):
+        for second, placed in (("40Gi", 1), ("41Gi", 0), ("60Gi", 0)):
+            with self.subTest(second):
+                claims = [claim("a", size="60Gi"), claim("b", size=second)]
+                plan = Plan([*self.ONE_NODE, *claims, user("p-0", "a", "b")])
+                self.assertEqual(len(plan.where), placed)
+
+    def test_a_shared_claim_counts_once(self):
+        claims = [claim("a", size="60Gi"), claim("b", size="40Gi")]
+        pods = [user("p-0", "a"), user("p-1", "a"), user("q-0", "b")]
+        self.assertEqual(Plan([*self.ONE_NODE, *claims, *pods]).unplaced, {})
+
+    def test_each_node_has_its_own(self):
+        other = [k.node("m", 8), capacity(k.HOST, "m", capacity="50Gi")]
+        plan = Plan([*self.ONE_NODE, *other, *users(4, size="50Gi")])
+        self.assertEqual(Counter(plan.where.values()), {"n": 2, "m": 1})
+
+    def test_the_nodes_of_a_zone_share_its_capacity_with_new_ones(self):
+        zones = [capacity(k.ZONE, "a", capacity="2Gi"), capacity(k.ZONE, "b", capacity="1Gi")]
+        plan = Plan([*BASE, *self.TRACKED, k.node("n", 0.1, 1), *zones, *users(5)])
+        self.assertEqual((len(plan.where), set(plan.launched("zone")) - {"a"}), (3, {"b"}))
+
+    def test_a_driver_that_does_not_track_capacity_has_no_limit(self):
+        items = [storage_class(), k.node("n", 8), capacity(k.HOST, "n", capacity="1Gi")]
+        self.assertEqual(Plan([*items, *users(3)]).unplaced, {})
 
 
 class Templates(unittest.TestCase):

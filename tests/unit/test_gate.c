@@ -10,6 +10,10 @@
 #define SPREAD                                                                                     \
     "topologySpreadConstraints: [{maxSkew: 1, whenUnsatisfiable: DoNotSchedule, " WEB "}]"
 #define NEAR(kind) "affinity: {" kind ": {" REQUIRED ": [{" WEB "}]}}"
+#define STORING(name)                                                                              \
+    TO(name, "a", "volumes: [{name: v, persistentVolumeClaim: {claimName: " name "}}]"),           \
+        OBJECT("PersistentVolumeClaim", "name: " name,                                             \
+               "spec: {storageClassName: lvm, resources: {requests: {storage: 60Gi}}}")
 
 /* Those that are cleared, in order, each with its wave if it has a lane; then the others. */
 static const char *show_clearances(struct arena *arena, const struct cluster *cluster)
@@ -36,7 +40,9 @@ static const char *show_clearances(struct arena *arena, const struct cluster *cl
             continue;
         text_separate(&text, " ");
         text_format(&text, "%s:%s", name_of(cluster, cluster->pods.at[passage->pod].key.name),
-                    passage->clearance == CLEARANCE_LATER ? "later" : "refused");
+                    passage->clearance == CLEARANCE_LATER     ? "later"
+                    : passage->clearance == CLEARANCE_REFUSED ? "refused"
+                                                              : "volumes");
     }
     return text_chars(&text);
 }
@@ -68,6 +74,14 @@ static void test_clearances(struct bench *bench)
          {OBJECT("PodGroup", "name: g", "spec: {minMember: 2}"),
           NODE("b", "", "unschedulable: true"), MEMBER("p", "a"), MEMBER("q", "b")},
          "p:later q:refused"},
+        {"the volumes of one round add up",
+         {OBJECT("StorageClass", "name: lvm",
+                 "provisioner: lvm, volumeBindingMode: WaitForFirstConsumer"),
+          OBJECT("CSIDriver", "name: lvm", "spec: {storageCapacity: true}"),
+          OBJECT("CSIStorageCapacity", "name: left",
+                 "storageClassName: lvm, nodeTopology: {}, capacity: 100Gi"),
+          STORING("p"), STORING("q")},
+         "p:volumes q:refused"},
     };
     expect_views(bench, nodes, rows, ARRAY_LEN(rows), show_clearances);
 }

@@ -1,7 +1,7 @@
 /* A bound volume must be within the node's reach, and an open claim must be able to get one there.
  */
 #include "constraints/rule.h"
-#include "constraints/stock.h"
+#include "constraints/volume_supply.h"
 
 extern const struct rule rule_volume_binding;
 
@@ -12,13 +12,20 @@ extern const struct rule rule_volume_binding;
 struct binding {
     const bitword *reached; /* by all bound volumes */
     VEC(const struct demand *) demands;
+    supply_request_vec requests; /* of those that compete with other claims */
 };
 
 static void declare(struct problem *problem, struct pod_class *class)
 {
-    if (class->role == ROLE_PENDING)
-        EACH (claim, class->sample->storage->open_claims)
-            PUSH(&problem->arena, class->feeds, demand_for(problem, claim)->tally);
+    if (!class_has_checks(class))
+        return;
+    EACH (claim, class->sample->storage->open_claims) {
+        const struct demand *demand = demand_for(problem, claim);
+        if (class->role == ROLE_PENDING && demand->node_tally != NONE)
+            PUSH(&problem->arena, class->feeds, demand->node_tally);
+        if (class->role == ROLE_PENDING && demand->area_tally != NONE)
+            PUSH(&problem->arena, class->feeds, demand->area_tally);
+    }
 }
 
 static bool must_share_node(const struct demand *demand)
@@ -45,13 +52,15 @@ static void prepare(struct problem *problem, struct pod_class *class)
             sites, class->sites,
             sites_in_either(sites, demand->reachable,
                             sites_in_both(sites, demand->provisionable, demand->roomy)));
-        if (demand->lots.len) {
+        if (demand->area_tally != NONE) {
+            PUSH(&problem->arena, binding.requests, supply_request_for(problem, demand));
+            class->check_work += LAST(binding.requests).work;
             class->zonal = true;
             problem_distinguish(problem, sites_column(sites, SYM_ZONE));
         }
         if (must_share_node(demand)) {
             class->is_sought = true;
-            PUSH(&problem->arena, class->seeks, demand->tally);
+            PUSH(&problem->arena, class->seeks, demand->node_tally);
         }
     }
     class_add_check(problem, class, &rule_volume_binding,
@@ -66,21 +75,21 @@ static const char *open_claims_refusal(const struct binding *binding,
     EACH (each, binding->demands) {
         const struct demand *demand = *each;
         const bool elsewhere = must_share_node(demand) &&
-                               occupancy->counts[demand->tally].domains &&
-                               !occupancy_count(occupancy, demand->tally, question->node);
+                               occupancy->counts[demand->node_tally].domains &&
+                               !occupancy_count(occupancy, demand->node_tally, question->node);
         if (elsewhere ||
             (demand->claim->selected_node != SYM_EMPTY && !bit_test(demand->provisionable, site)))
             return NO_VOLUME;
     }
     EACH (each, binding->demands) {
         const struct demand *demand = *each;
-        if (!bit_test(demand->reachable, site) &&
-            !(bit_test(demand->provisionable, site) && bit_test(demand->roomy, site)))
+        if (!bit_test(demand->reachable, site) && !demand_can_provision(demand, site))
             return bit_test(demand->provisionable, site) ? NO_CAPACITY : NO_VOLUME;
     }
-    return stock_suffices(occupancy, binding->demands.at, binding->demands.len, question->node)
-               ? NULL
-               : NO_VOLUME;
+    const enum shortage shortage = supply_shortage(occupancy, binding->requests, site);
+    if (shortage == SHORT_OF_NOTHING)
+        return NULL;
+    return shortage == SHORT_OF_VOLUMES ? NO_VOLUME : NO_CAPACITY;
 }
 
 static bool is_reached(const struct binding *binding, const struct question *question)

@@ -165,8 +165,11 @@ void decode_storage_capacity(struct decoder *d)
     const struct value *root = d->document->root;
     struct storage_capacity capacity = {.class = get_sym(d, root, "storageClassName")};
     capacity.nodes = get_label_selector(d, root, "nodeTopology");
-    capacity.size = get_quantity(
+    capacity.total = value_get(root, "capacity") ? get_quantity(d, root, "capacity") : INT64_MAX;
+    capacity.largest = get_quantity(
         d, root, value_get(root, "maximumVolumeSize") ? "maximumVolumeSize" : "capacity");
+    /* kube-scheduler believes the maximum even where it exceeds the capacity. */
+    capacity.total = MAX(capacity.total, capacity.largest);
     TABLE_PUT(&d->cluster->arena, d->cluster->storage_capacities, d->key, capacity);
 }
 
