@@ -33,6 +33,8 @@ struct occupancy {
     struct arena arena;
     const struct problem *problem;
     enum strictness strictness;
+    /* Unless it is empty, a rule's `settled` held before pods came or went on these nodes. */
+    id_vec changed;
     VEC(struct berth) nodes;
     bitword *open;               /* by node */
     int64_t *free;               /* resource r of node n is at r * stride + n */
@@ -125,6 +127,12 @@ static inline int32_t occupancy_count(const struct occupancy *occupancy, uint32_
                                       uint32_t node)
 {
     return counts_get(&occupancy->counts[tally], occupancy_domain(occupancy, tally, node));
+}
+
+/* Whether `changed` is known, and is shorter to go through than the tally's domains. */
+static inline bool few_domains_changed(const struct occupancy *occupancy, uint32_t tally)
+{
+    return occupancy->changed.len && occupancy->changed.len + 1 < occupancy->counts[tally].domains;
 }
 
 #endif

@@ -69,6 +69,14 @@ bool class_is_settled(const struct occupancy *occupancy, uint32_t class)
     return true;
 }
 
+bool guard_still_holds(struct occupancy *occupancy, const struct check *guard, id_vec nodes)
+{
+    occupancy->changed = nodes;
+    const bool holds = guard->rule->settled(guard->data, occupancy);
+    occupancy->changed = (id_vec){0};
+    return holds;
+}
+
 bool depends_on_order(const struct pod_class *class)
 {
     EACH (check, class->live)

@@ -53,5 +53,21 @@ class Properties(unittest.TestCase):
                 self.assertEqual(Plan(items, NOW, *flags, refereed=False).data, plan.data)
 
 
+class ManyClasses(unittest.TestCase):
+    def test_each_of_hundreds_of_services_is_bought_for_beside_the_one_that_it_needs(self):
+        items = [*k.linear_types(), k.pool()]
+        for n in range(400):
+            items += k.pods(f"cache{n}", 1, 0.1 + n % 7 / 10)
+            items += k.pods(f"web{n}", 2, 0.1 + n % 5 / 10, affinity=k.beside(f"cache{n}"))
+        self.assertEqual(Plan(items, "--effort=fast").unplaced, {})
+
+    def test_scarce_room_goes_to_the_gangs_that_place_the_most_pods(self):
+        # 160 cores hold the 20 small gangs and 10 of the large ones.
+        items = [k.node(f"n{n}", 8) for n in range(20)]
+        for n in range(60):
+            items += k.gang(f"job{n}", 4, 4, cpu=2 if n % 3 else 1)
+        self.assertEqual(len(Plan(items).where), 4 * 30)
+
+
 if __name__ == "__main__":
     unittest.main()

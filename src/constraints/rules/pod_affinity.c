@@ -85,21 +85,35 @@ static const char *refusal(const void *data, const struct question *question)
     return beside_friends || (!any_friend && check->is_own_friend) ? NULL : reason;
 }
 
+static bool is_settled_in(const struct affinity_check *check, const struct term_tallies *term,
+                          const struct occupancy *occupancy, uint32_t domain)
+{
+    const struct counts *friends = &occupancy->counts[term->friends];
+    const int32_t here = counts_get(friends, domain),
+                  arrivals = counts_get(&occupancy->counts[term->arrivals], domain);
+    /* Kubernetes would let a running pod lose its last friend, but its author would mind. */
+    if (!here && counts_get(&occupancy->counts[term->seekers], domain) &&
+        counts_get(&occupancy->first_counts[term->friends], domain))
+        return false;
+    if (!arrivals || (check->is_own_friend && friends->domains == 1))
+        return true;
+    return here > (check->is_own_friend ? arrivals : 0);
+}
+
 static bool settled(const void *data, const struct occupancy *occupancy)
 {
     const struct affinity_check *check = data;
     EACH (term, check->terms) {
-        const struct counts *friends = &occupancy->counts[term->friends];
-        /* Kubernetes would let a running pod lose its last friend, but its author would mind. */
-        EACH (cell, occupancy->counts[term->seekers])
-            if (cell->count && !counts_get(friends, cell->domain) &&
-                counts_get(&occupancy->first_counts[term->friends], cell->domain))
-                return false;
-        if (check->is_own_friend && friends->domains == 1)
+        if (key_is_per_node(occupancy->problem->tallies.at[term->friends].key) &&
+            few_domains_changed(occupancy, term->friends)) {
+            EACH (node, occupancy->changed)
+                if (!is_settled_in(check, term, occupancy,
+                                   occupancy_domain(occupancy, term->friends, *node)))
+                    return false;
             continue;
-        EACH (cell, occupancy->counts[term->arrivals])
-            if (cell->count &&
-                counts_get(friends, cell->domain) <= (check->is_own_friend ? cell->count : 0))
+        }
+        EACH (cell, occupancy->counts[term->seekers])
+            if (cell->count && !is_settled_in(check, term, occupancy, cell->domain))
                 return false;
     }
     return true;

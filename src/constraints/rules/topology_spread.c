@@ -192,13 +192,41 @@ static const char *refusal(const void *data, const struct question *question)
     return holds ? NULL : "node(s) didn't match pod topology spread constraints";
 }
 
+static bool is_within_skew(const struct spread_check *check, const struct occupancy *occupancy,
+                           uint32_t domain)
+{
+    return counts_get(&occupancy->counts[check->peers], domain) -
+               least_planned(check, occupancy, domain) <=
+           check->max_skew;
+}
+
+/* It cannot have if a host that has not changed has the lowest count. */
+static bool least_may_have_fallen(const struct spread_check *check,
+                                  const struct occupancy *occupancy)
+{
+    struct counts *levelled = &occupancy->counts[check->levelled];
+    const int32_t least = counts_least(levelled, check->domains.planned);
+    const uint32_t hosts = least ? levelled->at_least : check->domains.planned - levelled->domains;
+    uint32_t changed = 0;
+    EACH (node, occupancy->changed)
+        changed += !node_is_launched(occupancy, *node) &&
+                   occupancy_count(occupancy, check->levelled, *node) == least;
+    return changed && changed >= hosts;
+}
+
 static bool settled(const void *data, const struct occupancy *occupancy)
 {
     const struct spread_check *check = data;
+    if (check->per_node && few_domains_changed(occupancy, check->arrivals) &&
+        !least_may_have_fallen(check, occupancy)) {
+        EACH (node, occupancy->changed)
+            if (occupancy_count(occupancy, check->arrivals, *node) &&
+                !is_within_skew(check, occupancy, occupancy_domain(occupancy, check->peers, *node)))
+                return false;
+        return true;
+    }
     EACH (cell, occupancy->counts[check->arrivals])
-        if (cell->count && counts_get(&occupancy->counts[check->peers], cell->domain) -
-                                   least_planned(check, occupancy, cell->domain) >
-                               check->max_skew)
+        if (cell->count && !is_within_skew(check, occupancy, cell->domain))
             return false;
     return true;
 }

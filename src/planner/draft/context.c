@@ -1,5 +1,8 @@
 #include "planner/draft/context.h"
 
+#include "base/forest.h"
+#include "constraints/verdict.h"
+
 double accelerators_needed(const struct context *context, const struct pod_class *class)
 {
     double count = 0;
@@ -31,6 +34,74 @@ static void demand_survey(struct context *context, struct arena *arena)
     context->accelerators_per_byte = count > 0 ? count / MAX(memory, 1) : 1 / 16e9;
 }
 
+static void list_classes(struct context *context, struct arena *arena)
+{
+    const struct problem *problem = context->problem;
+    context->gang_classes = NEW_ARRAY(arena, id_vec, problem->cluster->gangs.len);
+    for (uint32_t id = 0; id < problem->classes.len; id++) {
+        const struct pod_class *class = &problem->classes.at[id];
+        if (depends_on_order(class))
+            PUSH(arena, context->order_dependent, id);
+        if (class->role == ROLE_PENDING && class->gang != NONE)
+            PUSH(arena, context->gang_classes[class->gang], id);
+    }
+}
+
+/* The rules that look at other pods know a class by the tallies that it feeds. */
+static void find_equivalents(struct context *context, struct arena *arena)
+{
+    const struct problem *problem = context->problem;
+    struct arena scratch = {0};
+    struct interner keys = {.arena = &scratch};
+    VEC(uint64_t) key = {0};
+    id_vec firsts = {0};
+    context->equivalent = NEW_ARRAY(arena, uint32_t, problem->classes.len);
+    for (uint32_t c = 0; c < problem->classes.len; c++) {
+        const struct pod_class *class = &problem->classes.at[c];
+        const uint64_t fixed[] = {(uintptr_t) class->sites,
+                                  (uintptr_t) class->sample->storage,
+                                  (uintptr_t) class->sample->spec->requests.at,
+                                  (uint32_t) class->sample->priority,
+                                  class->sample->nominated_node,
+                                  class->role,
+                                  class->live.len};
+        uint32_t id;
+        key.len = 0;
+        for (size_t i = 0; i < ARRAY_LEN(fixed); i++)
+            PUSH(&scratch, key, fixed[i]);
+        EACH (tally, class->feeds)
+            if (!(problem->tallies.at[*tally].flags & TALLY_SOFT))
+                PUSH(&scratch, key, *tally);
+        if (intern_new(&keys, key.at, key.len * sizeof *key.at, &id))
+            PUSH(&scratch, firsts, c);
+        context->equivalent[c] = firsts.at[id];
+    }
+    arena_free(&scratch);
+}
+
+static void find_affinity_groups(struct context *context, struct arena *arena)
+{
+    const struct problem *problem = context->problem;
+    struct arena scratch = {0};
+    uint32_t *seekers = NEW_ARRAY(&scratch, uint32_t, problem->tallies.len); /* one each, plus 1 */
+    uint32_t *groups = context->affinity_group = NEW_ARRAY(arena, uint32_t, problem->classes.len);
+    for (uint32_t c = 0; c < problem->classes.len; c++) {
+        groups[c] = c;
+        EACH (tally, problem->classes.at[c].seeks) {
+            if (seekers[*tally])
+                forest_join(groups, seekers[*tally] - 1, c);
+            seekers[*tally] = c + 1;
+        }
+    }
+    for (uint32_t c = 0; c < problem->classes.len; c++)
+        EACH (tally, problem->classes.at[c].feeds)
+            if (seekers[*tally])
+                forest_join(groups, seekers[*tally] - 1, c);
+    for (uint32_t c = 0; c < problem->classes.len; c++)
+        groups[c] = forest_root(groups, c);
+    arena_free(&scratch);
+}
+
 void context_init(struct context *context, struct problem *problem)
 {
     *context =
@@ -39,4 +110,7 @@ void context_init(struct context *context, struct problem *problem)
     market_init(&context->market, &problem->arena, problem);
     valuation_init(&context->valuation, &problem->arena, problem, &context->market);
     demand_survey(context, &problem->arena);
+    list_classes(context, &problem->arena);
+    find_equivalents(context, &problem->arena);
+    find_affinity_groups(context, &problem->arena);
 }

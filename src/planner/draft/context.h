@@ -14,7 +14,14 @@ struct context {
     id_vec accelerators;         /* resources */
     double accelerators_per_cpu; /* in the pods that ask for any */
     double accelerators_per_byte;
-    double bytes_per_cpu; /* in all pods that can be placed */
+    double bytes_per_cpu;   /* in all pods that can be placed */
+    id_vec order_dependent; /* classes */
+    id_vec *gang_classes;   /* by gang: those of its pending pods */
+    /* By class: the first class that fits where it does and takes what it takes. The two may belong
+     * to different gangs, or have different preferences. */
+    uint32_t *equivalent;
+    /* By class: one of those that are tied to it by affinity, directly or through others. */
+    uint32_t *affinity_group;
 };
 
 /* Lives in the problem's arena. */

@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-static bool guards_hold(struct draft *draft, uint32_t class)
+static bool guards_hold(struct draft *draft, uint32_t class, id_vec nodes)
 {
     const uint32_t gang = draft_class(draft, class)->gang;
     if (gang != NONE && draft->keeps_gangs && gang_is_broken(draft, gang))
@@ -13,21 +13,36 @@ static bool guards_hold(struct draft *draft, uint32_t class)
         draft->tally_marks[*tally] = draft->mark_stamp;
         EACH (guard, draft->problem->tallies.at[*tally].guards) {
             draft->work += 2;
-            if (!guard->rule->settled(guard->data, &draft->occupancy))
+            if (!guard_still_holds(&draft->occupancy, guard, nodes))
                 return false;
         }
     }
     return true;
 }
 
+static id_vec nodes_changed(struct draft *draft, size_t mark)
+{
+    id_vec nodes = {0};
+    for (size_t i = mark; i < draft->journal.len; i++) {
+        const uint32_t node = draft->journal.at[i].node;
+        if (draft->notes.at[node].mark != draft->mark_stamp)
+            PUSH(&draft->scratch, nodes, node);
+        draft->notes.at[node].mark = draft->mark_stamp;
+    }
+    return nodes;
+}
+
 bool changes_settled(struct draft *draft, size_t mark)
 {
+    const struct arena_point scratch = arena_mark(&draft->scratch);
     draft->mark_stamp++;
-    for (size_t i = mark; i < draft->journal.len; i++)
-        if (draft->journal.at[i].kind == CHANGE_ADD &&
-            !guards_hold(draft, draft->journal.at[i].subject))
-            return false;
-    return true;
+    const id_vec nodes = nodes_changed(draft, mark);
+    bool holds = true;
+    for (size_t i = mark; i < draft->journal.len && holds; i++)
+        holds = draft->journal.at[i].kind != CHANGE_ADD ||
+                guards_hold(draft, draft->journal.at[i].subject, nodes);
+    arena_rewind(&draft->scratch, scratch);
+    return holds;
 }
 
 /* A class's placed pods are its oldest, so a change in their number concerns those at the margin. A
@@ -77,13 +92,13 @@ int score_compare(struct score a, struct score b)
     return a.cost != b.cost ? COMPARE(a.cost, b.cost) : COMPARE(a.unmet, b.unmet);
 }
 
-static bool lift_unsettled_on(struct draft *draft, uint32_t node)
+static bool lift_unsettled_on(struct draft *draft, const bitword *unsettled, uint32_t node)
 {
     const struct berth *berth = draft_node(draft, node);
     bool lifted = false;
     for (size_t i = berth->entries.len; i-- > 0;) {
         const struct entry entry = berth->entries.at[i];
-        if (!entry_arrivals(entry) || class_is_settled(&draft->occupancy, entry.class))
+        if (!entry_arrivals(entry) || !bit_test(unsettled, entry.class))
             continue;
         for (int32_t left = entry_arrivals(entry); left > 0; left--) {
             const size_t mark = draft_mark(draft);
@@ -100,17 +115,34 @@ static bool lift_unsettled_on(struct draft *draft, uint32_t node)
     return lifted;
 }
 
+/* NULL if there are none. In the scratch arena. */
+static const bitword *unsettled_classes(struct draft *draft)
+{
+    bitword *unsettled = NULL;
+    EACH (class, draft->context->order_dependent) {
+        if (!draft->placed[*class] || class_is_settled(&draft->occupancy, *class))
+            continue;
+        if (!unsettled)
+            unsettled = bitset_new(&draft->scratch, draft->problem->classes.len);
+        bit_set(unsettled, *class);
+    }
+    return unsettled;
+}
+
 bool lift_unsettled(struct draft *draft)
 {
     const enum strictness strictness = draft->occupancy.strictness;
+    const struct arena_point scratch = arena_mark(&draft->scratch);
     bool any = false, lifted = true;
     draft->occupancy.strictness = CHECK_SETTLED;
     while (lifted) {
+        const bitword *unsettled = unsettled_classes(draft);
         lifted = false;
-        for (uint32_t node = (uint32_t)draft->occupancy.nodes.len; node-- > 0;)
-            lifted |= lift_unsettled_on(draft, node);
+        for (uint32_t node = (uint32_t)draft->occupancy.nodes.len; unsettled && node-- > 0;)
+            lifted |= lift_unsettled_on(draft, unsettled, node);
         any |= lifted;
     }
     draft->occupancy.strictness = strictness;
+    arena_rewind(&draft->scratch, scratch);
     return any;
 }

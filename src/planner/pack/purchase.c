@@ -48,12 +48,19 @@ static double loose_value(const struct draft *draft, uint32_t class)
     return draft->loose[class] * draft_value(draft, class);
 }
 
+static bool has_affinity(const struct pod_class *class)
+{
+    return class->seeks.len || class->is_sought;
+}
+
 /* Classes for the same machines come together, in random order so that any stretch of the queue is
- * a fair sample. Those that need many nodes keep clear of the end. */
+ * a fair sample. Those that need many nodes keep clear of the end. Those that affinity ties
+ * together stay side by side, so that they are on the shelf at the same time. */
 static void form_queue(struct buyer *buyer, id_vec classes)
 {
     struct draft *draft = buyer->draft;
     ranked_vec order = {0};
+    TABLE(double) places = {0}; /* by affinity group */
     buyer->queue.len = buyer->next = 0;
     buyer->queued_value = 0;
     EACH (class, classes) {
@@ -62,8 +69,14 @@ static void form_queue(struct buyer *buyer, id_vec classes)
         const id_vec suitable = buyer->market->suitable[*class];
         const double group = (double)suitable.len + 1e5 * suitable.at[0];
         const double luck = classes.len > WINDOW ? rng_unit(&draft->rng) : 0;
-        PUSH(&draft->scratch, order,
-             (struct ranked){group + luck * (nodes_needed(draft, *class) > 1 ? 0.85 : 1), *class});
+        double place = group + luck * (nodes_needed(draft, *class) > 1 ? 0.85 : 1);
+        if (classes.len > WINDOW && has_affinity(draft_class(draft, *class))) {
+            const uint32_t tied = draft->context->affinity_group[*class];
+            if (!TABLE_GET(places, tied))
+                TABLE_PUT(&draft->scratch, places, tied, place);
+            place = *TABLE_GET(places, tied);
+        }
+        PUSH(&draft->scratch, order, (struct ranked){place, *class});
     }
     if (order.len > WINDOW)
         SORT(order, ranked_compare);
@@ -91,13 +104,22 @@ static bool next_must_wait(const struct buyer *buyer)
                             buyer->queue.at[buyer->next]);
 }
 
+static bool has_place_for_next(const struct buyer *buyer)
+{
+    const uint32_t *groups = buyer->draft->context->affinity_group;
+    if (buyer->next &&
+        groups[buyer->queue.at[buyer->next]] == groups[buyer->queue.at[buyer->next - 1]])
+        return buyer->shelf->len < (WINDOW + SHELF_CAPACITY) / 2;
+    return buyer->shelf->len < WINDOW && !next_must_wait(buyer);
+}
+
 static void restock(struct buyer *buyer)
 {
     struct shelf *shelf = buyer->shelf;
     for (uint32_t i = shelf->len; i-- > 0;)
         if (buyer->draft->loose[shelf->classes[i]] <= 0)
             shelf_drop(shelf, i);
-    while (shelf->len < WINDOW && buyer->next < buyer->queue.len && !next_must_wait(buyer)) {
+    while (buyer->next < buyer->queue.len && has_place_for_next(buyer)) {
         const uint32_t class = buyer->queue.at[buyer->next++];
         buyer->queued_value -= loose_value(buyer->draft, class);
         shelf_add(shelf, class);
@@ -209,7 +231,9 @@ static bool nothing_is_left(const struct buyer *buyer)
 /* A group that must stay together is stranded by a node that takes only part of it. */
 static double stranding_penalty(const struct buyer *buyer)
 {
-    double penalty = 1;
+    const uint32_t seed = buyer->outlook.seed;
+    double penalty =
+        buyer->draft->loose[seed] ? 1 : 1.0 / (1 + shelf_dependents(buyer->shelf, seed, NULL));
     for (uint32_t i = 0; i < buyer->shelf->len; i++) {
         const uint32_t class = buyer->shelf->classes[i];
         const struct pod_class *pods = draft_class(buyer->draft, class);

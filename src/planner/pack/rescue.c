@@ -17,6 +17,12 @@ struct rescuer {
     size_t nodes;
 };
 
+/* Equivalent classes share one search: trading a pod for its like makes no room. */
+static uint32_t *tried(const struct rescuer *rescuer, uint32_t class)
+{
+    return &rescuer->tried[rescuer->draft->context->equivalent[class]];
+}
+
 /* Whether the class's pod at `position` in its line may lose its node to the one being rescued. */
 static bool may_drop(const struct rescuer *rescuer, uint32_t class, int32_t position)
 {
@@ -34,7 +40,7 @@ static ranked_vec list_victims(struct rescuer *rescuer, uint32_t class, uint32_t
             continue;
         const bool droppable = may_drop(rescuer, entry->class, draft->placed[entry->class] - 1);
         const double value = draft_value(draft, entry->class), size = value / (value + 1);
-        if (droppable || rescuer->tried[entry->class] != rescuer->epoch)
+        if (droppable || *tried(rescuer, entry->class) != rescuer->epoch)
             PUSH(&draft->scratch, victims,
                  (struct ranked){size - (droppable ? draft_rank(draft, entry->class,
                                                                 draft->placed[entry->class] - 1)
@@ -105,11 +111,11 @@ static bool displace_on(struct rescuer *rescuer, uint32_t class, uint32_t node, 
 static bool find_room(struct rescuer *rescuer, uint32_t class, int depth)
 {
     struct draft *draft = rescuer->draft;
-    if (rescuer->tried[class] == rescuer->epoch)
+    if (*tried(rescuer, class) == rescuer->epoch)
         return false;
     if (place_or_purchase(draft, class, 1))
         return true;
-    rescuer->tried[class] = rescuer->epoch;
+    *tried(rescuer, class) = rescuer->epoch;
     for (uint32_t node = 0;
          node < rescuer->nodes && depth < LONGEST_CHAIN && draft->work < rescuer->work_limit;
          node++) {
@@ -117,7 +123,7 @@ static bool find_room(struct rescuer *rescuer, uint32_t class, int depth)
         if (berth->open && !rescuer->on_chain[node] &&
             bit_test(draft_class(draft, class)->sites, berth->site) &&
             displace_on(rescuer, class, node, depth)) {
-            rescuer->tried[class] = 0;
+            *tried(rescuer, class) = 0;
             return true;
         }
     }

@@ -1,5 +1,7 @@
 #include "planner/pack/shelf.h"
 
+#include "constraints/tallies.h"
+
 /* What a rider's value is scaled by. */
 #define RIDER_SHARE 1e-3F
 
@@ -108,6 +110,20 @@ static void bar(struct filling *filling, uint32_t index)
     filling->appeal[index] = filling->value[index] = SCAN_BARRED;
 }
 
+/* Whether affinity is sure to refuse the class: it needs a friend, and the node's domain has none.
+ */
+static bool lacks_friend(const struct filling *filling, uint32_t class)
+{
+    const struct pod_class *pods = draft_class(filling->draft, class);
+    const struct occupancy *occupancy = &filling->draft->occupancy;
+    EACH (tally, pods->seeks)
+        if (!occupancy_count(occupancy, *tally, filling->node) &&
+            (!pods->is_sought || occupancy->counts[*tally].domains) &&
+            !draft_is_home(filling->draft, class, filling->node))
+            return true;
+    return false;
+}
+
 static void offer(struct filling *filling, uint32_t index)
 {
     const struct shelf *shelf = filling->shelf;
@@ -117,7 +133,8 @@ static void offer(struct filling *filling, uint32_t index)
     filling->value[index] = shelf->value[index] * share;
     if (filling->draft->loose[class] <= 0 ||
         !bit_test(draft_class(filling->draft, class)->sites,
-                  draft_node(filling->draft, filling->node)->site))
+                  draft_node(filling->draft, filling->node)->site) ||
+        lacks_friend(filling, class))
         bar(filling, index);
 }
 
@@ -170,16 +187,65 @@ static uint32_t scan(struct filling *filling, const float *gain, double balance,
     return filling->draft->context->scanner.best(request);
 }
 
+static bool seeks_on_its_node(const struct pod_class *seeker, const struct pod_class *friend)
+{
+    if (seeker->zonal || seeker == friend)
+        return false;
+    EACH (tally, seeker->seeks)
+        if (class_feeds(friend, *tally))
+            return true;
+    return false;
+}
+
+int32_t shelf_dependents(const struct shelf *shelf, uint32_t class, double *needs)
+{
+    struct draft *draft = shelf->draft;
+    const uint32_t *groups = draft->context->affinity_group;
+    int32_t count = 0;
+    for (uint32_t i = 0; i < shelf->len; i++) {
+        const uint32_t seeker = shelf->classes[i];
+        if (groups[seeker] != groups[class] || draft->loose[seeker] <= 0 ||
+            !seeks_on_its_node(draft_class(draft, seeker), draft_class(draft, class)))
+            continue;
+        count += draft->loose[seeker];
+        for (size_t d = 0; needs && d < shelf->dimension_count; d++)
+            needs[d] += (double)shelf->needs[d][i] * draft->loose[seeker];
+    }
+    draft->work += shelf->len / 8;
+    return count;
+}
+
+/* The last pod that others need beside them waits for a new node with room for them all. */
+static bool would_strand(const struct filling *filling, uint32_t index)
+{
+    const struct shelf *shelf = filling->shelf;
+    const struct occupancy *occupancy = &filling->draft->occupancy;
+    const uint32_t class = shelf->classes[index];
+    if (!draft_class(filling->draft, class)->is_sought || filling->draft->loose[class] != 1 ||
+        !node_is_launched(occupancy, filling->node))
+        return false;
+    double needs[SCAN_MAX_DIMENSIONS] = {0};
+    const int32_t count = shelf_dependents(shelf, class, needs);
+    for (size_t d = 0; count && d < shelf->dimension_count; d++)
+        if (needs[d] + shelf->needs[d][index] >
+            (double)occupancy_room(occupancy, filling->node, shelf->resources[d]))
+            return true;
+    return count >= occupancy_room(occupancy, filling->node, RESOURCE_PODS);
+}
+
 static bool take(struct filling *filling, uint32_t index)
 {
     const struct shelf *shelf = filling->shelf;
     const uint32_t class = shelf->classes[index];
     const struct pod_class *pods = draft_class(filling->draft, class);
-    const bool taken = draft_place(filling->draft, class, filling->node);
+    const bool taken =
+        !would_strand(filling, index) && draft_place(filling->draft, class, filling->node);
     if (taken && !shelf->rides[index])
         filling->added += shelf->value[index];
+    const uint32_t *groups = filling->draft->context->affinity_group;
     for (uint32_t i = 0; taken && pods->is_sought && i < shelf->len; i++)
-        if (draft_class(filling->draft, shelf->classes[i])->seeks.len)
+        if (groups[shelf->classes[i]] == groups[class] &&
+            draft_class(filling->draft, shelf->classes[i])->seeks.len)
             offer(filling, i);
     if (!taken || !filling->draft->loose[class] || pods->most_per_node == 1)
         bar(filling, index);

@@ -50,6 +50,10 @@ int32_t nodes_needed(const struct draft *draft, uint32_t class);
 /* Works out each class's appeal from what is loose now. Returns the most nodes that any needs. */
 int32_t shelf_rank(struct shelf *shelf);
 
+/* How many loose pods on the shelf need a pod of `class` on their own node. Adds what they request
+ * to `needs`, by dimension, unless that is NULL. */
+int32_t shelf_dependents(const struct shelf *shelf, uint32_t class, double *needs);
+
 /* Adds pods to `node`, then swaps its arrivals for better ones, which may put classes on the shelf.
  * `keep` is a class that is never swapped out, or NONE. Returns the value added, without riders. */
 double shelf_fill(struct shelf *shelf, uint32_t node, uint32_t keep);
