@@ -29,7 +29,7 @@ COLUMNS = ("pods", "$ an hour", "bound", "gap", "first fit", "pending", "evictio
 
 
 def print_row(name: str, cells: Iterable[object]) -> None:
-    print(f"{name:12}" + "".join(f"{cell:>11}" for cell in cells), flush=True)
+    print(f"{name:15}" + "".join(f"{cell:>11}" for cell in cells), flush=True)
 
 
 def stopwatch(command: list[str], output: Path) -> tuple[float, float]:

@@ -1,15 +1,17 @@
 """Variations on the web workload that are hard for a planner."""
 
 import copy
+import itertools
 import random
 import zlib
 from collections.abc import Callable, Iterable, Iterator
 
 import workloads
-from workloads import HOST, ZONE, Object
+from workloads import HOST, ZONE, ZONES, Object
 
 Shape = Callable[[Iterable[Object]], Iterator[Object]]
 POOLS, NAMESPACES = 100, 2000
+DISKS_A_NODE, GANG_SIZE, WIDE_SERVICES = 10, 8, 5
 
 
 def app_of(pod: Object) -> str:
@@ -63,6 +65,118 @@ def in_many_pools(items: Iterable[Object]) -> Iterator[Object]:
             yield item
 
 
+def split(items: Iterable[Object]) -> tuple[list[Object], list[Object]]:
+    """The pods, and all else."""
+    listed = list(items)
+    return [i for i in listed if i["kind"] == "Pod"], [i for i in listed if i["kind"] != "Pod"]
+
+
+def named(api: str, kind: str, name: str, **body: object) -> Object:
+    return {"apiVersion": api, "kind": kind, "metadata": {"name": name}, **body}
+
+
+def empty_nodes(count: int) -> Iterator[Object]:
+    size = {"cpu": "16", "memory": "64Gi", "pods": "110"}
+    ready = [{"type": "Ready", "status": "True"}]
+    status = {"capacity": size, "allocatable": size, "conditions": ready}
+    for number in range(count):
+        labels = {
+            HOST: f"node-{number}",
+            ZONE: ZONES[number % len(ZONES)],
+            "node.kubernetes.io/instance-type": "m5.4xlarge",
+            "karpenter.sh/capacity-type": "on-demand",
+        }
+        metadata = {"name": f"node-{number}", "labels": labels}
+        yield {"apiVersion": "v1", "kind": "Node", "metadata": metadata, "status": status}
+
+
+def with_free_volumes(pods: list[Object], key: str, places: Iterable[str]) -> Iterator[Object]:
+    """Each pod has an unbound claim, and there is one volume for each, in `places` by turns."""
+    yield named(
+        "storage.k8s.io/v1",
+        "StorageClass",
+        "static",
+        provisioner="kubernetes.io/no-provisioner",
+        volumeBindingMode="WaitForFirstConsumer",
+    )
+    size = {"storage": "100Gi"}
+    traits = {"storageClassName": "static", "accessModes": ["ReadWriteOnce"]}
+    for pod, place in zip(pods, itertools.cycle(places)):
+        name = pod["metadata"]["name"]
+        term = {"matchExpressions": [{"key": key, "operator": "In", "values": [place]}]}
+        disk = {"capacity": size, "nodeAffinity": {"required": {"nodeSelectorTerms": [term]}}}
+        wants = {"resources": {"requests": size}}
+        yield named("v1", "PersistentVolume", name, spec=traits | disk)
+        yield named("v1", "PersistentVolumeClaim", name, spec=traits | wants)
+        yield with_spec(
+            pod, volumes=[{"name": "data", "persistentVolumeClaim": {"claimName": name}}]
+        )
+
+
+def on_local_volumes(items: Iterable[Object]) -> Iterator[Object]:
+    pods, others = split(items)
+    nodes = list(empty_nodes(len(pods) // DISKS_A_NODE + 1))
+    yield from others + nodes
+    yield from with_free_volumes(pods, HOST, (node["metadata"]["name"] for node in nodes))
+
+
+def on_zonal_volumes(items: Iterable[Object]) -> Iterator[Object]:
+    pods, others = split(items)
+    yield from others
+    yield from with_free_volumes(pods, ZONE, ZONES)
+
+
+def gangs(pods: int) -> Iterator[Object]:
+    """Jobs that ask for three and a half cores a pod, on average."""
+    rng = random.Random(pods)
+    for number in range(pods // GANG_SIZE):
+        name, spec = f"job-{number}", workloads.container_spec(1000 * rng.randint(1, 6), 1024)
+        yield named("scheduling.x-k8s.io/v1alpha1", "PodGroup", name, spec={"minMember": GANG_SIZE})
+        for pod in workloads.replicas_of(name, GANG_SIZE, spec):
+            pod["metadata"]["labels"]["scheduling.x-k8s.io/pod-group"] = name
+            yield pod
+
+
+def gangs_at_a_limit(items: Iterable[Object]) -> Iterator[Object]:
+    pods, others = split(items)
+    for item in others:
+        limits = {"limits": {"cpu": len(pods)}} if item["kind"] == "NodePool" else {}
+        yield with_spec(item, **limits)
+    yield from gangs(len(pods))
+
+
+def gangs_without_room(items: Iterable[Object]) -> Iterator[Object]:
+    pods, _ = split(items)
+    yield from empty_nodes(len(pods) // 16)
+    yield from gangs(len(pods))
+
+
+def in_pairs(items: Iterable[Object]) -> Iterator[Object]:
+    """Every other service must share its nodes with the one before it."""
+    pods, others = split(items)
+    yield from others
+    before = ""
+    for number, (app, replicas) in enumerate(itertools.groupby(pods, app_of)):
+        term = {"labelSelector": {"matchLabels": {"app": before}}, "topologyKey": HOST}
+        affinity = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
+        yield from (with_spec(pod, affinity=affinity) if number % 2 else pod for pod in replicas)
+        before = app
+
+
+def spread_over_hosts(items: Iterable[Object]) -> Iterator[Object]:
+    """A few services with thousands of replicas each."""
+    pods, others = split(items)
+    yield from others
+    for number in range(WIDE_SERVICES):
+        app = f"wide-{number}"
+        rule = {"topologyKey": HOST, "maxSkew": 1, "whenUnsatisfiable": "DoNotSchedule"}
+        spec = workloads.container_spec(200 * (1 + number), 512 * (WIDE_SERVICES - number))
+        spec["topologySpreadConstraints"] = [
+            rule | {"labelSelector": {"matchLabels": {"app": app}}}
+        ]
+        yield from workloads.replicas_of(app, len(pods) // WIDE_SERVICES, spec)
+
+
 def halved(items: list[Object], plan: Object, types: list[Object]) -> Iterator[Object]:
     """The cluster that `plan` builds, after every other pod has gone."""
     by_name = {each["metadata"]["name"]: each for each in types}
@@ -95,4 +209,10 @@ SHAPES: dict[str, Shape] = {
     "pools": in_many_pools,
     "namespaces": for_pods(in_own_namespace),
     "hopeless": for_pods(maybe_hopeless),
+    "local-volumes": on_local_volumes,
+    "zonal-volumes": on_zonal_volumes,
+    "gangs-at-limit": gangs_at_a_limit,
+    "gangs-no-room": gangs_without_room,
+    "host-affinity": in_pairs,
+    "host-spread": spread_over_hosts,
 }
