@@ -31,11 +31,12 @@ static bool refuse(const struct value *value, struct error *err)
 {
     const struct str words = value_str(value);
     const struct str name = value_str(value_get(value_get(value, "metadata"), "name"));
-    const char *hint = hint_for_start(words);
+    const char *hint = hint_for_start(words), *cause = hint_for_line(words);
     if (hint)
         error_set(err, "%s", hint);
     else if (value->type == VALUE_STRING)
-        error_set(err, "expected a Kubernetes object, found the text \"%.*s\"", STR_BRIEF(words));
+        error_set(err, "expected a Kubernetes object, found the text \"%.*s\"%s%s",
+                  STR_BRIEF(words), cause ? "; " : "", cause ? cause : "");
     else if (value->type != VALUE_OBJECT)
         error_set(err, "expected a Kubernetes object, found %s", value_type_name(value->type));
     else if (name.len)

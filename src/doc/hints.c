@@ -23,6 +23,8 @@ const char *hint_for_line(struct str line)
         return "remove the Markdown fence";
     if (str_starts_with(text, "==== START logs"))
         return "run kubectl cluster-info dump with -o json or --output-directory";
+    if (str_starts_with(text, "//") || str_starts_with(text, "/*"))
+        return "JSON has no comments, and those of YAML start with #";
     if (holds(text, "{{"))
         return "is this a template that has not been rendered?";
     if (holds(text, "\xc2\xa0"))

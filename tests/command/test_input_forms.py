@@ -292,6 +292,8 @@ class BadForms(Refusals):
         self.expect_refusal("kind: Pod\nmetadata:\n\tname: a\n", "line 3: .*spaces, not tabs")
         self.expect_refusal(f"```yaml\n{first}```\n", "line 1: .*Markdown fence")
         self.expect_refusal("kind: Pod\nspec:\u00a0{}\na: b\n", "line [23]: .*no-break space")
+        self.expect_refusal("kind:\u00a0Pod\n", "line 1: .*no-break space")
+        self.expect_refusal('// mine\n{"kind":"Pod"}', "line 1: .*JSON has no comments")
         self.expect_refusal("kind: Pod\n\n# Zoë\nspec: {}\n".encode("latin-1"), "line 3: .*UTF-8")
 
 
@@ -319,7 +321,9 @@ class Limits(Refusals):
 
     def test_the_values_of_an_object(self):
         def config_map(values):
-            return '{"kind": "ConfigMap", "a": "\\",[", "b": [ ], "c": [' + "1," * (values - 6) + "1]}"
+            return (
+                '{"kind": "ConfigMap", "a": "\\",[", "b": [ ], "c": [' + "1," * (values - 6) + "1]}"
+            )
 
         done = run(*PLAN, "-f-", stdin=config_map(2_000_000) + JSON)
         self.assertEqual(done.returncode, 0, done.stderr)
