@@ -72,33 +72,42 @@ static bool ask(const struct attempt *attempt, struct call call, struct answer *
                      answer->problem);
 }
 
-/* The Node owns the object, so that the two go together. A pod never does. Without the right to
- * read the Node, or before it has registered, the object has no owner. */
-static bool add_owner(const struct attempt *attempt, struct text *body)
+/* The Node owns the object, so that the two go together. NFD's worker names its pod and DaemonSet,
+ * which would take the object with them; other owners stay. Without the right to read the Node, or
+ * before it has registered, no owner is added. */
+static bool add_owners(const struct attempt *attempt, struct text *body, const struct value *old)
 {
     const char *name = attempt->publisher->node_name;
     const char *path = resource_path(attempt->arena, &nodes, NULL, name);
+    const value_list owners = value_items(value_get(old, "ownerReferences"));
     struct answer node = {0};
-    if (!ask(attempt, (struct call){.path = path}, &node))
-        return node.status == HTTP_FORBIDDEN || node.status == HTTP_NOT_FOUND;
-    json_add(body, ",'ownerReferences':[{'apiVersion':'v1','kind':'Node','name':%s,'uid':%p}]",
-             name, value_get(&node.metadata, "uid"));
-    return true;
+    const bool has_node = ask(attempt, (struct call){.path = path}, &node);
+    json_add(body, ",'ownerReferences':[");
+    if (has_node)
+        json_add(body, "{'apiVersion':'v1','kind':'Node','name':%s,'uid':%p}", name,
+                 value_get(&node.metadata, "uid"));
+    EACH (owner, owners) {
+        if (str_among(str_at(owner, "kind"), has_node ? "Pod DaemonSet Node" : "Pod DaemonSet"))
+            continue;
+        json_separate(body);
+        json_add_value(body, owner);
+    }
+    json_add(body, "]");
+    return has_node || node.status == HTTP_FORBIDDEN || node.status == HTTP_NOT_FOUND;
 }
 
-/* The resourceVersion makes the server refuse the write if another came first. */
+/* All that is not ours is sent back. The resourceVersion among it makes the server refuse the write
+ * if another came first. */
 static bool add_metadata(const struct attempt *attempt, struct text *body, const struct value *old)
 {
     const char *name = attempt->publisher->node_name;
-    const member_list labels = value_members(value_get(old, "labels"));
-    json_add(body, "{'name':%s,'resourceVersion':%p,'annotations':%p,'finalizers':%p,'labels':{",
-             name, value_get(old, "resourceVersion"), value_get(old, "annotations"),
-             value_get(old, "finalizers"));
-    EACH (label, labels)
-        if (!str_among(member_key(label), NODE_FEATURE_NODE_LABEL " " MANAGER_LABEL))
-            json_add(body, "%s:%p,", str_chars(attempt->arena, member_key(label)), &label->value);
-    json_add(body, "%s:%s,%s:'stowage'}", NODE_FEATURE_NODE_LABEL, name, MANAGER_LABEL);
-    const bool ok = add_owner(attempt, body);
+    json_add(body, "{'name':%s", name);
+    json_add_members_except(body, old, "name labels ownerReferences");
+    json_add(body, ",'labels':{%s:%s,%s:'stowage'", NODE_FEATURE_NODE_LABEL, name, MANAGER_LABEL);
+    json_add_members_except(body, value_get(old, "labels"),
+                            NODE_FEATURE_NODE_LABEL " " MANAGER_LABEL);
+    json_add(body, "}");
+    const bool ok = add_owners(attempt, body, old);
     json_add(body, "}");
     return ok;
 }

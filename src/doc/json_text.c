@@ -94,8 +94,15 @@ void json_add_value(struct text *text, const struct value *value)
 
 void json_add_members(struct text *text, const struct value *map)
 {
+    json_add_members_except(text, map, "");
+}
+
+void json_add_members_except(struct text *text, const struct value *map, const char *keys)
+{
     const member_list members = value_members(map);
     EACH (member, members) {
+        if (str_among(member_key(member), keys))
+            continue;
         json_separate(text);
         json_add_string(text, member_key(member));
         json_add(text, ":%p", &member->value);

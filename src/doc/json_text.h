@@ -22,6 +22,9 @@ void json_add_value(struct text *text, const struct value *value);
 /* Those of a map, into a map that is being written. */
 void json_add_members(struct text *text, const struct value *map);
 
+/* The same, without the space-separated `keys`. */
+void json_add_members_except(struct text *text, const struct value *map, const char *keys);
+
 /* Tells which members to leave out. `parent` is the key of the map, or of the list that holds it.
  */
 typedef bool member_filter(struct str parent, struct str key);

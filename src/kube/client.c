@@ -130,6 +130,7 @@ static void answer(struct client *client, struct transfer *transfer, struct repl
 
 static void start(struct client *client, struct transfer *transfer)
 {
+    struct error err;
     if (!client->credentials.is_valid) {
         answer(client, transfer,
                (struct reply){.status = 401, .problem = client->credentials.failure.message});
@@ -140,7 +141,11 @@ static void start(struct client *client, struct transfer *transfer)
                (struct reply){.status = 405, .problem = "this client only reads"});
         return;
     }
-    transfer_start(transfer, client->multi, &client->transport, &client->credentials);
+    if (!transfer_start(transfer, client->multi, &client->transport, &client->credentials, &err)) {
+        error_prefix(&err, "%s", client->transport.config->server);
+        answer(client, transfer, (struct reply){.problem = err.message});
+        return;
+    }
     chain_append(&client->active[transfer->call.urgency], &transfer->link, transfer);
 }
 

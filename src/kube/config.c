@@ -194,6 +194,17 @@ static bool is_set(const struct value *value)
     return value_str(value).len || value_members(value).len || value_items(value).len;
 }
 
+/* As in kubectl, a plugin runs only for a user who has neither a token nor a certificate. */
+static bool choose_credentials(const struct finder *finder, const struct section *user,
+                               const struct section *cluster)
+{
+    const struct kube_config *config = finder->config;
+    if (config->certificate.len && !config->key.len)
+        return error_set(finder->err, "%s: client-certificate needs a client-key", user->place);
+    return config->token || config->token_file || config->certificate.len ||
+           !value_get(user->body, "exec") || read_plugin(finder, user, cluster);
+}
+
 static bool read_user(const struct finder *finder, const struct section *user,
                       const struct section *cluster)
 {
@@ -216,7 +227,7 @@ static bool read_user(const struct finder *finder, const struct section *user,
            read_pem(finder, user, "client-certificate", &config->certificate,
                     &config->certificate_file) &&
            read_pem(finder, user, "client-key", &config->key, &config->key_file) &&
-           (!value_get(user->body, "exec") || read_plugin(finder, user, cluster));
+           choose_credentials(finder, user, cluster);
 }
 
 static bool read_context(const struct finder *finder, const char *name)

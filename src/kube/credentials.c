@@ -91,13 +91,9 @@ static bool take_answer(struct credentials *credentials, const struct value *roo
             "its output is no ExecCredential with a token, or with a certificate and key");
     if (expiry.len && !timestamp_parse(expiry, &expires))
         return error_set(&credentials->failure, "its expirationTimestamp is not a time");
-    if (!take_files(credentials))
-        return false;
     str_keep(&credentials->token, token);
-    if (certificate.len) {
-        str_keep(&credentials->certificate, certificate);
-        str_keep(&credentials->key, key);
-    }
+    str_keep(&credentials->certificate, certificate);
+    str_keep(&credentials->key, key);
     *lifetime = expiry.len ? MAX((double)(expires - time(NULL)), 1) : INFINITY;
     return true;
 }

@@ -19,6 +19,19 @@ static int64_t integer_at(const struct value *root, const char *path)
     return value && value->type == VALUE_INT ? value->integer : 0;
 }
 
+/* A PUT replaces the whole object, so it must send back all that others have put there. */
+static void keep_foreign_fields(struct lease *lease, const struct value *record)
+{
+    struct arena arena = {0};
+    struct text text = {.arena = &arena};
+    json_add(&text, "{'metadata':%p,'spec':{", value_get(record, "metadata"));
+    json_add_members_except(
+        &text, value_get(record, "spec"),
+        "holderIdentity leaseDurationSeconds acquireTime renewTime leaseTransitions");
+    str_keep(&lease->foreign, (struct str){text.at, text.len});
+    arena_free(&arena);
+}
+
 /* Another's renewTime is never compared with our clock: only how long the record stays the same. */
 static void observe(struct lease *lease, const struct value *record)
 {
@@ -29,6 +42,7 @@ static void observe(struct lease *lease, const struct value *record)
     const bool is_news = holder.len && !str_is(holder, lease->identity) &&
                          !(lease->holder && str_is(holder, lease->holder));
     str_keep(&lease->version, version);
+    keep_foreign_fields(lease, record);
     str_keep(&lease->holder, holder);
     str_keep(&lease->acquired, str_at(record, "spec.acquireTime"));
     lease->transitions = integer_at(record, "spec.leaseTransitions");
@@ -79,19 +93,21 @@ static void write_record(struct lease *lease, const char *holder, double duratio
     struct arena arena = {0};
     const char *now = clock_stamp(&arena);
     const bool takes_over = !chars_equal(lease->holder, lease->identity);
-    const char *body = json_format(
-        &arena,
-        "{'apiVersion':'coordination.k8s.io/"
-        "v1','kind':'Lease','metadata':{'name':%s,'resourceVersion':%s},'spec':{'holderIdentity':%"
-        "s,"
-        "'leaseDurationSeconds':%lld,'acquireTime':%s,'renewTime':%s,'leaseTransitions':%lld}}",
-        lease->name, lease->version, holder, (long long)ceil(duration),
-        takes_over ? now : lease->acquired, now,
-        (long long)lease->transitions + (takes_over && lease->version));
+    struct text body = {.arena = &arena};
+    if (lease->version)
+        text_add(&body, str_of(lease->foreign));
+    else
+        json_add(&body, "{'metadata':{'name':%s},'spec':{", lease->name);
+    json_separate(&body);
+    json_add(&body,
+             "'holderIdentity':%s,'leaseDurationSeconds':%lld,'acquireTime':%s,'renewTime':%s,"
+             "'leaseTransitions':%lld},'apiVersion':'coordination.k8s.io/v1','kind':'Lease'}",
+             holder, (long long)ceil(duration), takes_over ? now : lease->acquired, now,
+             (long long)lease->transitions + (takes_over && lease->version));
     send_call(lease, (struct call){.method = lease->version ? "PUT" : "POST",
                                    .path = resource_path(&arena, &lease_resource, lease->namespace,
                                                          lease->version ? lease->name : NULL),
-                                   .body = body,
+                                   .body = text_chars(&body),
                                    .on_reply = on_written});
     arena_free(&arena);
 }
@@ -145,6 +161,7 @@ void lease_release(struct lease *lease)
 void lease_free(struct lease *lease)
 {
     free(lease->version);
+    free(lease->foreign);
     free(lease->holder);
     free(lease->acquired);
 }

@@ -22,6 +22,7 @@ struct lease {
     bool has_contact;  /* the last request got an answer */
 
     char *version; /* of the record as last seen; NULL if there is none */
+    char *foreign; /* its JSON without our fields of the spec, and with the spec left open */
     char *holder;
     char *acquired;
     int64_t transitions;

@@ -31,7 +31,7 @@ struct transfer *transfer_new(const struct call *call)
 static int status_of(const struct transfer *transfer)
 {
     long status = 0;
-    curl_easy_getinfo(transfer->easy, CURLINFO_RESPONSE_CODE, &status);
+    curl_easy_getinfo(transfer->handle.easy, CURLINFO_RESPONSE_CODE, &status);
     return (int)status;
 }
 
@@ -51,29 +51,30 @@ static size_t receive(const char *bytes, size_t size, size_t count, void *contex
     return more;
 }
 
-void transfer_start(struct transfer *transfer, CURLM *multi, struct transport *transport,
-                    const struct credentials *credentials)
+bool transfer_start(struct transfer *transfer, CURLM *multi, struct transport *transport,
+                    const struct credentials *credentials, struct error *err)
 {
-    transfer->easy = curl_easy_init();
-    transfer->headers = transport_prepare(transport, transfer->easy, &transfer->call, credentials);
+    CURL *easy = transfer->handle.easy = curl_easy_init();
     transfer->started = clock_seconds();
     transfer->len = 0;
-    curl_easy_setopt(transfer->easy, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(transfer->easy, CURLOPT_WRITEDATA, transfer);
-    curl_easy_setopt(transfer->easy, CURLOPT_PRIVATE, transfer);
-    curl_multi_add_handle(multi, transfer->easy);
+    if (!transport_prepare(transport, &transfer->handle, &transfer->call, credentials, err))
+        return false;
+    return !(curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive) ||
+             curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer) ||
+             curl_easy_setopt(easy, CURLOPT_PRIVATE, transfer) ||
+             curl_multi_add_handle(multi, easy)) ||
+           error_set(err, "libcurl cannot start the request");
 }
 
 void transfer_detach(struct transfer *transfer, CURLM *multi)
 {
-    if (transfer->easy) {
-        curl_multi_remove_handle(multi, transfer->easy);
-        curl_easy_cleanup(transfer->easy);
+    if (transfer->handle.easy) {
+        curl_multi_remove_handle(multi, transfer->handle.easy);
+        curl_easy_cleanup(transfer->handle.easy);
     }
-    curl_slist_free_all(transfer->headers);
+    curl_slist_free_all(transfer->handle.headers);
     link_remove(&transfer->link);
-    transfer->easy = NULL;
-    transfer->headers = NULL;
+    transfer->handle = (struct request_handle){0};
 }
 
 void transfer_free(struct transfer *transfer, CURLM *multi)
@@ -111,7 +112,7 @@ struct reply transfer_reply(const struct transfer *transfer, CURLcode result, co
     if (result != CURLE_OK)
         return (struct reply){
             .problem = arena_format(arena, "%s: %s", server, curl_easy_strerror(result))};
-    curl_easy_getinfo(transfer->easy, CURLINFO_RETRY_AFTER, &retry_after);
+    curl_easy_getinfo(transfer->handle.easy, CURLINFO_RETRY_AFTER, &retry_after);
     struct reply reply = {.status = status_of(transfer),
                           .retry_after = (double)MIN(retry_after, 60)};
     reply.body = transfer->is_streaming ? NULL : json_read_page(reader, text);

@@ -9,8 +9,7 @@
 struct transfer {
     struct link link;
     struct call call;
-    CURL *easy;
-    struct curl_slist *headers;
+    struct request_handle handle;
     char *received;
     size_t len;
     size_t capacity;
@@ -26,8 +25,8 @@ struct transfer {
 /* It keeps copies of the call's texts. */
 struct transfer *transfer_new(const struct call *call);
 
-void transfer_start(struct transfer *transfer, CURLM *multi, struct transport *transport,
-                    const struct credentials *credentials);
+MUST_USE bool transfer_start(struct transfer *transfer, CURLM *multi, struct transport *transport,
+                             const struct credentials *credentials, struct error *err);
 
 /* Takes it off the network and out of its chain. It can be started again. */
 void transfer_detach(struct transfer *transfer, CURLM *multi);

@@ -1,31 +1,79 @@
 #include "kube/transport.h"
 
+#include "kube/proxy.h"
+
+/* libcurl goes on without an option that it has refused, so the call must not. */
+struct request_setup {
+    CURL *easy;
+    struct curl_slist *headers;
+    struct error *err;
+    bool failed;
+};
+
+#define SET(setup, option, value)                                                                  \
+    check(setup, #option, curl_easy_setopt((setup)->easy, option, value))
+
+static void check(struct request_setup *setup, const char *what, CURLcode code)
+{
+    if (code != CURLE_OK && !setup->failed)
+        error_set(setup->err, "libcurl refuses %s: %s", what, curl_easy_strerror(code));
+    setup->failed |= code != CURLE_OK;
+}
+
+/* NULL if the URL has none. */
+static const char *url_part(struct arena *arena, CURLU *url, CURLUPart which, unsigned flags)
+{
+    char *part = NULL;
+    const char *kept =
+        curl_url_get(url, which, &part, flags) ? NULL : str_chars(arena, str_of(part));
+    curl_free(part);
+    return kept;
+}
+
 /* libcurl checks the certificate against the URL's host, so the URL gets the name to check, and the
  * connection is sent to the real host. */
-static void apply_server_name(struct transport *transport)
+static bool apply_server_name(struct transport *transport, CURLU *url, const char *host)
 {
-    CURLU *url = curl_url();
-    char *host = NULL, *renamed = NULL;
-    if (!curl_url_set(url, CURLUPART_URL, transport->base_url, 0) &&
-        !curl_url_get(url, CURLUPART_HOST, &host, 0) &&
-        !curl_url_set(url, CURLUPART_HOST, transport->config->tls_server_name, 0) &&
-        !curl_url_get(url, CURLUPART_URL, &renamed, 0)) {
-        const struct str base = str_of(renamed);
-        transport->base_url = str_chars(&transport->arena,
-                                        (struct str){base.at, base.len - str_ends_with(base, "/")});
-        transport->reroute =
-            curl_slist_append(NULL, arena_format(&transport->arena, "::%s:", host));
-    }
-    curl_free(host);
-    curl_free(renamed);
-    curl_url_cleanup(url);
+    struct arena *arena = &transport->arena;
+    const char *name = transport->config->tls_server_name;
+    name = strchr(name, ':') && name[0] != '[' ? arena_format(arena, "[%s]", name) : name;
+    const char *renamed =
+        curl_url_set(url, CURLUPART_HOST, name, 0) ? NULL : url_part(arena, url, CURLUPART_URL, 0);
+    if (!renamed)
+        return false;
+    const struct str base = str_of(renamed);
+    transport->base_url =
+        str_chars(arena, (struct str){base.at, base.len - str_ends_with(base, "/")});
+    transport->reroute = curl_slist_append(NULL, arena_format(arena, "::%s:", host));
+    return transport->reroute;
+}
+
+/* With kubectl, a SOCKS proxy resolves the server's name. */
+static void choose_proxy(struct transport *transport, struct endpoint server)
+{
+    const char *given = transport->config->proxy_url,
+               *proxy = given ? given : proxy_from_environment(&transport->arena, server);
+    transport->proxy = str_starts_with(str_of(proxy), "socks5:")
+                           ? arena_format(&transport->arena, "socks5h%s", strchr(proxy, ':'))
+                           : proxy;
 }
 
 void transport_init(struct transport *transport, const struct kube_config *config)
 {
     *transport = (struct transport){.config = config, .base_url = config->server};
-    if (config->tls_server_name)
-        apply_server_name(transport);
+    struct arena *arena = &transport->arena;
+    CURLU *url = curl_url();
+    const bool is_url = url && !curl_url_set(url, CURLUPART_URL, config->server, 0);
+    const struct endpoint server = {chars_equal(url_part(arena, url, CURLUPART_SCHEME, 0), "https"),
+                                    url_part(arena, url, CURLUPART_HOST, 0),
+                                    url_part(arena, url, CURLUPART_PORT, CURLU_DEFAULT_PORT)};
+    if (!is_url || !server.host || !server.port)
+        transport->fault = "it is not a URL";
+    else if (config->tls_server_name && !apply_server_name(transport, url, server.host))
+        transport->fault = "tls-server-name is not the name of a host";
+    else
+        choose_proxy(transport, server);
+    curl_url_cleanup(url);
 }
 
 void transport_free(struct transport *transport)
@@ -34,81 +82,106 @@ void transport_free(struct transport *transport)
     arena_free(&transport->arena);
 }
 
-static void set_pem(CURL *easy, CURLoption option, struct str pem, unsigned flags)
+static struct curl_blob *as_blob(struct curl_blob *blob, struct str pem, unsigned flags)
 {
-    struct curl_blob blob = {(void *)pem.at, pem.len, flags};
-    curl_easy_setopt(easy, option, &blob);
+    *blob = (struct curl_blob){(void *)pem.at, pem.len, flags};
+    return blob;
 }
 
-static void set_tls(const struct kube_config *config, CURL *easy,
+static void set_tls(struct request_setup *setup, const struct kube_config *config,
                     const struct credentials *credentials)
 {
-    curl_easy_setopt(easy, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    struct curl_blob blob;
+    SET(setup, CURLOPT_SSLVERSION, (long)CURL_SSLVERSION_TLSv1_2);
+    SET(setup, CURLOPT_SSL_VERIFYPEER, config->skips_verification ? 0L : 1L);
+    SET(setup, CURLOPT_SSL_VERIFYHOST, config->skips_verification ? 0L : 2L);
     if (config->authority.len) {
-        set_pem(easy, CURLOPT_CAINFO_BLOB, config->authority, CURL_BLOB_NOCOPY);
-        curl_easy_setopt(easy, CURLOPT_CAINFO, NULL);
-        curl_easy_setopt(easy, CURLOPT_CAPATH, NULL);
-    }
-    if (config->skips_verification) {
-        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYPEER, 0L);
-        curl_easy_setopt(easy, CURLOPT_SSL_VERIFYHOST, 0L);
+        SET(setup, CURLOPT_CAINFO_BLOB, as_blob(&blob, config->authority, CURL_BLOB_NOCOPY));
+        SET(setup, CURLOPT_CAINFO, NULL);
+        /* A TLS library that knows no folder of authorities trusts none. */
+        const CURLcode code = curl_easy_setopt(setup->easy, CURLOPT_CAPATH, NULL);
+        check(setup, "CURLOPT_CAPATH", code == CURLE_NOT_BUILT_IN ? CURLE_OK : code);
     }
     if (credentials->certificate && credentials->key) {
-        set_pem(easy, CURLOPT_SSLCERT_BLOB, str_of(credentials->certificate), CURL_BLOB_COPY);
-        set_pem(easy, CURLOPT_SSLKEY_BLOB, str_of(credentials->key), CURL_BLOB_COPY);
+        SET(setup, CURLOPT_SSLCERT_BLOB,
+            as_blob(&blob, str_of(credentials->certificate), CURL_BLOB_COPY));
+        SET(setup, CURLOPT_SSLKEY_BLOB, as_blob(&blob, str_of(credentials->key), CURL_BLOB_COPY));
     }
 }
 
-static struct curl_slist *make_headers(struct transport *transport, const struct call *call,
-                                       const char *token)
+static void add_header(struct request_setup *setup, const char *header)
 {
-    struct curl_slist *headers = curl_slist_append(NULL, "Accept: application/json");
+    struct curl_slist *longer = curl_slist_append(setup->headers, header);
+    check(setup, "a header", longer ? CURLE_OK : CURLE_OUT_OF_MEMORY);
+    setup->headers = longer ? longer : setup->headers;
+}
+
+static void set_headers(struct request_setup *setup, struct transport *transport,
+                        const struct call *call, const char *token)
+{
     const char *patch_type = call->strategic
                                  ? "Content-Type: application/strategic-merge-patch+json"
                                  : "Content-Type: application/merge-patch+json";
+    add_header(setup, "Accept: application/json");
     if (call->body)
-        headers = curl_slist_append(headers, chars_equal(call->method, "PATCH")
-                                                 ? patch_type
-                                                 : "Content-Type: application/json");
+        add_header(setup, chars_equal(call->method, "PATCH") ? patch_type
+                                                             : "Content-Type: application/json");
     /* Like kubectl, it sends no secret in the clear. */
     if (token && str_starts_with(str_of(transport->base_url), "https:"))
-        headers = curl_slist_append(
-            headers, arena_format(&transport->arena, "Authorization: Bearer %s", token));
+        add_header(setup, arena_format(&transport->arena, "Authorization: Bearer %s", token));
     EACH (header, transport->config->headers)
-        headers = curl_slist_append(headers, *header);
-    return headers;
+        add_header(setup, *header);
+    SET(setup, CURLOPT_HTTPHEADER, setup->headers);
+    SET(setup, CURLOPT_USERAGENT, "stowage/" STOWAGE_VERSION);
 }
 
-struct curl_slist *transport_prepare(struct transport *transport, CURL *easy,
-                                     const struct call *call, const struct credentials *credentials)
+static void set_route(struct request_setup *setup, const struct transport *transport)
 {
-    const struct arena_point mark = arena_mark(&transport->arena);
-    struct curl_slist *headers = make_headers(transport, call, credentials->token);
-    curl_easy_setopt(easy, CURLOPT_URL,
-                     arena_format(&transport->arena, "%s%s", transport->base_url, call->path));
-    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, headers);
-    curl_easy_setopt(easy, CURLOPT_USERAGENT, "stowage/" STOWAGE_VERSION);
-    curl_easy_setopt(easy, CURLOPT_CUSTOMREQUEST, call->method);
-    if (call->body)
-        curl_easy_setopt(easy, CURLOPT_POSTFIELDS, call->body);
+    const char *proxy = transport->proxy;
 #if LIBCURL_VERSION_NUM >= 0x075500
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, "http,https");
+    SET(setup, CURLOPT_PROTOCOLS_STR, "http,https");
 #else
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
+    SET(setup, CURLOPT_PROTOCOLS, (long)(CURLPROTO_HTTP | CURLPROTO_HTTPS));
 #endif
+    SET(setup, CURLOPT_CONNECT_TO, transport->reroute);
+    /* Both are set even when empty, or libcurl would read the environment by its own rules. */
+    SET(setup, CURLOPT_PROXY, proxy);
+    SET(setup, CURLOPT_NOPROXY, "");
+    if (!strstr(proxy, "://") || str_starts_with(str_of(proxy), "http:"))
+        SET(setup, CURLOPT_PROXYPORT, 80L); /* where the URL names none */
+}
+
+/* The call is sound without any of these. */
+static void tune(CURL *easy)
+{
     curl_easy_setopt(easy, CURLOPT_HTTP_VERSION, (long)CURL_HTTP_VERSION_2TLS);
     curl_easy_setopt(easy, CURLOPT_PIPEWAIT, 1L);
-    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, 10L);
-    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS,
-                     (long)(1000 * (call->timeout > 0 ? call->timeout : 30)));
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPIDLE, 15L);
     curl_easy_setopt(easy, CURLOPT_TCP_KEEPINTVL, 5L);
-    curl_easy_setopt(easy, CURLOPT_CONNECT_TO, transport->reroute);
-    if (transport->config->proxy_url)
-        curl_easy_setopt(easy, CURLOPT_PROXY, transport->config->proxy_url);
-    set_tls(transport->config, easy, credentials);
+}
+
+bool transport_prepare(struct transport *transport, struct request_handle *handle,
+                       const struct call *call, const struct credentials *credentials,
+                       struct error *err)
+{
+    if (transport->fault)
+        return error_set(err, "%s", transport->fault);
+    const struct arena_point mark = arena_mark(&transport->arena);
+    struct request_setup setup = {.easy = handle->easy, .err = err};
+    SET(&setup, CURLOPT_URL,
+        arena_format(&transport->arena, "%s%s", transport->base_url, call->path));
+    SET(&setup, CURLOPT_CUSTOMREQUEST, call->method);
+    if (call->body)
+        SET(&setup, CURLOPT_POSTFIELDS, call->body);
+    SET(&setup, CURLOPT_NOSIGNAL, 1L);
+    SET(&setup, CURLOPT_CONNECTTIMEOUT, 10L);
+    SET(&setup, CURLOPT_TIMEOUT_MS, (long)(1000 * (call->timeout > 0 ? call->timeout : 30)));
+    set_headers(&setup, transport, call, credentials->token);
+    set_route(&setup, transport);
+    set_tls(&setup, transport->config, credentials);
+    tune(handle->easy);
     arena_rewind(&transport->arena, mark);
-    return headers;
+    handle->headers = setup.headers;
+    return !setup.failed;
 }

@@ -12,14 +12,22 @@ struct transport {
     const struct kube_config *config;
     const char *base_url;
     struct curl_slist *reroute; /* for tls-server-name */
+    const char *proxy;          /* "" for none */
+    const char *fault;          /* why no call can be made, or NULL */
 };
 
 void transport_init(struct transport *transport, const struct kube_config *config);
 void transport_free(struct transport *transport);
 
-/* Sets `easy` up for the call. Returns headers that the caller frees once the transfer is over. */
-struct curl_slist *transport_prepare(struct transport *transport, CURL *easy,
-                                     const struct call *call,
-                                     const struct credentials *credentials);
+/* The caller makes `easy`, and frees both once the transfer is over. */
+struct request_handle {
+    CURL *easy;
+    struct curl_slist *headers;
+};
+
+/* Sets the handle up for the call. After a failure the call must not be sent. */
+MUST_USE bool transport_prepare(struct transport *transport, struct request_handle *handle,
+                                const struct call *call, const struct credentials *credentials,
+                                struct error *err);
 
 #endif

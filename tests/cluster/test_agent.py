@@ -105,10 +105,12 @@ class Agent(LiveCase):
         self.wait_idle_passes(self.launch(via=relay))
         self.assertEqual(len(relay.writes()), 1)
         theirs = {"labels": {"team": "a"}, "annotations": {"note": "b"}}
+        theirs["ownerReferences"] = [{"apiVersion": "v1", "kind": "Rack", "name": "r", "uid": "1"}]
         edit = {"metadata": theirs, "spec": {"labels": {"rack": "0"}}}
         self.api.request("PATCH", f"{FEATURES}/n1", edit)
         metadata = self.wait_label("rack", "7")["metadata"]
         self.assertEqual((metadata["labels"]["team"], metadata["annotations"]["note"]), ("a", "b"))
+        self.assertEqual(metadata["ownerReferences"], theirs["ownerReferences"])
         self.api.request("DELETE", f"{FEATURES}/n1")
         self.wait_label("rack", "7")
         shutil.rmtree(self.root / "sys/bus/pci")

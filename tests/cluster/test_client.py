@@ -8,9 +8,9 @@ import sys
 import threading
 
 from live import LiveCase, main
-from manifests import SMALL, node, pod, pool
+from manifests import SMALL, item, node, pod, pool
 from programs import STOWAGE, programs
-from relay import refusal
+from relay import Relay, refusal
 
 NO_CLUSTER = {"KUBECONFIG": os.devnull + "/none", "KUBERNETES_SERVICE_HOST": ""}
 PLUGIN = """#!{python}
@@ -154,6 +154,9 @@ class Client(LiveCase):
             )
         )
         self.assert_plans(config=write("file", by_file, {"tls-server-name": "api.test"}))
+        exec_ = {"apiVersion": "client.authentication.k8s.io/v1", "command": "./gone"}
+        self.assert_plans(config=write("no-plugin", by_file | {"exec": exec_}))
+        self.assert_refuses("client-key", config=write("half", {"client-certificate": "user.pem"}))
         for wrong in (
             {"certificate-authority": "other.pem"},
             {"certificate-authority": ""},
@@ -198,6 +201,61 @@ class Client(LiveCase):
             "Install it.",
             config=self.plane.write_kubeconfig("gone", {"exec": exec_ | {"command": "./gone"}}),
         )
+
+    def test_a_plugin_does_not_run_for_a_user_with_a_token(self):
+        (self.plane.folder / "own-token").write_text(self.plane.token)
+        exec_ = {"apiVersion": "client.authentication.k8s.io/v1", "command": "./gone"}
+        for given in ({"token": self.plane.token}, {"tokenFile": "own-token"}):
+            self.assert_plans(config=self.plane.write_kubeconfig("both", given | {"exec": exec_}))
+
+    def test_tls_settings_that_cannot_be_applied_stop_the_request(self):
+        # libcurl takes no blob of more than 8,000,000 bytes.
+        padded = base64.b64encode(self.plane.authority.read_bytes() + b"\n" * 8_000_000).decode()
+        for cluster, words in (
+            ({"certificate-authority-data": padded}, "libcurl refuses CURLOPT_CAINFO_BLOB"),
+            ({"tls-server-name": "two words"}, "tls-server-name is not the name of a host"),
+        ):
+            config = self.plane.write_kubeconfig("unfit", {"token": self.plane.token}, cluster)
+            self.assert_refuses(words, config=config)
+
+    def test_proxies_are_chosen_as_by_kubectl(self):
+        proxy, direct = (Relay(self.plane, self.plane.token) for _ in range(2))
+        self.addCleanup(proxy.stop)
+        self.addCleanup(direct.stop)
+        address, write = f"http://127.0.0.1:{proxy.port}", self.plane.write_kubeconfig
+        names = ("HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY")
+        everywhere = dict.fromkeys(names, address) | {"NO_PROXY": "", "no_proxy": ""}
+        loopback = {"server": f"http://127.0.0.1:{direct.port}"}
+        self.assert_plans(config=write("loopback", {}, loopback), **everywhere)
+        self.assertEqual(proxy.requests, [])
+        for cluster, variables in (
+            ({"server": "http://api.test"}, {"http_proxy": loopback["server"]}),
+            (loopback | {"proxy-url": address}, {"NO_PROXY": "*", "no_proxy": "*"}),
+        ):
+            proxy.requests.clear()
+            self.assert_plans(config=write("proxied", {}, cluster), **everywhere | variables)
+            self.assertRegex(proxy.requests[0][1], f"^GET {cluster['server']}/api")
+
+    def test_a_reply_that_is_cut_short_is_no_empty_list(self):
+        relay = self.relay()
+        relay.once("GET /api/v1/pods", lambda forward: (200, forward()[1][:-9], {}))
+        self.create(node("n"), pod("waiting"))
+        stowage = self.start(via=relay)
+        self.wait_running("waiting", 1)
+        self.assertIn("the reply is cut short", stowage.tail(99))
+
+    def test_renewing_the_lease_keeps_what_others_put_there(self):
+        lease = item("Lease", "stowage", "kube-system")
+        owner = {"apiVersion": "v1", "kind": "Node", "name": "n", "uid": "1"}
+        theirs = {"labels": {"team": "a"}, "annotations": {"by": "b"}, "ownerReferences": [owner]}
+        self.create(lease | {"metadata": lease["metadata"] | theirs})
+        stowage = self.start("--lease-duration=3s")
+        theirs["labels"]["later"] = "c"
+        edited = self.api.patch(lease, {"metadata": theirs})
+        self.wait("a renewal", lambda: self.api.get(lease)["spec"] != edited["spec"])
+        stowage.stop()
+        metadata = self.api.get(lease)["metadata"]
+        self.assertEqual({key: metadata.get(key) for key in theirs}, theirs)
 
     def test_a_pods_service_account_token_rotates(self):
         folder = self.plane.folder / "account"

@@ -1,6 +1,7 @@
-/* The encodings of requests: JSON, base64 and URLs. */
+/* The encodings of requests: JSON, base64 and URLs; and which go through a proxy. */
 #include "base/base64.h"
 #include "kube/client.h"
+#include "kube/proxy.h"
 #include "kube/resource.h"
 #include "support/bench.h"
 
@@ -58,10 +59,45 @@ static void test_a_tree_is_written_as_it_was_read(struct bench *bench)
     json_reader_free(&reader);
 }
 
+static void test_no_proxy_is_read_as_by_kubectl(struct bench *bench)
+{
+    static const struct {
+        const char *rule, *host, *no_proxy;
+        bool is_bypassed;
+    } rows[] = {
+        {"localhost is never proxied", "localhost", "", true},
+        {"nor is any of 127/8", "127.9.0.1", "", true},
+        {"nor IPv6's loopback", "[::1]", "", true},
+        {"other hosts are", "api.test", "", false},
+        {"a star anywhere in the list is all", "api.test", "a.test, *", true},
+        {"a name is itself, in any case", "API.test", "api.TEST", true},
+        {"and all below it", "eu.api.test", "api.test", true},
+        {"but not what only ends like it", "myapi.test", "api.test", false},
+        {"a leading dot is only what is below", "api.test", ".api.test", false},
+        {"as is a star and a dot", "eu.api.test", "*.api.test", true},
+        {"a port may be named", "api.test", "api.test:6443", true},
+        {"and must then agree", "api.test", "api.test:443", false},
+        {"an address", "192.0.2.1", "192.0.2.1", true},
+        {"an IPv6 address, however spelt", "[2001:db8::1]", "2001:db8:0::1", true},
+        {"with a port", "[2001:db8::1]", "[2001:db8::1]:6443", true},
+        {"the last address of a network", "192.0.2.127", "192.0.2.0/25", true},
+        {"the next one", "192.0.2.128", "192.0.2.0/25", false},
+        {"an IPv6 network", "[2001:db8::1]", "2001:db8::/32", true},
+        {"holds no IPv4 address", "192.0.2.1", "::/0", false},
+        {"bad entries are passed over", "api.test", ",:,:6443,/,a/b,192.0.2.0/99,", false},
+    };
+    for (size_t i = 0; i < ARRAY_LEN(rows); i++) {
+        const struct endpoint server = {true, rows[i].host, "6443"};
+        expect_true(bench, rows[i].rule,
+                    proxy_is_bypassed(&bench->arena, server, rows[i].no_proxy) ==
+                        rows[i].is_bypassed);
+    }
+}
+
 int main(void)
 {
-    const struct CMUnitTest tests[] = {TEST(test_base64_follows_rfc_4648),
-                                       TEST(test_text_stays_text),
-                                       TEST(test_a_tree_is_written_as_it_was_read)};
+    const struct CMUnitTest tests[] = {
+        TEST(test_base64_follows_rfc_4648), TEST(test_text_stays_text),
+        TEST(test_no_proxy_is_read_as_by_kubectl), TEST(test_a_tree_is_written_as_it_was_read)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
