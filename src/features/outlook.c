@@ -37,7 +37,7 @@ void outlook_update_nodes(struct cluster *cluster)
     if (cluster->rule_sets.len && !cluster->node_features.len)
         cluster_warn(cluster, "",
                      "the input has NodeFeatureRules and no NodeFeatures, so no rule is evaluated");
-    rule_engine_init(&engine, cluster);
+    rule_engine_init(&engine, cluster, NULL);
     /* A plan may simply not have been told of a dedication. */
     const struct review_terms terms = {.rules = &engine,
                                        .keeps_dedicated = !cluster->dedications.len};

@@ -1,5 +1,7 @@
 #include "features/rules.h"
 
+#include "features/trust.h"
+
 typedef VEC(struct feature) feature_vec;
 
 /* One node's pass through the rules. */
@@ -19,7 +21,7 @@ static const char *set_name(const struct cluster *cluster, uint32_t set)
     return name_of(cluster, cluster->rule_sets.at[set].name);
 }
 
-void rule_engine_init(struct rule_engine *engine, struct cluster *cluster)
+void rule_engine_init(struct rule_engine *engine, struct cluster *cluster, const char *home)
 {
     *engine = (struct rule_engine){.cluster = cluster,
                                    .tester.cluster = cluster,
@@ -36,6 +38,14 @@ void rule_engine_init(struct rule_engine *engine, struct cluster *cluster)
     }
     for (uint32_t row = 0; row < cluster->node_features.len; row++) {
         const sym node = cluster->node_features.at[row].node;
+        const struct object_key key = cluster->node_features.at[row].key;
+        if (!namespace_is_trusted(cluster, key.namespace, home)) {
+            cluster_warn(cluster,
+                         arena_format(arena, "NodeFeature %s", key_format(arena, cluster, key)),
+                         "is ignored, as its namespace is not trusted to describe nodes: if it "
+                         "should be, label the namespace " TRUST_LABEL "=true");
+            continue;
+        }
         if (!TABLE_GET(engine->features_of, node))
             TABLE_PUT(arena, engine->features_of, node, (id_vec){0});
         id_vec *rows = TABLE_GET(engine->features_of, node);

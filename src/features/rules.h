@@ -27,7 +27,8 @@ struct rule_engine {
     sym matched;                             /* "rule.matched" */
 };
 
-void rule_engine_init(struct rule_engine *engine, struct cluster *cluster);
+/* Leaves out the NodeFeatures of untrusted namespaces, with a warning. `home` is as in trust.h. */
+void rule_engine_init(struct rule_engine *engine, struct cluster *cluster, const char *home);
 void rule_engine_free(struct rule_engine *engine);
 
 /* Whether the node has any NodeFeature, and whether one is its agent's: named as the node is. */

@@ -45,8 +45,11 @@ static const char *complaint_about(enum item_kind kind, struct str key, struct s
     if (is_within(domain, "kubernetes.io") && !is_within(domain, "feature.node.kubernetes.io") &&
         !(kind == ITEM_LABEL && is_within(domain, "profile.node.kubernetes.io")))
         return "its domain is reserved for Kubernetes";
-    if (kind == ITEM_ANNOTATION && is_within(domain, "stowage.dev"))
+    if (is_within(domain, "stowage.dev"))
         return "its domain is reserved for Stowage";
+    /* These put a node in a pool, which may then remove it. */
+    if (kind == ITEM_LABEL && is_within(domain, "karpenter.sh"))
+        return "its domain is reserved for Karpenter";
     if (kind == ITEM_ANNOTATION)
         return value.len <= 1024 ? NULL : "its value is longer than 1,024 bytes";
     if (kind == ITEM_RESOURCE)

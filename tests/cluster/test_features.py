@@ -92,6 +92,19 @@ class Features(LiveCase):
         self.api.delete(EVERYTHING)
         self.wait_unmarked(before)
 
+    def test_a_tenants_node_feature_counts_only_while_its_namespace_is_trusted(self):
+        tenant = self.create(item("Namespace", "tenant"))
+        theirs = features("n") | {"spec": {"labels": {"theirs": "true"}}}
+        theirs["metadata"]["namespace"] = "tenant"
+        self.addCleanup(self.api.delete, self.create(theirs))
+        stowage, _ = self.start_marking()
+        self.assertNotIn(PREFIX + "theirs", self.marks()[0])
+        self.assertIn("its namespace is not trusted", stowage.tail(99))
+        self.api.patch(tenant, {"metadata": {"labels": {"stowage.dev/node-features": "true"}}})
+        self.wait("its label", lambda: PREFIX + "theirs" in self.marks()[0])
+        self.api.patch(tenant, {"metadata": {"labels": {"stowage.dev/node-features": None}}})
+        self.wait("its label to go", lambda: PREFIX + "theirs" not in self.marks()[0])
+
     def test_a_restart_or_a_replaced_agent_removes_nothing(self):
         stowage, _ = self.start_marking()
         self.wait("the keeper", lambda: "stowage.dev/features" in self.marks()[1])

@@ -218,6 +218,26 @@ class Matching(RuleTest):
 
 
 class Input(RuleTest):
+    def test_only_trusted_namespaces_describe_nodes(self):
+        choice, security = "stowage.dev/node-features", "pod-security.kubernetes.io/enforce"
+        for name, labels, is_trusted in (
+            ("shop", {}, False),
+            ("shop", {security: "baseline"}, False),
+            ("shop", {security: "privileged"}, True),
+            ("shop", {choice: "true"}, True),
+            ("node-feature-discovery", {}, True),
+            ("node-feature-discovery", {choice: "false"}, False),
+        ):
+            with self.subTest(name=name, labels=labels):
+                source = k.node_feature("n", "x", name, {"direct": "1"}, flags={"a.b": ["c"]})
+                got = Outcome(
+                    all_of(term("a.b", c=op("Exists"))) | {"labels": {"ruled": "1"}},
+                    sources=[MACHINE, source],
+                    more=[k.make("v1", "Namespace", name, labels)],
+                )
+                self.assertEqual(sorted(got.labels), ["direct", "ruled"] * is_trusted)
+                self.assertEqual(f"{choice}=true" in got.warnings, not is_trusted)
+
     def test_a_whole_kernel_configuration_is_read(self):
         source = k.node_feature(attributes={"kernel.config": {f"O{i}": "y" for i in range(12000)}})
         self.check(all_of(term("kernel.config", O11999=op("In", "y"))), True, source)
@@ -387,6 +407,8 @@ class Output(unittest.TestCase):
             PREFIX + "x": (True, True, True),
             f"sub.{PREFIX}x": (True, True, True),
             "sub.profile.node.kubernetes.io/x": (True, False, False),
+            "karpenter.sh/nodepool": (False, True, True),
+            "stowage.dev/machine": (False, False, False),
             "kubernetes.io/x": (False, False, False),
             "node-role.kubernetes.io/x": (False, False, False),
             f"my{PREFIX}x": (False, False, False),

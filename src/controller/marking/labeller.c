@@ -5,6 +5,7 @@
 #include "controller/marking/tolerations.h"
 #include "controller/requests.h"
 #include "features/review.h"
+#include "features/trust.h"
 #include "os/random.h"
 
 /* In seconds. */
@@ -113,7 +114,7 @@ static void review_hosts(struct labeller *labeller, bool all)
     struct runtime *runtime = labeller->runtime;
     struct mirror *mirror = &runtime->mirror;
     struct rule_engine engine;
-    rule_engine_init(&engine, mirror->cluster);
+    rule_engine_init(&engine, mirror->cluster, runtime->options->lease_namespace);
     const struct review_terms terms = {runtime->options->features && !labeller->is_paused ? &engine
                                                                                           : NULL,
                                        any_is_faulty(mirror, KIND_DEDICATION), true};
@@ -134,14 +135,25 @@ static void review_hosts(struct labeller *labeller, bool all)
     mirror_log_warnings(mirror);
 }
 
+static bool trust_has_changed(struct labeller *labeller)
+{
+    const struct runtime *runtime = labeller->runtime;
+    const uint32_t before = labeller->trusted;
+    if (runtime->options->features && labeller->freed != runtime->mirror.epochs.freed)
+        labeller->trusted =
+            trusted_namespaces_digest(runtime->mirror.cluster, runtime->options->lease_namespace);
+    labeller->freed = runtime->mirror.epochs.freed;
+    return labeller->trusted != before;
+}
+
 void labeller_tick(struct labeller *labeller)
 {
     struct runtime *runtime = labeller->runtime;
     struct mirror *mirror = &runtime->mirror;
     const struct object *master =
         runtime->options->features ? chain_first(&mirror->nfd_masters) : NULL;
-    const bool all =
-        labeller->marking != mirror->epochs.marking || labeller->is_paused != (master != NULL);
+    const bool all = trust_has_changed(labeller) || labeller->marking != mirror->epochs.marking ||
+                     labeller->is_paused != (master != NULL);
     if (master && !labeller->is_paused)
         LOG(runtime->log, LOG_ERROR,
             "an nfd-master has started, so feature rules are left to it until it stops", "pod",

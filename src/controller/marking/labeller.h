@@ -9,7 +9,9 @@ struct labeller {
     struct runtime *runtime;
     uint64_t marking; /* the epoch, as last seen */
 
-    bool is_paused; /* by an nfd-master */
+    uint64_t freed;   /* the epoch that counts changes to namespaces, among others */
+    uint32_t trusted; /* the digest of the trusted namespaces */
+    bool is_paused;   /* by an nfd-master */
 
     double revisit_at; /* the nodes that are waiting for something; 0 if none is */
 };
