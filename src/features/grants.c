@@ -1,14 +1,14 @@
 #include "features/grants.h"
 
 #include "features/passes.h"
+#include "model/dedication.h"
 
 toleration_vec grants_for(struct cluster *cluster, struct arena *arena, const struct pod *pod,
                           id_vec resources)
 {
-    struct claimant claimant = {
-        .namespace = name_of(cluster, pod->key.namespace),
-        .daemon_set = pod->owner_kind == SYM_DAEMON_SET ? name_of(cluster, pod->owner_name) : NULL,
-        .offered = resources};
+    struct claimant claimant = {.namespace = name_of(cluster, pod->key.namespace),
+                                .daemon_set = dedication_daemon_set(cluster, pod),
+                                .offered = resources};
     toleration_vec grants = {0};
     EACH (request, pod->spec->requests)
         if (request->resource > SYM_STORAGE)

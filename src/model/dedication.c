@@ -81,15 +81,54 @@ static bool owns(const struct cluster *cluster, const struct dedication *dedicat
            dedication_owns_key(cluster, dedication, name_of(cluster, taint->key));
 }
 
+static const struct pod *daemon_set_of(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct object_key key = {pod->key.namespace, pod->owner_name};
+    return pod->owner_kind == SYM_DAEMON_SET ? TABLE_GET(cluster->daemons, key) : NULL;
+}
+
+const char *dedication_daemon_set(const struct cluster *cluster, const struct pod *pod)
+{
+    return pod->owner_kind == SYM_DAEMON_SET &&
+                   (pod->node_name != SYM_EMPTY || daemon_set_of(cluster, pod) == pod)
+               ? name_of(cluster, pod->owner_name)
+               : NULL;
+}
+
+static bool names_its_node(const struct pod *pod)
+{
+    bool all_do = pod->spec->node_affinity.len;
+    EACH (term, pod->spec->node_affinity) {
+        bool does = false;
+        EACH (requirement, *term)
+            does |= requirement->key == SYM_NODE_NAME && requirement->op == OP_IN;
+        all_do &= does;
+    }
+    return all_do;
+}
+
+/* A pending pod is taken for a DaemonSet's only if that one could have made it for such a node. */
+static bool is_node_agent(const struct cluster *cluster, const struct pod *pod,
+                          const struct taint *taint)
+{
+    if (pod->node_name != SYM_EMPTY)
+        return pod_is_node_agent(pod);
+    const struct pod *template = daemon_set_of(cluster, pod);
+    return template == pod || (template && names_its_node(pod) &&
+                               (tolerates(template->spec->tolerations, taint) ||
+                                dedication_admits(cluster, template, taint)));
+}
+
 bool dedication_admits(const struct cluster *cluster, const struct pod *pod,
                        const struct taint *taint)
 {
+    const char *daemon_set = dedication_daemon_set(cluster, pod);
     EACH (dedication, cluster->dedications) {
         if (!owns(cluster, dedication, taint))
             continue;
-        if (pod->owner_kind == SYM_DAEMON_SET &&
+        if (daemon_set &&
             dedication_exempts_daemon(cluster, dedication, name_of(cluster, pod->key.namespace),
-                                      name_of(cluster, pod->owner_name)))
+                                      daemon_set))
             return true;
         EACH (request, pod->spec->requests)
             if (dedication_covers(cluster, dedication, name_of(cluster, request->resource)) &&
@@ -102,7 +141,7 @@ bool dedication_admits(const struct cluster *cluster, const struct pod *pod,
 static bool bars(const struct cluster *cluster, const struct pod *pod, const struct taint *taint,
                  bool only_strictly)
 {
-    if (pod_is_node_agent(pod) || taint->effect == EFFECT_PREFER_NO_SCHEDULE)
+    if (is_node_agent(cluster, pod, taint) || taint->effect == EFFECT_PREFER_NO_SCHEDULE)
         return false;
     EACH (dedication, cluster->dedications) {
         const bool is_strict = dedication->is_strict &&

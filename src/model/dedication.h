@@ -27,6 +27,10 @@ bool dedication_exempts_daemon(const struct cluster *cluster, const struct dedic
 struct taint dedication_taint(const struct cluster *cluster, const struct dedication *dedication,
                               sym resource, sym label);
 
+/* The DaemonSet by whose name the pod may be exempt, or NULL. Anyone can write an owner reference,
+ * so it earns a pending pod nothing: a real one has its tolerations from the template. */
+const char *dedication_daemon_set(const struct cluster *cluster, const struct pod *pod);
+
 /* Whether the pod asks for a resource that opens this taint, or is an exempt DaemonSet's. */
 bool dedication_admits(const struct cluster *cluster, const struct pod *pod,
                        const struct taint *taint);

@@ -28,6 +28,12 @@ def asking(name, resource=None, amount="1", namespace="default", **more):
     return made
 
 
+def of_daemon_set(made, name):
+    owner = {"apiVersion": "apps/v1", "kind": "DaemonSet", "name": name, "uid": "1"}
+    made["metadata"]["ownerReferences"] = [owner | {"controller": True}]
+    return made
+
+
 def dedication(name="gpus", resources=("nvidia.com/*",), **spec):
     return item("Dedication", name, spec={"resources": resources, **spec})
 

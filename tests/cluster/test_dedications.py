@@ -11,6 +11,7 @@ from admission import (
     dedication,
     gpu_node,
     granted,
+    of_daemon_set,
     passes,
     taints,
     webhook_flags,
@@ -42,6 +43,7 @@ VALID = {
     "a strict NoExecute taint": {"strict": True, "taint": {"effect": "NoExecute"}},
     "a soft taint": {"strict": False, "taint": {"effect": "PreferNoSchedule"}},
     "exemptions": {"exemptNamespaces": ["a-b"], "exemptDaemonSets": ["a-b/c.d"]},
+    "labels": {"nodeSelector": {"matchLabels": {"example.com/A_b": "", "c": "D.e"}}},
     "In with a value": selecting("In", "large"),
     "Exists with none": selecting("Exists"),
 }
@@ -65,7 +67,18 @@ INVALID = {
     "NotIn with no value": selecting("NotIn"),
     "DoesNotExist with a value": selecting("DoesNotExist", "large"),
     "a selector with no key": selecting("Exists", key=""),
+    "a NUL in a selector's key": selecting("Exists", key="a\0"),
+    "a NUL in a selector's value": selecting("In", "a\0"),
+    "a NUL in a label": {"nodeSelector": {"matchLabels": {"a": "\0"}}},
+    "too many labels": {"nodeSelector": {"matchLabels": {f"l{i}": "" for i in range(10_001)}}},
     "an unknown field": {"stritc": True},
+}
+
+# Release 0.1.0 stored these, so they are read, with a warning.
+MATCH_NOTHING = {
+    "a space in a selector's key": selecting("Exists", key="a b"),
+    "two values in one": selecting("In", "a,b"),
+    "a space in a label's key": {"nodeSelector": {"matchLabels": {"a b": "c"}}},
 }
 
 
@@ -100,15 +113,16 @@ class Dedications(LiveCase):
         return True
 
     def test_the_definition_refuses_what_the_program_refuses(self):
-        for rule, spec in (VALID | INVALID).items():
+        for rule, spec in (VALID | INVALID | MATCH_NOTHING).items():
             subject = {"apiVersion": "stowage.dev/v1", **dedication(**spec)}
             text = json.dumps(subject) + json.dumps({"apiVersion": "v1", **node("n")})
             read = subprocess.run(
-                [STOWAGE, "plan", "-f-"], input=text.encode(), capture_output=True
+                [STOWAGE, "plan", "-f-", "-ojson"], input=text.encode(), capture_output=True
             )
             with self.subTest(rule):
-                wanted = (True, 0) if rule in VALID else (False, 2)
+                wanted = (rule in VALID, 2 if rule in INVALID else 0)
                 self.assertEqual((self.is_stored(subject), read.returncode), wanted, read.stderr)
+                self.assertEqual(b"no node can have" in read.stdout, rule in MATCH_NOTHING)
 
     def test_a_mig_node_is_kept_for_the_pods_that_ask_for_a_slice(self):
         mig = self.create(gpu_node("mig", MIG, {PRODUCT: A100}, taints=[ADMINS]))
@@ -161,12 +175,18 @@ class Dedications(LiveCase):
 
     def test_pods_that_the_webhook_missed_get_their_toleration(self):
         self.create(gpu_node("gpu"), node("plain", cpu=1))
-        self.start("--dedicate=nvidia.com/*")
+        self.start("--dedicate=nvidia.com/*", "--dedicate-exempt=default/plugin")
         self.wait_taints("gpu", f"{GPU}=:NoSchedule")
+        forged = of_daemon_set(pod("forged", cpu=2), "plugin")
+        # No controller knows this version, so none releases or collects the pod.
+        forged["metadata"]["ownerReferences"][0]["apiVersion"] = "apps/v9"
+        self.create(forged)
         self.create(asking("theirs", GPU), pod("ours", gpus=1), pod("large", cpu=2))
         self.wait_running("theirs", 1)
         self.wait_running("ours", 1)
         self.wait_reason("large", "Unschedulable")
+        self.wait_reason("forged", "Unschedulable")
+        self.assertEqual(granted(self.api.get(forged)["spec"]), [])
 
     def test_residents_tolerate_a_no_execute_taint_before_it_is_set(self):
         self.create(gpu_node("gpu"), asking("trainer", GPU))

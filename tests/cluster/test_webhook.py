@@ -16,6 +16,7 @@ from admission import (
     dedication,
     gpu_node,
     granted,
+    of_daemon_set,
     passes,
     review,
     webhook_flags,
@@ -47,14 +48,14 @@ class Webhook(LiveCase):
         self.wait("the webhook to be asked", self.is_asked)
         return stowage
 
-    def admitted(self, subject):
+    def admitted(self, subject, api=None):
         """The spec that the API server would store."""
         path = collection_path(subject["kind"], subject["metadata"]["namespace"])
-        return self.api.request("POST", path, subject, dryRun="All")["spec"]
+        return (api or self.api).request("POST", path, subject, dryRun="All")["spec"]
 
-    def refusal(self, subject):
+    def refusal(self, subject, api=None):
         try:
-            self.admitted(subject)
+            self.admitted(subject, api)
         except ApiError as error:
             return str(error)
         return ""
@@ -110,9 +111,7 @@ class Webhook(LiveCase):
 
     def test_namespaces_opt_in_to_the_scheduler(self):
         self.serve("--dedicate=nvidia.com/*")
-        daemon = asking("daemon", namespace="opted")
-        owner = {"apiVersion": "apps/v1", "kind": "DaemonSet", "name": "d", "uid": "1"}
-        daemon["metadata"]["ownerReferences"] = [owner | {"controller": True}]
+        daemon = of_daemon_set(asking("daemon", namespace="opted"), "d")
         own = asking("own", namespace="opted", labels={"app.kubernetes.io/name": "stowage"})
         for subject, wanted in (
             (asking("opted", namespace="opted"), "stowage"),
@@ -152,6 +151,58 @@ class Webhook(LiveCase):
         self.assertIn("failed calling webhook", self.refusal(asking("p")))
         self.assertEqual([self.refusal(subject) for subject in exempt], ["", ""])
         self.api.patch(late, {"metadata": {"labels": {"still": "editable"}}})
+
+    def pod_writer(self, namespace, name):
+        """A client for a service account that may write pods in `default`."""
+        self.plane.kubectl("create", "serviceaccount", name, "-n", namespace)
+        self.plane.kubectl("create", "role", name, "--verb=create,patch,list", "--resource=pods")
+        account = f"--serviceaccount={namespace}:{name}"
+        self.plane.kubectl("create", "rolebinding", name, f"--role={name}", account)
+        api = self.plane.connect(
+            self.plane.kubectl("create", "token", name, "-n", namespace).strip()
+        )
+        self.addCleanup(api.close)
+        self.wait("the binding to count", lambda: not self.refusal(asking("p"), api))
+        return api
+
+    def test_an_owner_reference_counts_only_from_the_daemon_set_controller(self):
+        user = self.pod_writer("default", "user")
+        controller = self.pod_writer("kube-system", "daemon-set-controller")
+        self.create(gpu_node("gpu", taints=[{"key": GPU, "effect": "NoSchedule"}]))
+        resident = self.create(of_daemon_set(asking("resident", nodeName="gpu"), "plugin"))
+        self.create(dedication(strict=True, exemptDaemonSets=["default/plugin"]))
+        self.serve()
+        bare = of_daemon_set(asking("bare"), "plugin")
+        self.assertEqual(granted(self.admitted(bare, user)), [])
+        self.assertEqual(granted(self.admitted(bare, controller)), passes(GPU))
+        for spec in ({"tolerations": passes(GPU)}, {"nodeName": "gpu"}):
+            claimed = of_daemon_set(asking("p", **spec), "plugin")
+            self.assertIn("strict dedication", self.refusal(claimed, user))
+            self.assertEqual(self.refusal(claimed, controller), "")
+        pending = user.create(bare)
+        more = {"spec": {"tolerations": pending["spec"].get("tolerations", []) + passes(GPU)}}
+        with self.assertRaisesRegex(ApiError, "remove that toleration"):
+            user.patch(pending, more)
+        self.assertEqual(granted(user.patch(resident, more)["spec"]), passes(GPU))
+
+    def test_what_others_add_to_a_selector_stays_and_other_changes_are_undone(self):
+        flags = ("--dedicate=nvidia.com/*", "--dedicate-strict", "--webhook-cert-lifetime=40s")
+        self.serve(*flags)
+        stored = self.api.get(CONFIGURATION)
+        self.assertEqual(stored["metadata"]["annotations"]["admissions.enforcer/disabled"], "true")
+        by_aks = {"key": "kubernetes.azure.com/managedby", "operator": "NotIn", "values": ["aks"]}
+        for webhook in stored["webhooks"]:
+            webhook["namespaceSelector"].setdefault("matchExpressions", []).insert(0, by_aks)
+        edited = self.api.patch(CONFIGURATION, {"webhooks": stored["webhooks"]})
+        another = webhook_flags()[0], webhook_flags(self.port)[1]
+        self.start(*flags, *another, command="webhook", ready=REGISTERED)
+        self.assertEqual(self.api.get(CONFIGURATION), edited)
+        stored["webhooks"][-1]["failurePolicy"] = "Ignore"
+        self.api.patch(CONFIGURATION, {"webhooks": stored["webhooks"]})
+        self.wait(
+            "the repair",
+            lambda: self.api.get(CONFIGURATION)["webhooks"][-1]["failurePolicy"] == "Fail",
+        )
 
     def test_an_outage_blocks_no_pod_unless_strict(self):
         self.serve("--dedicate=nvidia.com/*").stop()

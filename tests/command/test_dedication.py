@@ -301,6 +301,26 @@ class Squatters(unittest.TestCase):
         exempt = dedication(strict=True, exemptNamespaces=["default"])
         self.assertEqual(Plan([*items, exempt]).where, {"hardy-0": "g"})
 
+    def test_an_owner_reference_gets_no_pending_pod_in(self):
+        tolerant = {"tolerations": k.tolerate(k.GPU)}
+        term = {"matchFields": [{"key": "metadata.name", "operator": "In", "values": ["g"]}]}
+        required = {"requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [term]}}
+        pinned = {"affinity": {"nodeAffinity": required}}
+        items = [gpu_node(), dedication(strict=True, exemptDaemonSets=["default/exempt"])]
+        items += [k.controller("DaemonSet", "net", 0.1, **tolerant)]
+        items += [k.controller("DaemonSet", name, 0.1) for name in ("logs", "exempt")]
+        for rule, name, owner, spec, gets_in in (
+            ("as its DaemonSet makes it", "net", "DaemonSet", tolerant | pinned, True),
+            ("not made for one node", "net", "DaemonSet", tolerant, False),
+            ("there is no such DaemonSet", "none", "DaemonSet", tolerant | pinned, False),
+            ("its DaemonSet is kept out", "logs", "DaemonSet", tolerant | pinned, False),
+            ("it is given no toleration", "exempt", "DaemonSet", pinned, False),
+            ("a static pod is never pending", "g", "Node", tolerant | pinned, False),
+        ):
+            with self.subTest(rule):
+                plan = Plan([*items, k.pod(f"{name}-0", 0.1, owner=owner, **spec)], refereed=False)
+                self.assertEqual(f"{name}-0" in plan.where, gets_in)
+
     def test_strictness_holds_for_nodes_to_be_launched(self):
         items = [GPU_TYPE, k.pool(), k.pod("hardy-0", 1, tolerations=k.tolerate(k.GPU))]
         self.assertEqual(Plan([*items, dedication(strict=True)]).launched(), [])

@@ -12,7 +12,7 @@ struct applicant {
     const struct value *request;
     const struct value *pod; /* or a DaemonSet's template */
     const char *namespace;
-    const char *daemon_set; /* that it is, or belongs to; or NULL */
+    const char *daemon_set; /* that it is, or is known to belong to; or NULL */
     pass_vec passes;
     struct text patch;
 };
@@ -89,20 +89,27 @@ static void add_tolerations(struct applicant *applicant, const char *pod_path)
     }
 }
 
-/* Anyone can write an owner reference, so it counts only from those who make such pods. */
+static bool is_from_group(const struct value *request, const char *name)
+{
+    const value_list groups = value_items(value_at(request, "userInfo.groups"));
+    EACH (group, groups)
+        if (str_is(value_str(group), name))
+            return true;
+    return false;
+}
+
+static bool is_from_daemon_set_controller(const struct value *request)
+{
+    return is_from_group(request, "system:masters") ||
+           str_among(str_at(request, "userInfo.username"),
+                     "system:serviceaccount:kube-system:daemon-set-controller "
+                     "system:kube-controller-manager");
+}
+
 static bool is_node_agent(const struct applicant *applicant)
 {
-    const struct value *user = value_get(applicant->request, "userInfo");
-    const value_list groups = value_items(value_get(user, "groups"));
-    bool is_controller = str_among(
-        str_at(user, "username"),
-        "system:serviceaccount:kube-system:daemon-set-controller system:kube-controller-manager");
-    EACH (group, groups) {
-        if (str_is(value_str(group), "system:nodes"))
-            return true;
-        is_controller |= str_is(value_str(group), "system:masters");
-    }
-    return applicant->daemon_set && is_controller;
+    return is_from_group(applicant->request, "system:nodes") ||
+           (applicant->daemon_set && is_from_daemon_set_controller(applicant->request));
 }
 
 /* The key by which the pod would get past the dedication unearned, or NULL. */
@@ -181,12 +188,19 @@ static const char *strict_refusal(const struct applicant *applicant, bool knows_
     return refusal && is_node_agent(applicant) ? NULL : refusal;
 }
 
+static const struct value *daemon_set_owner(const struct value *pod)
+{
+    const struct value *owner =
+        value_find(value_at(pod, "metadata.ownerReferences"), "kind", STR("DaemonSet"));
+    return value_is_true(value_get(owner, "controller")) ? owner : NULL;
+}
+
 /* Pods that Stowage needs in order to run, or cannot schedule, stay with their scheduler. */
 static void set_scheduler(struct applicant *applicant)
 {
     const struct value *pod = applicant->pod;
     const struct str present = str_at(pod, "spec.schedulerName");
-    if (applicant->daemon_set || strcmp(applicant->namespace, "kube-system") == 0 ||
+    if (daemon_set_owner(pod) || strcmp(applicant->namespace, "kube-system") == 0 ||
         str_is(label_of(pod, "app.kubernetes.io/name"), "stowage") ||
         (present.len && !str_is(present, "default-scheduler")) ||
         str_at(pod, "spec.nodeName").len || value_items(value_at(pod, "spec.resourceClaims")).len)
@@ -195,13 +209,17 @@ static void set_scheduler(struct applicant *applicant)
              applicant->mirror->options->scheduler_name);
 }
 
-static const char *owning_daemon_set(struct arena *arena, const struct value *pod)
+/* Anyone can write an owner reference, so it counts only from the controller that makes such pods.
+ * In an update it counts too if the pod had it and a node already, as it can then go nowhere new.
+ * Those pods need their toleration before a NoExecute taint is set. */
+static const char *trusted_daemon_set(struct arena *arena, const struct value *request)
 {
-    const struct value *owner =
-        value_find(value_at(pod, "metadata.ownerReferences"), "kind", STR("DaemonSet"));
-    return owner && value_is_true(value_get(owner, "controller"))
-               ? str_chars(arena, str_at(owner, "name"))
-               : NULL;
+    const struct value *old = value_get(request, "oldObject");
+    const struct value *pod = is_from_daemon_set_controller(request) ? value_get(request, "object")
+                              : str_at(old, "spec.nodeName").len     ? old
+                                                                     : NULL;
+    const struct value *owner = daemon_set_owner(pod);
+    return owner ? str_chars(arena, str_at(owner, "name")) : NULL;
 }
 
 static struct admission_answer verdict(const struct applicant *applicant, const char *refusal)
@@ -239,14 +257,14 @@ struct admission_answer admit(struct arena *arena, const struct mirror *mirror, 
                                   request,
                                   is_pod ? object : value_at(object, "spec.template"),
                                   str_chars(arena, str_at(request, "namespace")),
-                                  is_pod ? owning_daemon_set(arena, object)
+                                  is_pod ? trusted_daemon_set(arena, request)
                                          : str_chars(arena, str_at(object, "metadata.name")),
                                   .patch.arena = arena};
     if (!(is_pod || str_is(str_at(request, "kind.kind"), "DaemonSet")) ||
         str_at(request, "subResource").len || !value_members(value_get(applicant.pod, "spec")).len)
         return verdict(&applicant, NULL);
     if (duty == DUTY_SCHEDULE) {
-        if (is_new)
+        if (is_new && is_pod)
             set_scheduler(&applicant);
         return verdict(&applicant, NULL);
     }

@@ -94,3 +94,29 @@ const char *registration_webhooks(struct arena *arena, const struct options *opt
     json_add(&text, "]");
     return text_chars(&text);
 }
+
+static bool is_within(const struct value *wanted, const struct value *stored, bool in_selector)
+{
+    const member_list members = value_members(wanted);
+    const value_list items = value_items(wanted), stored_items = value_items(stored);
+    if (!stored || stored->type != wanted->type || (!in_selector && items.len != stored_items.len))
+        return false;
+    EACH (member, members)
+        if (!is_within(&member->value, value_member(stored, member_key(member)),
+                       in_selector || str_is(member_key(member), "namespaceSelector")))
+            return false;
+    EACH (item, items) {
+        bool is_found = false;
+        EACH (other, stored_items)
+            is_found |= is_within(item, other, in_selector);
+        if (!is_found)
+            return false;
+    }
+    return wanted->type == VALUE_INT ? wanted->integer == stored->integer
+                                     : str_equal(value_str(wanted), value_str(stored));
+}
+
+bool registration_is_met(const struct value *wanted, const struct value *stored)
+{
+    return is_within(wanted, stored, false);
+}

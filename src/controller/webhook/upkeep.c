@@ -59,6 +59,12 @@ static int64_t generation_of(const struct value *object)
     return generation && generation->type == VALUE_INT ? generation->integer : 0;
 }
 
+static void note_registered(struct upkeep *upkeep)
+{
+    upkeep->is_serving = true;
+    LOG(upkeep->log, LOG_INFO, "the webhook is registered");
+}
+
 static void on_registered(void *context, const struct reply *reply)
 {
     struct upkeep *upkeep = context;
@@ -67,9 +73,22 @@ static void on_registered(void *context, const struct reply *reply)
         return;
     }
     upkeep->generation = generation_of(reply->body);
-    upkeep->is_serving = true;
-    LOG(upkeep->log, LOG_INFO, "the webhook is registered");
+    note_registered(upkeep);
     end_cycle(upkeep, RETRY_AFTER, NULL);
+}
+
+/* What another has added is no reason to write, or the two would undo each other without end. */
+static bool is_current(const struct upkeep *upkeep, const struct value *configuration,
+                       const char *webhooks, const char *digest)
+{
+    struct json_reader reader = {0};
+    const bool is_right = str_is(annotation_of(configuration, WEBHOOK_DIGEST), digest) &&
+                          annotation_of(configuration, AKS_ENFORCER_DISABLED).len &&
+                          (generation_of(configuration) == upkeep->generation ||
+                           registration_is_met(json_read(&reader, str_of(webhooks)),
+                                               value_get(configuration, "webhooks")));
+    json_reader_free(&reader);
+    return is_right;
 }
 
 /* A renewed certificate is served only once the API server has had a cycle to learn to trust it. */
@@ -86,21 +105,23 @@ static void on_configuration(void *context, const struct reply *reply)
                                                  upkeep->authorities),
                *digest = arena_format(arena, "%08x", hash_bytes(webhooks, strlen(webhooks)));
     upkeep->marking = upkeep->mirror->epochs.marking;
-    if (!is_absent && str_is(annotation_of(reply->body, WEBHOOK_DIGEST), digest) &&
-        generation_of(reply->body) == upkeep->generation) {
+    if (!is_absent && is_current(upkeep, reply->body, webhooks, digest)) {
+        if (!upkeep->is_serving)
+            note_registered(upkeep);
         if (serve_pair(upkeep))
             end_cycle(upkeep, CYCLE_INTERVAL, NULL);
         return;
     }
-    send_call(
-        upkeep,
-        (struct call){.method = is_absent ? "POST" : "PATCH",
-                      .path = resource_path(arena, &webhook_configurations, NULL,
-                                            is_absent ? NULL : WEBHOOK_NAME),
-                      .body = json_format(
-                          arena, "{'metadata':{'name':%s,'annotations':{%s:%s}},'webhooks':%-s}",
-                          WEBHOOK_NAME, WEBHOOK_DIGEST, digest, webhooks),
-                      .on_reply = on_registered});
+    const struct str chosen = annotation_of(reply->body, AKS_ENFORCER_DISABLED);
+    const char *body =
+        json_format(arena, "{'metadata':{'name':%s,'annotations':{%s:%s,%s:%s}},'webhooks':%-s}",
+                    WEBHOOK_NAME, WEBHOOK_DIGEST, digest, AKS_ENFORCER_DISABLED,
+                    chosen.len ? str_chars(arena, chosen) : "true", webhooks);
+    send_call(upkeep, (struct call){.method = is_absent ? "POST" : "PATCH",
+                                    .path = resource_path(arena, &webhook_configurations, NULL,
+                                                          is_absent ? NULL : WEBHOOK_NAME),
+                                    .body = body,
+                                    .on_reply = on_registered});
 }
 
 static void check_configuration(struct upkeep *upkeep, bool serves_at_once)

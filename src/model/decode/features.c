@@ -260,6 +260,20 @@ static void check_each(struct decoder *d, const char *field, bool (*is_valid)(st
             decode_fail(d, item, "\"%.*s\" %s", STR_BRIEF(as_str(d, item)), complaint);
 }
 
+/* The definition refuses these, but objects that an earlier one let in must still be read. */
+static void warn_of_impossible_labels(struct decoder *d, selector nodes)
+{
+    const struct interner *symbols = &d->cluster->symbols;
+    bool is_valid = true;
+    EACH (requirement, nodes) {
+        is_valid &= is_qualified_name(sym_str(symbols, requirement->key));
+        EACH (value, requirement->values)
+            is_valid &= is_label_value(sym_str(symbols, *value));
+    }
+    if (!is_valid)
+        decode_warn(d, value_get(d->spec, "nodeSelector"), "names a label that no node can have");
+}
+
 void decode_dedication(struct decoder *d)
 {
     const struct value *taint = get_map(d, d->spec, "taint");
@@ -277,6 +291,7 @@ void decode_dedication(struct decoder *d)
     check_each(d, "exemptNamespaces", is_namespace, "is not the name of a namespace");
     if (value_get(d->spec, "nodeSelector"))
         dedication.nodes = get_label_selector(d, d->spec, "nodeSelector");
+    warn_of_impossible_labels(d, dedication.nodes);
     dedication.key = get_sym(d, taint, "key");
     dedication.value = get_sym(d, taint, "value");
     dedication.value_label = get_sym(d, taint, "valueFromLabel");

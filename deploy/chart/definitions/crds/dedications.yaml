@@ -40,7 +40,11 @@ spec:
                   properties:
                     matchLabels:
                       type: object
-                      additionalProperties: {type: string}
+                      maxProperties: 100
+                      additionalProperties: &value {type: string, pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'}
+                      x-kubernetes-validations:
+                        - rule: self.all(key, key.matches('^([-a-z0-9.]+/)?[-A-Za-z0-9_.]+$'))
+                          message: a key is not the name of a label
                     matchExpressions:
                       type: array
                       items:
@@ -50,9 +54,9 @@ spec:
                           - rule: (self.operator in ['In', 'NotIn']) == (has(self.values) && size(self.values) > 0)
                             message: In and NotIn need at least one value, and the others take none
                         properties:
-                          key: {type: string, minLength: 1}
+                          key: {type: string, pattern: '^([-a-z0-9.]+/)?[-A-Za-z0-9_.]+$'}
                           operator: {type: string, enum: [In, NotIn, Exists, DoesNotExist]}
-                          values: {type: array, items: {type: string}}
+                          values: {type: array, items: *value}
                 taint:
                   type: object
                   properties:
@@ -62,7 +66,7 @@ spec:
                       pattern: '^(([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?[A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'
                       x-kubernetes-validations:
                         - {rule: self.indexOf('/') <= 253, message: its domain is longer than 253 characters}
-                    value: {type: string, pattern: '^([A-Za-z0-9]([-A-Za-z0-9_.]{0,61}[A-Za-z0-9])?)?$'}
+                    value: *value
                     valueFromLabel: *key
                     effect: {type: string, enum: [NoSchedule, PreferNoSchedule, NoExecute]}
                 strict: {type: boolean}
