@@ -9,6 +9,7 @@
 #include "controller/marking/labeller.h"
 #include "controller/marking/tolerations.h"
 #include "controller/mirror/hosts.h"
+#include "controller/mirror/supply.h"
 #include "controller/provisioner.h"
 #include "controller/scheduling/scheduler.h"
 
@@ -136,7 +137,7 @@ static void take_gauges(struct leader *leader)
                                          pods[POD_BINDING].len + pods[POD_UNSURE].len);
     gauges[GAUGE_PODS_AWAITING_NODES] = (double)pods[POD_PROMISED].len;
     gauges[GAUGE_PODS_UNSCHEDULABLE] = (double)pods[POD_PARKED].len;
-    gauges[GAUGE_SHUNNED] = (double)mirror->shuns.len;
+    gauges[GAUGE_SHUNNED] = (double)supply_count_shunned(mirror);
     gauges[GAUGE_ACTIONS] = (double)leader->drains.all.len;
     gauges[GAUGE_NODES] = gauges[GAUGE_MACHINES_IN_FLIGHT] = 0;
     EACH_IN (const struct host, host, mirror->objects[KIND_NODE])
@@ -163,6 +164,8 @@ static bool begin_turn(struct leader *leader)
             informer_tick(&leader->informers[kind]);
     if (first_behind(leader))
         return false;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        runtime->mirror.served[kind] = leader->informers[kind].api_version;
     hosts_link(&runtime->mirror);
     if (!leader->has_begun)
         LOG(runtime->log, LOG_INFO, "the cluster has been read", "nodes",

@@ -1,5 +1,6 @@
 #include "controller/provisioner.h"
 
+#include "controller/machines/type_choice.h"
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
 
@@ -34,6 +35,14 @@ static bool needs_evacuation(const struct runtime *runtime, const struct host *h
     return false;
 }
 
+static size_t count_unready_pools(const struct mirror *mirror)
+{
+    size_t count = 0;
+    EACH (pool, mirror->cluster->pools)
+        count += pool->is_unready;
+    return count;
+}
+
 static void start_search(struct provisioner *provisioner)
 {
     struct runtime *runtime = provisioner->runtime;
@@ -61,9 +70,11 @@ static void start_search(struct provisioner *provisioner)
         }
     }
     view_finish(view);
+    type_choice_ask_planner(runtime, &view->cluster);
     provisioner->unjudged = 0;
     provisioner->planned = mirror->epochs;
     provisioner->planned_at = runtime->now;
+    provisioner->unready_pools = count_unready_pools(mirror);
     worker_start(&provisioner->worker, runtime, policy);
 }
 
@@ -96,8 +107,12 @@ static const struct order *launch_needed(struct provisioner *provisioner)
     for (size_t n = plan->nodes_before; n < plan->nodes.len; n++) {
         if (!takers[n].len)
             continue;
-        const struct order order = order_make(arena, runtime, &provisioner->worker.view.cluster,
-                                              &plan->nodes.at[n], takers[n]);
+        const struct order order =
+            order_make(arena, runtime,
+                       &(struct launch){.cluster = &provisioner->worker.view.cluster,
+                                        .plan = plan,
+                                        .node = &plan->nodes.at[n],
+                                        .pods = takers[n]});
         if (fleet_launch(provisioner->fleet, &order,
                          arena_format(arena, "%zu pod%s", takers[n].len, plural(takers[n].len))))
             orders[n] = order;
@@ -198,7 +213,8 @@ static bool is_time(struct provisioner *provisioner)
     if (unjudged)
         return is_due(runtime, MIN(provisioner->batch_grew + runtime->options->batch_idle,
                                    provisioner->batch_opened + runtime->options->batch_max));
-    if (mirror->epochs.supply != provisioner->planned.supply)
+    if (mirror->epochs.supply != provisioner->planned.supply ||
+        count_unready_pools(mirror) != provisioner->unready_pools)
         return judged;
     return judged && runtime->now > provisioner->planned_at +
                                         (mirror->epochs.freed != provisioner->planned.freed

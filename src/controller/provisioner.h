@@ -19,6 +19,7 @@ struct provisioner {
     double batch_opened;
     double batch_grew;
     struct epochs planned;
+    size_t unready_pools; /* at that time; no epoch counts a change of a pool's status */
     double planned_at;
     double look_at;
 };

@@ -18,16 +18,22 @@ const char *group_path(struct arena *arena, struct str version)
                         STR_ARG(version));
 }
 
-const char *resource_path(struct arena *arena, const struct resource *resource,
-                          const char *namespace, const char *name)
+const char *resource_path_at(struct arena *arena, const struct resource *resource,
+                             struct str version, const char *namespace, const char *name)
 {
-    struct str versions = str_of(resource->versions);
     struct text path = {.arena = arena};
-    text_add(&path, str_of(group_path(arena, str_cut(&versions, ' '))));
+    text_add(&path, str_of(group_path(arena, version)));
     if (namespace)
         text_format(&path, "/namespaces/%s", url_escape(arena, namespace));
     text_format(&path, "/%s", resource->plural);
     if (name)
         text_format(&path, "/%s", url_escape(arena, name));
     return text_chars(&path);
+}
+
+const char *resource_path(struct arena *arena, const struct resource *resource,
+                          const char *namespace, const char *name)
+{
+    struct str versions = str_of(resource->versions);
+    return resource_path_at(arena, resource, str_cut(&versions, ' '), namespace, name);
 }

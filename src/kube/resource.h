@@ -19,6 +19,10 @@ struct resource {
 const char *resource_path(struct arena *arena, const struct resource *resource,
                           const char *namespace, const char *name);
 
+/* The same at one of its versions, which should be the one that the server is known to serve. */
+const char *resource_path_at(struct arena *arena, const struct resource *resource,
+                             struct str version, const char *namespace, const char *name);
+
 /* "/api/v1" or "/apis/apps/v1", for an apiVersion. */
 const char *group_path(struct arena *arena, struct str version);
 

@@ -5,14 +5,29 @@ from manifests import item, node
 from witness import Watch
 
 CLASS = {"group": "karpenter.k8s.aws", "kind": "EC2NodeClass", "name": "default"}
-CPUS = {"small": 2, "large": 8}
+TYPE = "node.kubernetes.io/instance-type"
+# Of a claim's requirements, only these become labels.
+SET_BY_CLOUD = (
+    TYPE,
+    "topology.kubernetes.io/zone",
+    "karpenter.sh/capacity-type",
+    "kubernetes.io/arch",
+    "karpenter.k8s.aws/instance-tenancy",
+)
+
+
+def allowed(claim):
+    """By key, the values of the claim's `In` requirements."""
+    return {r["key"]: r["values"] for r in claim["spec"]["requirements"] if r["operator"] == "In"}
 
 
 class Lifecycle:
-    """Launches each claim as exactly the machine that it names, and deletes nodes with claims."""
+    """Launches each claim as the first of its types that is not sold out, and deletes nodes with
+    claims. It withdraws a claim that it cannot launch."""
 
     def __init__(self, plane):
-        self.sold_out, self.created = set(), []
+        self.sold_out, self.broken_pools, self.created = set(), set(), []
+        self.is_paused = False
         self._api = plane.connect()
         self._watch = Watch(plane, "NodeClaim", self._on_claim)
 
@@ -21,28 +36,35 @@ class Lifecycle:
         self._api.close()
 
     def _on_claim(self, change, claim):
-        name = f"ip-{claim['metadata']['name']}"
         try:
             if change == "DELETED":
-                self._api.delete(item("Node", name))
+                self._api.delete(item("Node", f"ip-{claim['metadata']['name']}"))
             elif change == "ADDED":
+                is_paused = self.is_paused
                 self.created.append(claim)
-                self._launch(claim, name)
+                if not is_paused:
+                    self.launch(claim)
         except ApiError as error:
             assert error.status == 404, error
 
-    def _launch(self, claim, name):
-        chosen = {
-            r["key"]: r["values"][0] for r in claim["spec"]["requirements"] if r["operator"] == "In"
-        }
-        if chosen["node.kubernetes.io/instance-type"] in self.sold_out:
+    def launch(self, claim):
+        name, metadata, values = (
+            f"ip-{claim['metadata']['name']}",
+            claim["metadata"],
+            allowed(claim),
+        )
+        values[TYPE] = [each for each in values[TYPE] if each not in self.sold_out]
+        if not values[TYPE] or metadata["labels"]["karpenter.sh/nodepool"] in self.broken_pools:
             self._api.delete(claim)
             return
-        made = node(
-            name, CPUS[chosen["node.kubernetes.io/instance-type"]], providerID=f"test://{name}"
-        )
-        made["metadata"]["labels"] |= chosen | claim["metadata"]["labels"]
-        made["metadata"]["annotations"] = claim["metadata"].get("annotations", {})
-        made["spec"]["taints"] = claim["spec"].get("taints", [])
+        labels = {key: values[key][0] for key in SET_BY_CLOUD if key in values}
+        listed = self._api.get(item("InstanceType", labels[TYPE]))["spec"]
+        size = {key: listed[key] for key in ("capacity", "allocatable")}
+        made = node(name, providerID=f"test://{name}", taints=claim["spec"].get("taints", []))
+        made["metadata"]["labels"] |= labels | metadata["labels"]
+        made["metadata"]["annotations"] = metadata.get("annotations", {})
+        made["status"] |= size
+        self._api.patch(claim, {"metadata": {"labels": labels}})
+        self._api.patch(claim, {"status": size | {"providerID": f"test://{name}"}}, "/status")
         self._api.create(made)
-        self._api.patch(claim, {"status": {"providerID": f"test://{name}", "nodeName": name}})
+        self._api.patch(claim, {"status": {"nodeName": name}}, "/status")

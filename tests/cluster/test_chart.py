@@ -255,8 +255,9 @@ class Chart(Installation):
         self.assertEqual(self.runner.running("controller"), [])
         self.wait("the hook's pod to be collected", lambda: not self.leftovers())
         (claim,) = self.api.list("NodeClaim")
-        self.assertEqual(claim["metadata"].get("annotations", {}), {})
-        self.assertEqual(self.marks(self.bought)[1], None)
+        self.assertEqual(list(claim["metadata"]["annotations"]), ["stowage.dev/template-digest"])
+        self.assertEqual(claim["spec"]["expireAfter"], "720h")
+        self.assertEqual(self.marks(self.bought)[1], claim["metadata"]["annotations"])
         self.assertNotIn("unschedulable", self.marks(self.bought)[2])
         self.assertEqual(len(self.api.list("NodeFeature")), 0)
         for kind in ("Dedication", "Machine", "InstanceType", "NodePool", "NodeFeatureRule"):

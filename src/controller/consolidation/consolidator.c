@@ -1,5 +1,6 @@
 #include "controller/consolidation/consolidator.h"
 
+#include "controller/machines/type_choice.h"
 #include "controller/mirror/pods.h"
 
 /* A cluster that never settles is searched after this many quiet times all the same. */
@@ -46,6 +47,15 @@ static bool add_move(const struct translator *translator, struct drain *drain,
     return true;
 }
 
+static bool removes_drifted_node(const struct plan *plan, uint32_t action)
+{
+    EACH (step, plan->steps)
+        if (step->action == action && step->op == STEP_CORDON &&
+            plan->nodes.at[step->node].staleness == STALE_DRIFTED)
+            return true;
+    return false;
+}
+
 static bool add_step(const struct translator *translator, struct drain *drain,
                      const struct step *step)
 {
@@ -54,8 +64,12 @@ static bool add_step(const struct translator *translator, struct drain *drain,
     if (step->op == STEP_MOVE)
         return add_move(translator, drain, step);
     if (step->op == STEP_LAUNCH) {
-        const struct order order =
-            order_make(&drain->arena, runtime, &translator->view->cluster, node, (key_vec){0});
+        const struct launch launch = {.cluster = &translator->view->cluster,
+                                      .plan = translator->plan,
+                                      .node = node,
+                                      .replaces_drifted =
+                                          removes_drifted_node(translator->plan, step->action)};
+        const struct order order = order_make(&drain->arena, runtime, &launch);
         translator->order_of[step->node] = (uint32_t)drain->orders.len;
         translator->places[step->node] = str_chars(&runtime->scratch, str_of(order.name));
         PUSH(&drain->arena, drain->orders, (struct drain_order){order, false});
@@ -166,6 +180,7 @@ static void start_search(struct consolidator *consolidator)
     view_begin(&consolidator->worker.view, &runtime->mirror,
                VIEW_PROMISES | VIEW_LAUNCHES | VIEW_ALL_PODS);
     view_finish(&consolidator->worker.view);
+    type_choice_ask_planner(runtime, &consolidator->worker.view.cluster);
     worker_start(&consolidator->worker, runtime, policy);
 }
 

@@ -114,7 +114,7 @@ static void handle_listed(struct fleet *fleet, struct machine *machine,
     progress->unlisted_since = 0;
     audit_take_names(fleet, machine, listed->provider_id, listed->node_name);
     if (listed->is_leaving && machine_is_in_flight(machine))
-        fleet_give_up(fleet, machine, "the provider withdrew it", false);
+        fleet_give_up(fleet, machine, "the provider withdrew it", SHUN_IN_POOL);
     else if (listed->is_leaving)
         fleet_retire(fleet, machine, "The provider is terminating it.");
     else if (machine_is_leaving(machine))
@@ -138,7 +138,7 @@ static void handle_unlisted(struct fleet *fleet, struct machine *machine)
         return;
     if (machine->phase == MACHINE_LAUNCHED && !machine->host) {
         progress->is_surely_absent = is_certain;
-        fleet_give_up(fleet, machine, "the provider no longer has it", false);
+        fleet_give_up(fleet, machine, "the provider no longer has it", SHUN_IN_POOL);
     } else if (machine->phase == MACHINE_READY && fleet->provider->ops->manages_nodes) {
         progress->is_released = true;
     } else if (machine->phase == MACHINE_READY && !(machine->host && machine->host->is_ready)) {

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 
 #include "controller/events.h"
+#include "controller/machines/actual_type.h"
 #include "controller/machines/audit.h"
 #include "controller/machines/bookkeeping.h"
 #include "controller/machines/registration.h"
@@ -49,12 +50,13 @@ static void accept_node(struct fleet *fleet, struct machine *machine)
     advance_phase(fleet, machine, MACHINE_READY);
 }
 
-void fleet_give_up(struct fleet *fleet, struct machine *machine, const char *why, bool whole_zone)
+void fleet_give_up(struct fleet *fleet, struct machine *machine, const char *why,
+                   enum shun_scope scope)
 {
     struct runtime *runtime = fleet->runtime;
     LOG(runtime->log, LOG_WARN, "a launch failed", "machine", machine->object.name, "error", why);
     runtime->metrics->counters[COUNT_LAUNCH_FAILURES]++;
-    supply_shun(&runtime->mirror, machine, whole_zone, runtime->now + runtime->options->shun_time);
+    supply_shun(&runtime->mirror, machine, scope, runtime->now);
     /* Another scheduler may have put pods there, and those leave only by a drain. */
     if (machine->host && host_has_workload(machine->host, runtime->unix_now))
         accept_node(fleet, machine);
@@ -66,9 +68,8 @@ bool fleet_launch(struct fleet *fleet, const struct order *order, const char *wh
 {
     struct runtime *runtime = fleet->runtime;
     struct mirror *mirror = &runtime->mirror;
-    const sym name = interner_find(&mirror->cluster->symbols, order->pool, strlen(order->pool));
-    const struct pool *pool = TABLE_GET(mirror->cluster->pools, name);
-    if (!pool || !supply_is_within_limits(mirror, pool, order->capacity) ||
+    const struct pool *pool = supply_find_pool(mirror, order->pool);
+    if (!pool || pool->is_unready || !supply_is_within_limits(mirror, pool, order->capacity) ||
         !mirror_add(mirror, KIND_MACHINE, order->json))
         return false;
     LOG(runtime->log, LOG_INFO, runtime->options->dry_run ? "would launch" : "launching", "machine",
@@ -84,6 +85,13 @@ static struct machine *answered(struct fleet *fleet, const char *token)
     if (machine)
         machine->progress.is_asking = false;
     return machine;
+}
+
+static enum shun_scope scope_of(enum launch_outcome outcome)
+{
+    if (outcome == LAUNCH_ZONE_SHORTAGE)
+        return SHUN_ZONE;
+    return outcome == LAUNCH_SHORTAGE ? SHUN_IN_ALL_POOLS : SHUN_IN_POOL;
 }
 
 static void on_launched(void *context, const char *token, const struct launch_answer *answer)
@@ -105,7 +113,7 @@ static void on_launched(void *context, const char *token, const struct launch_an
         progress->ask_after = clock_seconds() + backoff_seconds(progress->failures, 0.5, 30);
     } else {
         progress->is_surely_absent = answer->outcome != LAUNCH_ERROR && !progress->failures;
-        fleet_give_up(fleet, machine, answer->problem, answer->outcome == LAUNCH_ZONE_SHORTAGE);
+        fleet_give_up(fleet, machine, answer->problem, scope_of(answer->outcome));
     }
 }
 
@@ -155,6 +163,18 @@ static double age_of(const struct runtime *runtime, const struct machine *machin
     return (double)(runtime->unix_now - MAX(machine->created, machine->progress.queued_until));
 }
 
+/* A pool may have stopped being Ready since the plan. That is no fault of the offering's. */
+static void send_launch(struct fleet *fleet, struct machine *machine)
+{
+    const struct pool *pool = supply_find_pool(&fleet->runtime->mirror, machine->pool);
+    const struct machine_progress *progress = &machine->progress;
+    if (pool && pool->is_unready && !progress->is_asking && progress->listed_at == 0 &&
+        !machine->host)
+        fleet_retire(fleet, machine, "Its NodePool is not Ready.");
+    else
+        ask(fleet, machine, fleet->provider->ops->launch);
+}
+
 static void advance_launch(struct fleet *fleet, struct machine *machine)
 {
     struct runtime *runtime = fleet->runtime;
@@ -165,9 +185,9 @@ static void advance_launch(struct fleet *fleet, struct machine *machine)
         LOG(runtime->log, LOG_INFO, "a machine is ready", "machine", machine->object.name, "node",
             machine->node_name);
     } else if (age_of(runtime, machine) > runtime->options->launch_timeout) {
-        fleet_give_up(fleet, machine, lack, false);
+        fleet_give_up(fleet, machine, lack, SHUN_IN_POOL);
     } else if (machine->phase == MACHINE_REQUESTED && machine->recorded >= MACHINE_REQUESTED) {
-        ask(fleet, machine, fleet->provider->ops->launch);
+        send_launch(fleet, machine);
     }
 }
 
@@ -222,6 +242,8 @@ static void advance(struct fleet *fleet, struct machine *machine)
         watch_over(fleet, machine);
     else
         advance_termination(fleet, machine);
+    if (!machine_is_leaving(machine))
+        actual_type_record(fleet->runtime, machine);
     machine_record(fleet, machine);
 }
 

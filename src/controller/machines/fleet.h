@@ -5,6 +5,7 @@
 
 #include "controller/machines/order.h"
 #include "controller/machines/provider.h"
+#include "controller/mirror/supply.h"
 
 /* It must not move. */
 struct fleet {
@@ -24,12 +25,13 @@ void fleet_init(struct fleet *fleet, struct runtime *runtime);
 void fleet_free(struct fleet *fleet);
 void fleet_tick(struct fleet *fleet);
 
-/* False if the order's pool has gone, or has no room left under its limits. */
+/* False if the order's pool has gone, is not Ready, or has no room left under its limits. */
 bool fleet_launch(struct fleet *fleet, const struct order *order, const char *why);
 
 void fleet_retire(struct fleet *fleet, struct machine *machine, const char *why);
 
-/* Retires a machine that never became ready, and shuns its offering. */
-void fleet_give_up(struct fleet *fleet, struct machine *machine, const char *why, bool whole_zone);
+/* Retires a machine that never became ready, and shuns its offerings. */
+void fleet_give_up(struct fleet *fleet, struct machine *machine, const char *why,
+                   enum shun_scope scope);
 
 #endif

@@ -1,5 +1,6 @@
 #include "controller/machines/order.h"
 
+#include "controller/machines/type_choice.h"
 #include "features/ledger.h"
 #include "model/offer.h"
 #include "os/random.h"
@@ -30,16 +31,42 @@ static void add_taints(struct text *text, const struct cluster *cluster, const c
 }
 
 /* The record makes a dedication's taints ours from the node's first moment. */
-static void add_annotations(struct text *text, const struct cluster *cluster,
+static void add_annotations(struct text *text, const struct launch *launch,
                             const struct value *given, taint_list dedicated)
 {
-    json_add(text, ",'annotations':{");
+    const struct cluster *cluster = launch->cluster;
+    json_add(text, ",'annotations':{%s:%s", ANNOTATION_TEMPLATE_DIGEST,
+             template_digest(text->arena, cluster, launch->node->pool));
     json_add_members(text, given);
-    if (dedicated.len) {
-        json_separate(text);
-        json_add(text, "%s:%s", RECORD_DEDICATED, taints_record(text->arena, cluster, dedicated));
-    }
+    if (dedicated.len)
+        json_add(text, ",%s:%s", RECORD_DEDICATED, taints_record(text->arena, cluster, dedicated));
+    if (launch->replaces_drifted)
+        json_add(text, ",%s:'true'", ANNOTATION_REPLACES_DRIFTED);
     json_add(text, "}");
+}
+
+static void add_pod_requests(struct arena *arena, amount_vec *sum, const struct pod *pod,
+                             amount_list allocatable)
+{
+    *amount_slot(arena, sum, SYM_PODS) += 1;
+    EACH (request, pod->spec->requests)
+        if (request->resource != SYM_PODS && request->value &&
+            amount_of(allocatable, request->resource))
+            *amount_slot(arena, sum, request->resource) += request->value;
+}
+
+/* Of the pods that the plan puts there, and of its DaemonSets. */
+static amount_list sum_requests(struct arena *arena, const struct launch *launch)
+{
+    const amount_list allocatable = launch->node->type->allocatable;
+    amount_vec sum = {0};
+    EACH (daemon, launch->node->daemons)
+        add_pod_requests(arena, &sum, *daemon, allocatable);
+    EACH (step, launch->plan->steps)
+        if ((step->op == STEP_BIND || step->op == STEP_MOVE) &&
+            &launch->plan->nodes.at[step->node] == launch->node)
+            add_pod_requests(arena, &sum, &launch->cluster->pods.at[step->pod], allocatable);
+    return (amount_list){sum.at, sum.len};
 }
 
 static void add_labels(struct text *text, const struct cluster *cluster,
@@ -58,7 +85,8 @@ static void add_labels(struct text *text, const struct cluster *cluster,
             ids_add(text->arena, &keys, label->key);
     json_add(text, ",'labels':{%s:%s", LABEL_MACHINE, name);
     EACH (key, keys)
-        if (*key != SYM_HOSTNAME)
+        if (*key != SYM_HOSTNAME &&
+            !str_starts_with(sym_str(&cluster->symbols, *key), LAUNCH_FAILED_PREFIX))
             json_add(text, ",%s:%s", name_of(cluster, *key),
                      name_of(cluster, offer_label(cluster, &offer, *key)));
     json_add(text, "}");
@@ -73,16 +101,18 @@ static const char *name_for(struct arena *arena, const char *pool)
     return arena_format(arena, "%.*s-%s", STR_ARG(stem), random_suffix(arena, 8));
 }
 
-struct order order_make(struct arena *arena, struct runtime *runtime, const struct cluster *cluster,
-                        const struct plan_node *launch, key_vec pods)
+struct order order_make(struct arena *arena, struct runtime *runtime, const struct launch *wanted)
 {
+    const struct cluster *cluster = wanted->cluster;
+    const struct plan_node *launch = wanted->node;
     const char *pool = name_of(cluster, launch->pool->name),
                *type = name_of(cluster, launch->type->name),
                *zone = name_of(cluster, launch->offering->zone),
                *capacity_type = name_of(cluster, launch->offering->capacity_type);
     const struct value *pool_tree =
         mirror_tree(&runtime->mirror, mirror_find(&runtime->mirror, KIND_POOL, pool, 0));
-    const amount_list capacity = launch->type->capacity;
+    const struct type_choice choice = type_choice_make(runtime, wanted);
+    const amount_list capacity = choice.capacity;
     const taint_list dedicated = launch->update ? (taint_list){launch->update->added_taints.at,
                                                                launch->update->added_taints.len}
                                                 : (taint_list){0};
@@ -100,15 +130,17 @@ struct order order_make(struct arena *arena, struct runtime *runtime, const stru
              ":%g",
              order.name, provider_name(runtime->options->provider), pool, type, zone, capacity_type,
              money_units(launch->price));
-    add_annotations(&text, cluster, value_at(pool_tree, "spec.template.metadata.annotations"),
+    add_annotations(&text, wanted, value_at(pool_tree, "spec.template.metadata.annotations"),
                     dedicated);
     add_labels(&text, cluster, launch, order.name);
     add_taints(&text, cluster, "taints", launch->pool->taints, dedicated);
     add_taints(&text, cluster, "startupTaints", launch->pool->startup_taints, (taint_list){0});
     add_amounts(&text, cluster, "capacity", capacity);
     add_amounts(&text, cluster, "allocatable", launch->type->allocatable);
+    add_amounts(&text, cluster, "requests", sum_requests(text.arena, wanted));
+    type_choice_write(&text, wanted, &choice);
     json_add(&text, ",'pods':[");
-    EACH (pod, pods) {
+    EACH (pod, wanted->pods) {
         json_separate(&text);
         json_add(&text, "%s", *pod);
     }

@@ -12,11 +12,19 @@ struct order {
     const char *json;
     const char *pool;
     const char *description; /* "m5.large (on-demand, us-east-1a)" */
-    amount_list capacity;
+    amount_list capacity;    /* the most that it may turn out to have */
 };
 
-/* `pods` are the keys of the pending pods that it is for. All of it lives in `arena`. */
-struct order order_make(struct arena *arena, struct runtime *runtime, const struct cluster *cluster,
-                        const struct plan_node *launch, key_vec pods);
+/* One of a plan's launches, and what it is for. */
+struct launch {
+    const struct cluster *cluster;
+    const struct plan *plan;
+    const struct plan_node *node;
+    key_vec pods; /* those that are pending */
+    bool replaces_drifted;
+};
+
+/* All of it lives in `arena`. */
+struct order order_make(struct arena *arena, struct runtime *runtime, const struct launch *wanted);
 
 #endif

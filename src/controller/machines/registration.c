@@ -81,6 +81,31 @@ static bool complete(struct runtime *runtime, struct host *host, const struct va
     return !lacks;
 }
 
+static bool is_asked_for(const struct mirror *mirror, const struct machine *machine,
+                         const struct value *spec, sym resource)
+{
+    EACH_IN (const struct promise, promise, mirror->promises)
+        if (chars_equal(promise->place, machine->object.name) &&
+            amount_of(promise->pod->spec->requests, resource))
+            return true;
+    return value_get(value_get(spec, "requests"), name_of(mirror->cluster, resource));
+}
+
+/* One that nobody asks for may have no device plugin at all. */
+static const char *missing_accelerator(const struct mirror *mirror, const struct machine *machine,
+                                       const struct value *spec)
+{
+    for (size_t i = 0; machine->has_expected && i < machine->expected.allocatable.len; i++) {
+        const struct amount *amount = &machine->expected.allocatable.at[i];
+        const struct str name = sym_str(&mirror->cluster->symbols, amount->resource);
+        if (amount->value && resource_is_accelerator(name) &&
+            !amount_of(machine->host->node.allocatable, amount->resource) &&
+            is_asked_for(mirror, machine, spec, amount->resource))
+            return name.at;
+    }
+    return NULL;
+}
+
 const char *registration_advance(struct runtime *runtime, const struct machine *machine,
                                  bool completes)
 {
@@ -100,13 +125,7 @@ const char *registration_advance(struct runtime *runtime, const struct machine *
                                            str_of(taint_effect_name(taint->effect))))
             return arena_format(&runtime->scratch, "its node kept the taint %s", key.at);
     }
-    for (size_t i = 0; machine->has_expected && i < machine->expected.allocatable.len; i++) {
-        const struct amount *amount = &machine->expected.allocatable.at[i];
-        if (amount->value &&
-            resource_is_accelerator(sym_str(&cluster->symbols, amount->resource)) &&
-            !amount_of(host->node.allocatable, amount->resource))
-            return arena_format(&runtime->scratch, "its node never offered %s",
-                                name_of(cluster, amount->resource));
-    }
-    return NULL;
+    const char *accelerator = missing_accelerator(&runtime->mirror, machine, &spec);
+    return accelerator ? arena_format(&runtime->scratch, "its node never offered %s", accelerator)
+                       : NULL;
 }

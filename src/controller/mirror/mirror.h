@@ -21,13 +21,17 @@ struct epochs {
     uint64_t any;
 };
 
-/* Offerings that are not to be launched for a while. A NULL type stands for all. */
+/* Offerings that are not to be launched for a while. Times are on the clock. */
 struct shun {
     struct link link;
-    char *type;
+    char *pool; /* or NULL, for all */
+    char *type; /* or NULL, for all */
     char *zone;
     char *capacity_type;
     double until;
+    double remembered_until;
+    bool is_active;
+    bool counts_against_zone; /* set on one type of each launch, until the zone is shunned */
 };
 
 /* Zero it, and call `mirror_init`. It must not move. */
@@ -37,6 +41,7 @@ struct mirror {
     struct cluster *cluster; /* holds all but nodes and pods, which are in their records */
     struct map by_key[KIND_COUNT];
     struct chain objects[KIND_COUNT];
+    struct str served[KIND_COUNT]; /* the apiVersion that each kind is read at, and written at */
     struct chain pods_in[POD_STATES];
     struct chain promises;
     struct chain surged;

@@ -113,6 +113,9 @@ struct pod_record {
     uint32_t view_row;
 };
 
+/* On a stale node that protected pods hold: when its pool's terminationGracePeriod runs out. */
+#define ANNOTATION_DRAIN_DEADLINE "stowage.dev/drain-deadline"
+
 /* A node; or only its name, while pods name a node that is not there. */
 struct host {
     struct object object;
@@ -126,6 +129,8 @@ struct host {
     bool is_ready;
     bool is_held; /* against Karpenter's consolidation, by Stowage */
     bool is_interrupted;
+    int64_t drain_deadline; /* Unix time, from its annotation; or 0 */
+    bool is_past_deadline;  /* so it is drained as an interrupted node is, and by force */
     enum drain_mark {
         DRAIN_NONE,
         DRAIN_CORDONED,
@@ -187,6 +192,14 @@ struct machine {
         double listed_at;
         bool was_ready;
         unsigned failures;
+        enum {
+            TYPE_UNCHECKED,
+            TYPE_OPEN,        /* the cloud has a choice of instance types */
+            TYPE_SUBSTITUTED, /* it took another than the planned one, which is yet to be on record
+                               */
+            TYPE_SETTLED,
+        } type_state;
+        double amend_after;
         double write_after;
         double ask_after;
         double launched_at;

@@ -38,7 +38,7 @@ static void note_vain_launch(struct runtime *runtime, struct pod_record *record)
             runtime->now + backoff_seconds(progress->vain_launches - 1U, 60, 3600);
     if (machine->host && !host_has_workload(machine->host, runtime->unix_now) &&
         progress->vain_launches > 1)
-        supply_shun(&runtime->mirror, machine, false, runtime->now + runtime->options->shun_time);
+        supply_shun(&runtime->mirror, machine, SHUN_IN_POOL, runtime->now);
 }
 
 void review_promises(struct runtime *runtime)
@@ -194,7 +194,11 @@ bool clear_promised_pods(struct binder *binder)
         pod_set_state(mirror, record, POD_PROMISED);
     binder->round++;
     binder->lane_count = 0;
-    const id_vec cleared = view_resolve(&view, &err) && passages.at
+    const bool is_resolved = view_resolve(&view, &err);
+    if (!is_resolved)
+        LOG(runtime->log, LOG_ERROR, "cannot check the pods that are due to be bound", "error",
+            err.message);
+    const id_vec cleared = is_resolved && passages.at
                                ? gate_binds(&view.cluster, &policy, passages, &view.cluster.arena)
                                : (id_vec){0};
     EACH (id, cleared) {

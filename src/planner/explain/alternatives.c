@@ -50,6 +50,19 @@ static bool is_within_limits(const struct draft *draft, uint32_t own, uint32_t s
     return true;
 }
 
+/* No pod says which images it has, and a dedication's taints depend on the type. */
+static bool is_interchangeable(const struct cluster *cluster, const struct offer *a,
+                               const struct offer *b)
+{
+    return a->offering->zone == b->offering->zone &&
+           a->offering->capacity_type == b->offering->capacity_type &&
+           a->chosen.at == b->chosen.at && a->taints.len == b->taints.len &&
+           (a->taints.at == b->taints.at ||
+            memcmp(a->taints.at, b->taints.at, a->taints.len * sizeof *a->taints.at) == 0) &&
+           offer_label(cluster, a, SYM_ARCH) == offer_label(cluster, b, SYM_ARCH) &&
+           offer_label(cluster, a, SYM_OS) == offer_label(cluster, b, SYM_OS);
+}
+
 /* Cheapest first, after the node's own site. */
 static ranked_vec list_substitutes(struct draft *draft, uint32_t node)
 {
@@ -61,9 +74,7 @@ static ranked_vec list_substitutes(struct draft *draft, uint32_t node)
          o < sites->offered.first[planned->pool + 1]; o++) {
         const struct offer *offer = &sites->offered.offers.at[o];
         const uint32_t site = sites->existing + o;
-        if (offer->offering->zone == planned->offering->zone &&
-            offer->offering->capacity_type == planned->offering->capacity_type &&
-            offer->chosen.at == planned->chosen.at &&
+        if (is_interchangeable(draft->problem->cluster, offer, planned) &&
             site_could_hold(&draft->occupancy, node, NULL, site) && counts_alike(draft, node, site))
             PUSH(&draft->scratch, found,
                  (struct ranked){site == own ? -1 : (double)offer->offering->price, site});
@@ -72,9 +83,8 @@ static ranked_vec list_substitutes(struct draft *draft, uint32_t node)
     return found;
 }
 
-/* Notes the offer's values. Returns whether minValues needed any of them. */
-static bool adds_variety(struct draft *draft, const struct offer *offer, id_vec *seen,
-                         bool is_listed_anyway)
+/* Returns whether minValues needs any of the offer's values, and if so notes them. */
+static bool adds_variety(struct draft *draft, const struct offer *offer, id_vec *seen)
 {
     const struct pool *pool = &draft->problem->cluster->pools.at[offer->pool];
     bool needed = false;
@@ -83,7 +93,7 @@ static bool adds_variety(struct draft *draft, const struct offer *offer, id_vec 
         needed |= value != NONE && seen[i].len < pool->min_values.at[i].count &&
                   !ids_contain(seen[i].at, seen[i].len, value);
     }
-    for (size_t i = 0; (needed || is_listed_anyway) && i < pool->min_values.len; i++) {
+    for (size_t i = 0; needed && i < pool->min_values.len; i++) {
         const sym value = offer_label(draft->problem->cluster, offer, pool->min_values.at[i].key);
         if (value != NONE)
             ids_add(&draft->scratch, &seen[i], value);
@@ -103,11 +113,21 @@ sym_list list_alternatives(struct draft *draft, uint32_t node, struct arena *are
     const struct arena_point scratch = arena_mark(&draft->scratch);
     const ranked_vec substitutes = list_substitutes(draft, node);
     id_vec *seen = NEW_ARRAY(&draft->scratch, id_vec, pool->min_values.len);
-    EACH (substitute, substitutes) {
-        const bool near = substitute->key <= ABOUT_THE_PRICE * (double)planned->offering->price &&
-                          types.len < MOST_TYPES && is_within_limits(draft, own, substitute->id);
-        if (adds_variety(draft, site_offer(sites, substitute->id), seen, near) || near)
-            PUSH(arena, types, site_offer(sites, substitute->id)->type->name);
+    bool *is_needed = NEW_ARRAY(&draft->scratch, bool, substitutes.len);
+    size_t spare = MOST_TYPES;
+    /* The types that minValues needs have the first claim on the places. */
+    for (size_t i = 0; i < substitutes.len && spare; i++) {
+        is_needed[i] = adds_variety(draft, site_offer(sites, substitutes.at[i].id), seen) || !i;
+        spare -= is_needed[i];
+    }
+    for (size_t i = 0; i < substitutes.len; i++) {
+        const struct ranked substitute = substitutes.at[i];
+        const bool is_near = !is_needed[i] && spare &&
+                             substitute.key <= ABOUT_THE_PRICE * (double)planned->offering->price &&
+                             is_within_limits(draft, own, substitute.id);
+        spare -= is_near;
+        if (is_needed[i] || is_near)
+            PUSH(arena, types, site_offer(sites, substitute.id)->type->name);
     }
     arena_rewind(&draft->scratch, scratch);
     return (sym_list){types.at, types.len};

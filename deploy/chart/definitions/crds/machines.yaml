@@ -43,6 +43,16 @@ spec:
                 annotations: *texts
                 capacity: *texts
                 allocatable: *texts
+                requests: *texts
+                alternatives:
+                  description: The other types that the cloud may launch, until it has chosen.
+                  type: array
+                  items:
+                    type: object
+                    properties:
+                      instanceType: {type: string}
+                      price: {type: number}
+                      labels: *texts
                 taints: &taints
                   type: array
                   items:

@@ -1,0 +1,26 @@
+/* The instance types that a provider may launch in place of the planned one. Only Karpenter takes
+ * such a list. */
+#ifndef CONTROLLER_MACHINES_TYPE_CHOICE_H
+#define CONTROLLER_MACHINES_TYPE_CHOICE_H
+
+#include "controller/machines/order.h"
+#include "model/offer.h"
+
+struct type_choice {
+    offer_vec alternatives;
+    amount_list capacity; /* with the most that any of the types has of each limited resource */
+};
+
+/* Has the planner list alternatives for every launch, if the provider takes them. `cluster` is a
+ * view's. */
+void type_choice_ask_planner(const struct runtime *runtime, struct cluster *cluster);
+
+/* Whichever type comes, the pool's limits leave room for the plan's later launches. It lives in the
+ * runtime's scratch arena. */
+struct type_choice type_choice_make(struct runtime *runtime, const struct launch *launch);
+
+/* Adds the field `alternatives` to a Machine's spec, if there are any. */
+void type_choice_write(struct text *text, const struct launch *launch,
+                       const struct type_choice *choice);
+
+#endif
