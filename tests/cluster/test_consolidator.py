@@ -117,6 +117,45 @@ class Consolidator(LiveCase):
         self.wait_fleet(cloud=self.the_cloud)
         self.assertEqual(self.seen.most_cordoned, 2)
 
+    def drift_under_protection(self, grace):
+        """Returns Stowage once it has cordoned the node."""
+        self.create(budget("web", maxUnavailable=0))
+        self.shrink(
+            replicas=(8, 2),
+            the_pool=pool(metadata={"labels": {"image": "old"}}, terminationGracePeriod=grace),
+            annotations={"karpenter.sh/do-not-disrupt": "true"},
+        )
+        self.set_image("new")
+        stowage = self.start("--drain-timeout=2s", cloud=self.the_cloud)
+        self.wait("the cordon", lambda: self.seen.cordoned() == [self.old])
+        return stowage
+
+    def set_image(self, name):
+        self.api.patch(pool(), {"spec": {"template": {"metadata": {"labels": {"image": name}}}}})
+
+    def deadline(self):
+        return self.seen.nodes[self.old]["metadata"]["annotations"].get(
+            "stowage.dev/drain-deadline"
+        )
+
+    def test_protected_pods_keep_a_drifted_node_only_for_the_grace_period(self):
+        self.drift_under_protection("2s")
+        deadline = self.deadline()
+        self.wait_fleet("small", cloud=self.the_cloud)
+        self.wait_running("web", 2)
+        for each in self.seen.of("web"):
+            self.assertGreaterEqual(each["metadata"]["creationTimestamp"], deadline)
+
+    def test_a_deadline_outlasts_a_restart_but_not_the_drift(self):
+        self.drift_under_protection("1h").stop()
+        deadline = self.deadline()
+        stowage = self.start(cloud=self.the_cloud)
+        self.wait("two searches", lambda: stowage.metrics()["consolidation_searches_total"] >= 2)
+        self.assertEqual((self.deadline(), self.seen.cordoned()), (deadline, [self.old]))
+        self.set_image("old")
+        self.wait("no cordon", lambda: not self.seen.cordoned())
+        self.assertEqual((self.deadline(), self.homes("web")), (None, [self.old] * 2))
+
     def test_a_lone_replica_that_asks_for_it_has_a_ready_successor_first(self):
         self.create(budget("web", minAvailable=1))
         start = self.shrink(replicas=(8, 1), annotations={"stowage.dev/surge": "true"})

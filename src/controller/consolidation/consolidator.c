@@ -1,5 +1,6 @@
 #include "controller/consolidation/consolidator.h"
 
+#include "controller/consolidation/deadlines.h"
 #include "controller/machines/type_choice.h"
 #include "controller/mirror/pods.h"
 
@@ -199,6 +200,7 @@ void consolidator_tick(struct consolidator *consolidator, bool may_search)
     if (worker_has_plan(&consolidator->worker, runtime)) {
         take_stock(consolidator);
         adopt_plan(consolidator);
+        deadlines_review(runtime, &consolidator->worker.view.cluster, &consolidator->worker.plan);
         worker_clear(&consolidator->worker);
     }
     if (consolidator->unsearched_since == 0 && runtime->now >= consolidator->search_at)

@@ -1,5 +1,6 @@
 /* Searches for a cheaper cluster whenever the cluster has settled, and turns the plan into drains.
- * Without --consolidate it only replaces nodes that have expired or drifted. */
+ * Without --consolidate it only removes empty nodes, and replaces those that have expired or
+ * drifted. */
 #ifndef CONTROLLER_CONSOLIDATION_CONSOLIDATOR_H
 #define CONTROLLER_CONSOLIDATION_CONSOLIDATOR_H
 

@@ -20,6 +20,12 @@ static void patch(struct runtime *runtime, const struct object *object, const ch
         (struct call){.method = "PATCH", .body = body, .on_reply = on_patched, .context = runtime});
 }
 
+/* No pod may arrive that would have less than the whole grace period. */
+static bool wants_cordon(const struct host *host)
+{
+    return host->wants_cordon || (host->drain_deadline && host->machine);
+}
+
 /* The annotation tells our cordon from an administrator's, which stays. */
 static void patch_cordon(struct runtime *runtime, const struct host *host)
 {
@@ -27,14 +33,14 @@ static void patch_cordon(struct runtime *runtime, const struct host *host)
                                     host->node.unschedulable ? "was-cordoned" : "cordoned",
                                     runtime->options->scheduler_name);
     const bool stays_cordoned =
-        host->wants_cordon || (host->drain_mark == DRAIN_WAS_CORDONED && host->node.unschedulable);
-    LOG(runtime->log, LOG_INFO, host->wants_cordon ? "cordoning" : "uncordoning", "node",
+        wants_cordon(host) || (host->drain_mark == DRAIN_WAS_CORDONED && host->node.unschedulable);
+    LOG(runtime->log, LOG_INFO, wants_cordon(host) ? "cordoning" : "uncordoning", "node",
         host->object.name);
     patch(runtime, &host->object,
           json_format(&runtime->scratch,
                       "{'metadata':{'resourceVersion':%s,'annotations':{%s:%s}},'spec':{'"
                       "unschedulable':%-s}}",
-                      host->object.version, ANNOTATION_DRAIN, host->wants_cordon ? mark : NULL,
+                      host->object.version, ANNOTATION_DRAIN, wants_cordon(host) ? mark : NULL,
                       stays_cordoned ? "true" : "null"));
 }
 
@@ -43,7 +49,7 @@ bool marks_tick(struct drains *drains)
     struct runtime *runtime = drains->runtime;
     bool any = false;
     EACH_IN (struct host, host, runtime->mirror.objects[KIND_NODE]) {
-        if (!host->object.json || host->wants_cordon == (host->drain_mark != DRAIN_NONE) ||
+        if (!host->object.json || wants_cordon(host) == (host->drain_mark != DRAIN_NONE) ||
             machine_is_leaving(host->machine))
             continue;
         any = true;

@@ -9,6 +9,7 @@
 /* In seconds. */
 #define SUCCESSOR_COMES_WITHIN 10.0 /* or else its workload has been scaled down */
 #define SUCCESSOR_PATIENCE 60.0
+#define BUDGET_PATIENCE 60.0 /* past a node's deadline */
 
 struct found_move {
     struct drain *drain;
@@ -76,6 +77,30 @@ static void evict(struct drains *drains, struct move *move, const struct pod_rec
                              .context = drains});
 }
 
+/* A budget that allows one eviction at a time is still heeded while that makes progress. */
+static bool is_forced(const struct runtime *runtime, const struct drain *drain,
+                      const struct move *move)
+{
+    const struct host *host = source_host(&runtime->mirror, &drain->sources.at[move->source]);
+    return host && host->is_past_deadline && move->refusals &&
+           runtime->now >
+               drain->progress_at + MIN(BUDGET_PATIENCE, runtime->options->drain_timeout / 4);
+}
+
+static void delete_pod(struct drains *drains, struct move *move, const struct pod_record *record)
+{
+    struct runtime *runtime = drains->runtime;
+    LOG(runtime->log, LOG_WARN, "deleting a pod, as its node's terminationGracePeriod is over",
+        "pod", move->key, "refusal", move->refusal);
+    move->stage = MOVE_EVICTING;
+    drains->evictions_in_flight++;
+    send_about(runtime, &record->object, "",
+               (struct call){.method = "DELETE",
+                             .body = delete_options_for(runtime, &record->object),
+                             .on_reply = on_evicted,
+                             .context = drains});
+}
+
 static void on_set_free(void *context, const struct reply *reply)
 {
     const struct found_move found = find_move(context, reply->serial);
@@ -106,7 +131,10 @@ void move_begin(struct drains *drains, struct drain *drain, struct move *move)
     const struct pod_record *record = predecessor_of(&drains->runtime->mirror, move);
     if (!move->refusals)
         drain->progress_at = drains->runtime->now;
-    (move->surges ? set_free : evict)(drains, move, record);
+    if (is_forced(drains->runtime, drain, move))
+        delete_pod(drains, move, record);
+    else
+        (move->surges ? set_free : evict)(drains, move, record);
 }
 
 bool move_is_under_way(const struct mirror *mirror, const struct move *move)

@@ -1,5 +1,6 @@
 #include "controller/consolidation/review.h"
 
+#include "controller/consolidation/deadlines.h"
 #include "controller/consolidation/moves.h"
 #include "controller/mirror/hosts.h"
 #include "controller/scheduling/round.h"
@@ -147,7 +148,8 @@ static void check_source(struct review *review, struct drain *drain, uint32_t in
         return;
     const struct node_protection *verdict = &protection->nodes[host->view_row];
     EACH (hold, verdict->holds) {
-        if (!calls_off(review, source, hold))
+        if (!calls_off(review, source, hold) ||
+            (host->is_past_deadline && hold_ends_at_deadline(hold)))
             continue;
         if (hold->pod != NONE)
             review->is_held[hold->pod] = true;

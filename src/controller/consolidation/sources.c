@@ -9,8 +9,9 @@
 #define DETACH_PATIENCE 120.0
 #define EVACUATE_INTERVAL 10.0
 
-static bool budget_allows(const struct runtime *runtime, const struct host *host,
-                          enum disruption_reason reason)
+/* Removing a node that is not Ready takes no capacity away, so only other removals hold it up. */
+bool budget_allows(const struct runtime *runtime, const struct host *host,
+                   enum disruption_reason reason)
 {
     const sym name = label_value(host->node.labels, SYM_POOL);
     const struct pool *pool = TABLE_GET(runtime->mirror.cluster->pools, name);
@@ -20,8 +21,10 @@ static bool budget_allows(const struct runtime *runtime, const struct host *host
             machine_is_in_flight(other->machine))
             continue;
         nodes++;
-        busy += other->is_draining || other->node.disruption.unready ||
-                other->node.disruption.leaving || machine_is_leaving(other->machine);
+        busy += other != host &&
+                (other->is_draining || other->drain_deadline || other->node.disruption.leaving ||
+                 machine_is_leaving(other->machine) ||
+                 (other->node.disruption.unready && !host->node.disruption.unready));
     }
     return pool && busy < pool_budget_nodes(pool, reason, nodes, runtime->unix_now);
 }

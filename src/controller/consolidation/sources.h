@@ -4,6 +4,10 @@
 
 #include "controller/consolidation/drains.h"
 
+/* Whether its pool's budget lets one more node go, which is to be this one. */
+bool budget_allows(const struct runtime *runtime, const struct host *host,
+                   enum disruption_reason reason);
+
 /* Whether its pool's budget, and the other drains, let it begin now. */
 bool source_may_begin(const struct drains *drains, const struct drain *drain,
                       const struct source *source);

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/timestamp.h"
 #include "controller/mirror/keepers.h"
 #include "model/load.h"
 
@@ -161,6 +162,7 @@ static void update(struct mirror *mirror, struct object *object, const struct va
     const struct node before = host->node;
     const bool had_id = host->provider_id, was_ready = host->is_ready;
     const enum drain_mark old_mark = host->drain_mark;
+    const int64_t old_deadline = host->drain_deadline;
     mirror_decode(mirror, object, root);
     str_keep(&host->machine_label, label_of(root, LABEL_MACHINE));
     str_keep(&host->provider_id, str_at(root, "spec.providerID"));
@@ -169,7 +171,10 @@ static void update(struct mirror *mirror, struct object *object, const struct va
                     str_is(annotation_of(root, ANNOTATION_DO_NOT_DISRUPT), "true");
     host->drain_mark = drain_mark_of(mirror, root);
     host_unsettle(mirror, host);
-    host->is_interrupted = false;
+    if (!timestamp_parse(annotation_of(root, ANNOTATION_DRAIN_DEADLINE), &host->drain_deadline))
+        host->drain_deadline = 0;
+    host->is_past_deadline &= host->drain_deadline == old_deadline;
+    host->is_interrupted = host->is_past_deadline;
     EACH (taint, host->node.taints)
         host->is_interrupted |=
             str_among(sym_str(&mirror->cluster->symbols, taint->key), interruption_taints);
