@@ -16,6 +16,8 @@ rules:
   - {apiGroups: [""], resources: [nodes/status], verbs: [patch]}
   - {apiGroups: [""], resources: [pods], verbs: [patch]}
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, patch]}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, delete]}
+  - {apiGroups: [stowage.dev], resources: [machines], verbs: [list]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures], verbs: [list]}
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], resourceNames: [stowage], verbs: [delete]}
 ---

@@ -9,7 +9,8 @@ static const char usage[] =
     "Takes off what Stowage has put on the cluster: the labels, annotations,\n"
     "resources and taints of feature rules and dedications, its cordons, its holds\n"
     "on Karpenter's nodes, and its webhook. A pod that a drain took out of its\n"
-    "ReplicaSet goes back. No node is terminated. Stop stowage run and stowage\n"
+    "ReplicaSet goes back. No node is terminated, but a NodeClaim that has no node\n"
+    "yet and carries a dedication's taint is deleted. Stop stowage run and stowage\n"
     "webhook first.\n"
     "\n";
 
@@ -27,11 +28,10 @@ static void print_pruned(void *context, const char *kind, const char *name)
               name);
 }
 
-static void print_awaited(void *context, const char *pod)
+static void print_awaited(void *context, const char *what)
 {
     const struct tally *tally = context;
-    page_line(tally->out, TONE_PLAIN, "%s for Pod %s to end",
-              tally->dry_run ? "would wait" : "waiting", pod);
+    page_line(tally->out, TONE_PLAIN, "%s for %s", tally->dry_run ? "would wait" : "waiting", what);
     fflush(tally->out->out);
 }
 

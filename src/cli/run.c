@@ -51,7 +51,8 @@ static void add_flags(struct serving *serving, word_vec *shortages)
         {"simulated-shortage", 0, FLAG_WORDS, shortages, "TYPE[/ZONE[/CAPACITY-TYPE]]",
          "Offerings that are sold out, with wildcards: 'm5.*' or '*/us-east-1a'. May be repeated."},
         {"consolidate", 0, FLAG_SWITCH, &options->consolidate, NULL,
-         "Move pods and remove or replace nodes to save money. Needs --provider."},
+         "Move pods and replace nodes to save money; without it only empty nodes go. Needs "
+         "--provider."},
         {"quiet-time", 0, FLAG_DURATION, &options->quiet_time, "TIME",
          "Search for savings once no pod or node has come or gone for this long. Default 15s."},
         {"drain-timeout", 0, FLAG_DURATION, &options->drain_timeout, "TIME",

@@ -2,13 +2,14 @@
 
 import json
 import os
+import subprocess
 import sys
 import threading
 import time
 
 from live import LiveCase, main
 from manifests import LARGE, SMALL, ZONE, deployment, instance_type, item, node, pod, pool, spread
-from programs import ROOT
+from programs import ROOT, STOWAGE
 
 SIMULATED = ("--provider=simulated", "--simulated-delay=100ms")
 TAINT = {"key": "team", "value": "ml", "effect": "NoSchedule"}
@@ -53,6 +54,47 @@ class Provisioner(LiveCase):
         self.assertEqual(
             (metadata["labels"]["team"], metadata["annotations"]["note"]), ("ml", 'a "b"')
         )
+
+    def test_a_node_does_not_wait_for_an_accelerator_that_nobody_asks_for(self):
+        cloud = self.cloud()
+        cloud.registers = lambda _: False
+        devices = {"nvidia.com/gpu": "1", "xilinx.com/fpga": "1"}
+        self.create(pool(), instance_type("both", 2, 1, **devices), pod("p", gpus=1))
+        self.start(cloud=cloud)
+        (token,) = self.wait("a launch", lambda: cloud.machines)
+        cloud.register(token, allocatable={"cpu": "2", "pods": "9", "nvidia.com/gpu": "1"})
+        self.wait_running("p", 1)
+
+    def test_many_sold_out_types_do_not_hide_a_dearer_one(self):
+        self.create(pool(), LARGE, pod("p"))
+        self.create(*(instance_type(f"gone-{i}", 2, 0.1 + i / 100) for i in range(8)))
+        self.start(*SIMULATED, "--simulated-shortage=gone-*", "--shun-time=2s")
+        self.wait_running("p", 1)
+        self.wait_fleet("large")
+
+    def test_prune_waits_for_a_launch_in_flight_and_lifts_its_dedication(self):
+        cloud, dedicated = self.cloud(), {"key": "nvidia.com/gpu", "effect": "NoSchedule"}
+        cloud.registers = lambda _: False
+        job = pod("job", gpus=1, tolerations=[{"operator": "Exists"}])
+        self.create(
+            pool(taints=[TAINT]), instance_type("gpu", 8, 1, **{"nvidia.com/gpu": "1"}), job
+        )
+        stowage = self.start("--dedicate=nvidia.com/*", cloud=cloud)
+        self.wait(
+            "a launch", lambda: [m for m in self.api.list("Machine") if "providerID" in m["status"]]
+        )
+        stowage.stop()
+        ((token, spec),) = cloud.machines.items()
+        self.assertIn(dedicated | {"value": ""}, spec["taints"])
+        command = [STOWAGE, "prune", f"--kubeconfig={self.plane.kubeconfig}"]
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as pruner:
+            said = pruner.stdout.readline()
+            cloud.register(token, startupTaints=spec["taints"])
+            pruner.stdout.read()
+        self.assertEqual(
+            (said, pruner.returncode), (f"waiting for the node of Machine {token}\n", 0)
+        )
+        self.assertEqual(self.api.get(item("Node", f"host-{token}"))["spec"]["taints"], [TAINT])
 
     def test_limits_hold_and_the_pod_is_told(self):
         self.create(pool(limits={"cpu": "3"}), SMALL, LARGE, pod("a", 2))

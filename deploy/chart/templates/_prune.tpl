@@ -28,6 +28,10 @@ rules:
   {{- if not (has "holds" .keep) }}
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, patch]}
   {{- end }}
+  {{- if not (has "dedications" .keep) }}
+  - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [list, delete]}
+  - {apiGroups: [stowage.dev], resources: [machines], verbs: [list]}
+  {{- end }}
   {{- if not (has "node-features" .keep) }}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures], verbs: [list]}
   {{- end }}

@@ -4,7 +4,9 @@
 
 #include "base/timestamp.h"
 #include "controller/kinds.h"
+#include "controller/marking/late_nodes.h"
 #include "controller/marking/node_patch.h"
+#include "controller/mirror/records.h"
 #include "controller/webhook/registration.h"
 #include "features/ledger.h"
 #include "kube/lease.h"
@@ -18,6 +20,7 @@ enum {
 
 /* In seconds. */
 #define LOOK_INTERVAL 0.25
+#define NODE_LOOK_INTERVAL 2.0
 
 struct pruner {
     struct client *client;
@@ -25,9 +28,11 @@ struct pruner {
     struct prune_listener listener;
     struct cluster cluster;
     struct interner told;
+    late_node_vec late_nodes;
     struct arena scratch;
     void (*visit)(struct pruner *pruner, const struct value *object);
-    size_t unsettled; /* objects of this pass that call for another */
+    struct str version; /* the one that the server serves, of the kind that is being visited */
+    size_t unsettled;   /* objects of this pass that call for another */
     struct error *err;
     bool failed;
 };
@@ -50,6 +55,12 @@ static void tell(struct pruner *pruner, const char *kind, const char *name)
         pruner->listener.pruned(pruner->listener.context, kind, name);
 }
 
+static void tell_awaited(struct pruner *pruner, const char *what)
+{
+    if (is_news(pruner, "awaited", what))
+        pruner->listener.awaits(pruner->listener.context, what);
+}
+
 static void on_written(void *context, const struct reply *reply)
 {
     struct pruner *pruner = context;
@@ -57,9 +68,8 @@ static void on_written(void *context, const struct reply *reply)
         pruner->failed = !error_set(pruner->err, "%s: %s", reply->tag, reply->problem);
 }
 
-/* A change with no body deletes the object. */
-static void write_object(struct pruner *pruner, enum kind kind, const struct value *object,
-                         struct node_patch change)
+static void send_change(struct pruner *pruner, enum kind kind, const struct value *object,
+                        const char *method, struct node_patch change)
 {
     struct arena *arena = &pruner->scratch;
     const struct resource *resource = kind_resource(kind);
@@ -72,16 +82,32 @@ static void write_object(struct pruner *pruner, enum kind kind, const struct val
     if (pruner->terms->dry_run)
         return;
     pruner->unsettled++;
-    client_send(pruner->client,
-                &(struct call){.method = change.body ? "PATCH" : "DELETE",
-                               .path = arena_format(arena, "%s%s",
-                                                    resource_path(arena, resource, namespace, name),
-                                                    change.subresource),
-                               .body = change.body,
-                               .urgency = URGENCY_NORMAL,
-                               .on_reply = on_written,
-                               .context = pruner,
-                               .tag = key});
+    client_send(
+        pruner->client,
+        &(struct call){.method = method,
+                       .path = arena_format(
+                           arena, "%s%s",
+                           resource_path_at(arena, resource, pruner->version, namespace, name),
+                           change.subresource),
+                       .body = change.body,
+                       .urgency = URGENCY_NORMAL,
+                       .on_reply = on_written,
+                       .context = pruner,
+                       .tag = key});
+}
+
+static void write_object(struct pruner *pruner, enum kind kind, const struct value *object,
+                         struct node_patch change)
+{
+    send_change(pruner, kind, object, "PATCH", change);
+}
+
+/* Unless it has changed since it was listed. */
+static void delete_object(struct pruner *pruner, enum kind kind, const struct value *object)
+{
+    const char *body = json_format(&pruner->scratch, "{'preconditions':{'resourceVersion':%p}}",
+                                   value_at(object, "metadata.resourceVersion"));
+    send_change(pruner, kind, object, "DELETE", (struct node_patch){"", body});
 }
 
 /* Returns whether it had a hold or a cordon of ours to lift. */
@@ -90,8 +116,10 @@ static bool release(struct pruner *pruner, enum kind kind, const struct value *o
     const struct str drain =
         takes(pruner, PRUNE_DRAINS) ? annotation_of(object, ANNOTATION_DRAIN) : STR("");
     const bool is_held = takes(pruner, PRUNE_HOLDS) && annotation_of(object, ANNOTATION_HOLD).len;
+    const bool has_deadline =
+        takes(pruner, PRUNE_DRAINS) && annotation_of(object, ANNOTATION_DRAIN_DEADLINE).len;
     struct text text = {.arena = &pruner->scratch};
-    if (!is_held && !drain.len)
+    if (!is_held && !drain.len && !has_deadline)
         return false;
     json_add(&text, "{'metadata':{'resourceVersion':%p,'annotations':{",
              value_at(object, "metadata.resourceVersion"));
@@ -99,15 +127,27 @@ static bool release(struct pruner *pruner, enum kind kind, const struct value *o
         json_add(&text, "%s:null,%s:null", ANNOTATION_HOLD, ANNOTATION_DO_NOT_DISRUPT);
     if (drain.len)
         json_add(&text, "%-s%s:null", is_held ? "," : "", ANNOTATION_DRAIN);
+    if (has_deadline)
+        json_add(&text, "%-s%s:null", is_held || drain.len ? "," : "", ANNOTATION_DRAIN_DEADLINE);
     json_add(&text, "}}%-s}",
              str_starts_with(drain, "cordoned") ? ",\"spec\":{\"unschedulable\":null}" : "");
     write_object(pruner, kind, object, (struct node_patch){"", text_chars(&text)});
     return true;
 }
 
+/* A claim's taints cannot be changed, and nobody would lift a dedication's once its node came. */
 static void visit_claim(struct pruner *pruner, const struct value *object)
 {
-    release(pruner, KIND_NODE_CLAIM, object);
+    if (takes(pruner, PRUNE_DEDICATIONS) && annotation_of(object, RECORD_DEDICATED).len &&
+        !str_at(object, "status.nodeName").len && !value_at(object, "metadata.deletionTimestamp"))
+        delete_object(pruner, KIND_NODE_CLAIM, object);
+    else
+        release(pruner, KIND_NODE_CLAIM, object);
+}
+
+static void visit_machine(struct pruner *pruner, const struct value *object)
+{
+    late_nodes_add(&pruner->late_nodes, &pruner->cluster, object);
 }
 
 /* NFD's records are ours only where we have kept them. */
@@ -133,6 +173,7 @@ static void visit_node(struct pruner *pruner, const struct value *object)
     pruner->failed = !cluster_decode_node(&pruner->cluster, arena, object, &node, pruner->err);
     if (pruner->failed)
         return;
+    late_nodes_match(pruner->late_nodes, &pruner->cluster, object, &node);
     const struct node_update update = undoing(pruner, &node);
     if (!update_is_empty(&update))
         write_object(pruner, KIND_NODE, object,
@@ -161,7 +202,7 @@ static bool is_at_home(const struct pruner *pruner, const struct value *object)
 static void visit_node_feature(struct pruner *pruner, const struct value *object)
 {
     if (is_at_home(pruner, object) && !value_at(object, "metadata.deletionTimestamp"))
-        write_object(pruner, KIND_NODE_FEATURE, object, (struct node_patch){"", NULL});
+        delete_object(pruner, KIND_NODE_FEATURE, object);
 }
 
 /* A pod on a lost node stays listed for ever, so it counts only until its grace has run out. */
@@ -174,14 +215,13 @@ static void visit_awaited_pod(struct pruner *pruner, const struct value *object)
         (timestamp_parse(str_at(object, "metadata.deletionTimestamp"), &due) && due < time(NULL)))
         return;
     pruner->unsettled++;
-    if (is_news(pruner, "awaited", name))
-        pruner->listener.awaits(pruner->listener.context, name);
+    tell_awaited(pruner, arena_format(&pruner->scratch, "Pod %s to end", name));
 }
 
 static void on_object(void *context, const struct informer *informer, const struct value *object)
 {
     struct pruner *pruner = context;
-    (void)informer;
+    pruner->version = informer->api_version;
     if (!pruner->failed)
         pruner->visit(pruner, object);
     arena_reset(&pruner->scratch);
@@ -234,16 +274,33 @@ static struct resource labelled(struct pruner *pruner, enum kind kind, const cha
     return resource;
 }
 
+static void pause_for(const struct pruner *pruner, double seconds)
+{
+    for (const double until = clock_seconds() + seconds; clock_seconds() < until;) {
+        client_wake_at(pruner->client, until);
+        client_poll(pruner->client);
+    }
+}
+
+static void await_late_nodes(struct pruner *pruner)
+{
+    while (!pruner->failed) {
+        const char *name = late_nodes_awaited(&pruner->scratch, pruner->late_nodes, time(NULL));
+        if (name)
+            tell_awaited(pruner, arena_format(&pruner->scratch, "the node of Machine %s", name));
+        if (!name || pruner->terms->dry_run)
+            return;
+        pause_for(pruner, NODE_LOOK_INTERVAL);
+        prune_all(pruner, kind_resource(KIND_NODE), visit_node);
+    }
+}
+
 static void await_pods(struct pruner *pruner)
 {
     const struct resource pods = labelled(pruner, KIND_POD, pruner->terms->awaited);
     pruner->visit = visit_awaited_pod;
-    while (visit_all(pruner, &pods) && !pruner->terms->dry_run) {
-        for (const double until = clock_seconds() + LOOK_INTERVAL; clock_seconds() < until;) {
-            client_wake_at(pruner->client, until);
-            client_poll(pruner->client);
-        }
-    }
+    while (visit_all(pruner, &pods) && !pruner->terms->dry_run)
+        pause_for(pruner, LOOK_INTERVAL);
 }
 
 static void on_removed(void *context, const struct reply *reply)
@@ -282,8 +339,10 @@ static void prune_parts(struct pruner *pruner)
                                                "app.kubernetes.io/managed-by=stowage");
     if (takes(pruner, PRUNE_WEBHOOK))
         remove_named(pruner, &webhook_configurations, NULL, WEBHOOK_NAME);
-    if (takes(pruner, PRUNE_HOLDS))
+    if (takes(pruner, PRUNE_HOLDS | PRUNE_DEDICATIONS))
         prune_all(pruner, kind_resource(KIND_NODE_CLAIM), visit_claim);
+    if (takes(pruner, PRUNE_DEDICATIONS))
+        prune_all(pruner, kind_resource(KIND_MACHINE), visit_machine);
     if (takes(pruner, PRUNE_FEATURES | PRUNE_DEDICATIONS | PRUNE_HOLDS | PRUNE_DRAINS))
         prune_all(pruner, kind_resource(KIND_NODE), visit_node);
     if (takes(pruner, PRUNE_DRAINS))
@@ -292,6 +351,7 @@ static void prune_parts(struct pruner *pruner)
         prune_all(pruner, &published, visit_node_feature);
     if (terms->namespace && takes(pruner, PRUNE_LEASE))
         remove_named(pruner, &lease_resource, terms->namespace, terms->lease);
+    await_late_nodes(pruner);
 }
 
 bool prune_cluster(const struct kube_config *config, const struct prune_terms *terms,

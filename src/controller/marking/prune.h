@@ -24,10 +24,11 @@ struct prune_terms {
     const char *awaited; /* selects the pods of that namespace that must end first; or NULL */
 };
 
-/* Told of each object that is changed, or in a dry run would be, and of each awaited pod. */
+/* Told of each object that is changed, or in a dry run would be, and of each thing that it waits
+ * for. */
 struct prune_listener {
     void (*pruned)(void *context, const char *kind, const char *name);
-    void (*awaits)(void *context, const char *pod);
+    void (*awaits)(void *context, const char *what);
     void *context;
 };
 
