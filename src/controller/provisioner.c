@@ -109,10 +109,10 @@ static const struct order *launch_needed(struct provisioner *provisioner)
             continue;
         const struct order order =
             order_make(arena, runtime,
-                       &(struct launch){.cluster = &provisioner->worker.view.cluster,
-                                        .plan = plan,
-                                        .node = &plan->nodes.at[n],
-                                        .pods = takers[n]});
+                       &(struct planned_launch){.cluster = &provisioner->worker.view.cluster,
+                                                .plan = plan,
+                                                .node = &plan->nodes.at[n],
+                                                .pods = takers[n]});
         if (fleet_launch(provisioner->fleet, &order,
                          arena_format(arena, "%zu pod%s", takers[n].len, plural(takers[n].len))))
             orders[n] = order;

@@ -191,7 +191,7 @@ class Consolidator(LiveCase):
         self.wait_running("web", 2)
 
     def test_an_interrupted_node_with_no_pods_is_terminated(self):
-        self.shrink()
+        self.shrink(the_pool=pool(nodes="0"))
         self.scale(self.web, 0)
         self.start(cloud=self.the_cloud)
         taint = {"key": "stowage.dev/interrupted", "effect": "NoSchedule"}

@@ -241,7 +241,7 @@ class Provisioner(LiveCase):
     def test_a_node_that_is_smaller_than_listed_is_not_bought_again(self):
         cloud = self.cloud()
         cloud.registers = lambda spec: spec["instanceType"] == "large"
-        self.create(pool(), SMALL, LARGE, pod("p", 2))
+        self.create(pool(nodes="0"), SMALL, LARGE, pod("p", 2))
         self.start(cloud=cloud)
         cloud.register(
             *self.wait("a launch", lambda: cloud.machines),

@@ -65,11 +65,11 @@ static bool add_step(const struct translator *translator, struct drain *drain,
     if (step->op == STEP_MOVE)
         return add_move(translator, drain, step);
     if (step->op == STEP_LAUNCH) {
-        const struct launch launch = {.cluster = &translator->view->cluster,
-                                      .plan = translator->plan,
-                                      .node = node,
-                                      .replaces_drifted =
-                                          removes_drifted_node(translator->plan, step->action)};
+        const struct planned_launch launch = {
+            .cluster = &translator->view->cluster,
+            .plan = translator->plan,
+            .node = node,
+            .replaces_drifted = removes_drifted_node(translator->plan, step->action)};
         const struct order order = order_make(&drain->arena, runtime, &launch);
         translator->order_of[step->node] = (uint32_t)drain->orders.len;
         translator->places[step->node] = str_chars(&runtime->scratch, str_of(order.name));

@@ -31,7 +31,7 @@ static void add_taints(struct text *text, const struct cluster *cluster, const c
 }
 
 /* The record makes a dedication's taints ours from the node's first moment. */
-static void add_annotations(struct text *text, const struct launch *launch,
+static void add_annotations(struct text *text, const struct planned_launch *launch,
                             const struct value *given, taint_list dedicated)
 {
     const struct cluster *cluster = launch->cluster;
@@ -56,7 +56,7 @@ static void add_pod_requests(struct arena *arena, amount_vec *sum, const struct 
 }
 
 /* Of the pods that the plan puts there, and of its DaemonSets. */
-static amount_list sum_requests(struct arena *arena, const struct launch *launch)
+static amount_list sum_requests(struct arena *arena, const struct planned_launch *launch)
 {
     const amount_list allocatable = launch->node->type->allocatable;
     amount_vec sum = {0};
@@ -101,7 +101,8 @@ static const char *name_for(struct arena *arena, const char *pool)
     return arena_format(arena, "%.*s-%s", STR_ARG(stem), random_suffix(arena, 8));
 }
 
-struct order order_make(struct arena *arena, struct runtime *runtime, const struct launch *wanted)
+struct order order_make(struct arena *arena, struct runtime *runtime,
+                        const struct planned_launch *wanted)
 {
     const struct cluster *cluster = wanted->cluster;
     const struct plan_node *launch = wanted->node;

@@ -16,7 +16,7 @@ struct order {
 };
 
 /* One of a plan's launches, and what it is for. */
-struct launch {
+struct planned_launch {
     const struct cluster *cluster;
     const struct plan *plan;
     const struct plan_node *node;
@@ -25,6 +25,7 @@ struct launch {
 };
 
 /* All of it lives in `arena`. */
-struct order order_make(struct arena *arena, struct runtime *runtime, const struct launch *wanted);
+struct order order_make(struct arena *arena, struct runtime *runtime,
+                        const struct planned_launch *wanted);
 
 #endif

@@ -13,7 +13,7 @@ void type_choice_ask_planner(const struct runtime *runtime, struct cluster *clus
             pool->min_values = (__typeof__(pool->min_values)){&one_type, 1};
 }
 
-static struct offer planned_offer(const struct launch *launch)
+static struct offer planned_offer(const struct planned_launch *launch)
 {
     const struct plan_node *node = launch->node;
     return (struct offer){(uint32_t)(node->pool - launch->cluster->pools.at), node->type,
@@ -21,7 +21,7 @@ static struct offer planned_offer(const struct launch *launch)
 }
 
 /* Its offering is NULL if the type has none like the planned one. */
-static struct offer offer_of_type(const struct launch *launch, sym name)
+static struct offer offer_of_type(const struct planned_launch *launch, sym name)
 {
     const struct plan_node *node = launch->node;
     struct offer offer = planned_offer(launch);
@@ -35,7 +35,7 @@ static struct offer offer_of_type(const struct launch *launch, sym name)
 }
 
 /* A claim gives its node one value for each label that the cloud does not set. */
-static bool takes_same_labels(const struct launch *launch, const struct offer *offer)
+static bool takes_same_labels(const struct planned_launch *launch, const struct offer *offer)
 {
     const struct cluster *cluster = launch->cluster;
     const struct offer planned = planned_offer(launch);
@@ -49,7 +49,7 @@ static bool takes_same_labels(const struct launch *launch, const struct offer *o
 }
 
 /* The most that the machine may have of each resource that its pool limits. */
-static amount_vec find_ceilings(struct runtime *runtime, const struct launch *launch)
+static amount_vec find_ceilings(struct runtime *runtime, const struct planned_launch *launch)
 {
     const struct plan_node *node = launch->node, *last = &LAST(launch->plan->nodes);
     amount_vec ceilings = {0};
@@ -74,7 +74,7 @@ static bool is_under(amount_vec ceilings, const struct instance_type *type)
     return true;
 }
 
-struct type_choice type_choice_make(struct runtime *runtime, const struct launch *launch)
+struct type_choice type_choice_make(struct runtime *runtime, const struct planned_launch *launch)
 {
     const struct plan_node *node = launch->node;
     struct arena *arena = &runtime->scratch;
@@ -101,7 +101,8 @@ struct type_choice type_choice_make(struct runtime *runtime, const struct launch
 }
 
 /* Only those that minValues counts. */
-static void add_labels(struct text *text, const struct launch *launch, const struct offer *offer)
+static void add_labels(struct text *text, const struct planned_launch *launch,
+                       const struct offer *offer)
 {
     const struct cluster *cluster = launch->cluster;
     id_vec keys = {0};
@@ -117,7 +118,7 @@ static void add_labels(struct text *text, const struct launch *launch, const str
     json_add(text, "}");
 }
 
-void type_choice_write(struct text *text, const struct launch *launch,
+void type_choice_write(struct text *text, const struct planned_launch *launch,
                        const struct type_choice *choice)
 {
     if (!choice->alternatives.len)

@@ -17,10 +17,10 @@ void type_choice_ask_planner(const struct runtime *runtime, struct cluster *clus
 
 /* Whichever type comes, the pool's limits leave room for the plan's later launches. It lives in the
  * runtime's scratch arena. */
-struct type_choice type_choice_make(struct runtime *runtime, const struct launch *launch);
+struct type_choice type_choice_make(struct runtime *runtime, const struct planned_launch *launch);
 
 /* Adds the field `alternatives` to a Machine's spec, if there are any. */
-void type_choice_write(struct text *text, const struct launch *launch,
+void type_choice_write(struct text *text, const struct planned_launch *launch,
                        const struct type_choice *choice);
 
 #endif
