@@ -232,6 +232,14 @@ class Karpenter(LiveCase):
         self.wait("a bind, long before the next retry", lambda: self.homes("p"), 20)
         self.assertEqual(self.node_types(), ["small"])
 
+    def test_a_queued_launch_from_an_older_template_is_dropped(self):
+        older = {"stowage.dev/template-digest": "of other labels"}
+        queued = {"provider": "karpenter", "pool": "default", "annotations": older}
+        machine = self.create(pool(nodeClassRef=CLASS), item("Machine", "old", spec=queued))
+        self.start("--provider=karpenter")
+        status = self.wait("its end", lambda: self.api.get(machine).get("status"))
+        self.assertEqual((status["phase"], self.karpenter.created), ("Terminating", []))
+
     def test_a_new_node_is_not_drifted_until_its_pool_changes(self):
         lifecycle = "node.kubernetes.io/lifecycle"
         # The stand-in sets no region, so the node falls short of its own template.

@@ -163,14 +163,32 @@ static double age_of(const struct runtime *runtime, const struct machine *machin
     return (double)(runtime->unix_now - MAX(machine->created, machine->progress.queued_until));
 }
 
-/* A pool may have stopped being Ready since the plan. That is no fault of the offering's. */
+/* Why the machine's pool no longer wants it as it was planned, or NULL. */
+static const char *find_objection(struct runtime *runtime, const struct machine *machine)
+{
+    struct mirror *mirror = &runtime->mirror;
+    const struct pool *pool = supply_find_pool(mirror, machine->pool);
+    if (!pool)
+        return NULL;
+    if (pool->is_unready)
+        return "Its NodePool is not Ready.";
+    const struct value *digest =
+        value_get(value_at(mirror_tree(mirror, &machine->object), "spec.annotations"),
+                  ANNOTATION_TEMPLATE_DIGEST);
+    return digest && !str_is(value_str(digest),
+                             template_digest(&runtime->scratch, mirror->cluster, pool))
+               ? "Its NodePool has changed since it was planned."
+               : NULL;
+}
+
+/* A launch that is dropped here is no fault of the offering's, which is not shunned. */
 static void send_launch(struct fleet *fleet, struct machine *machine)
 {
-    const struct pool *pool = supply_find_pool(&fleet->runtime->mirror, machine->pool);
     const struct machine_progress *progress = &machine->progress;
-    if (pool && pool->is_unready && !progress->is_asking && progress->listed_at == 0 &&
-        !machine->host)
-        fleet_retire(fleet, machine, "Its NodePool is not Ready.");
+    const bool is_queued = !progress->is_asking && progress->listed_at == 0 && !machine->host;
+    const char *objection = is_queued ? find_objection(fleet->runtime, machine) : NULL;
+    if (objection)
+        fleet_retire(fleet, machine, objection);
     else
         ask(fleet, machine, fleet->provider->ops->launch);
 }
