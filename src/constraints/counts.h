@@ -17,7 +17,11 @@ struct counts {
     int32_t loose;    /* pods that would be counted, and have no node */
     int32_t least;    /* the lowest count above 0, while `at_least` is not 0 */
     uint32_t at_least;
-    bool is_borrowed; /* `at` is another's, and is copied before a change */
+    int32_t total;
+    bool is_borrowed; /* `at` and `histogram` are another's, and are copied before a change */
+    bool wants_histogram;
+    /* How many domains have each count; or NULL while they are few. */
+    struct counts *histogram;
 };
 
 static inline uint32_t counts_home(const struct counts *counts, uint32_t domain)
@@ -40,5 +44,11 @@ void counts_add(struct arena *arena, struct counts *counts, uint32_t domain, int
 
 /* The lowest count among `domains` domains, which include all that hold any. */
 int32_t counts_least(struct counts *counts, uint32_t domains);
+
+/* These two go through every domain, unless there is a histogram. */
+int32_t counts_most(const struct counts *counts);
+
+/* What it would take to raise each domain that holds any to `level`. */
+int64_t counts_lacking(const struct counts *counts, int64_t level);
 
 #endif

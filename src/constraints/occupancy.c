@@ -1,5 +1,7 @@
 #include "constraints/occupancy.h"
 
+#include "constraints/rule.h"
+
 static void count_at(struct occupancy *occupancy, uint32_t tally, uint32_t node, int32_t change)
 {
     const uint32_t domain = occupancy_domain(occupancy, tally, node);
@@ -167,8 +169,13 @@ static void start_counts(struct occupancy *occupancy)
     for (size_t t = 0; t < problem->tallies.len; t++)
         EACH (domain, problem->tallies.at[t].presets)
             counts_add(&occupancy->arena, &occupancy->counts[t], *domain, 1);
-    for (size_t t = 0; t < problem->tallies.len; t++)
-        occupancy->counts[t].loose = (int32_t)problem->tallies.at[t].population;
+    for (size_t t = 0; t < problem->tallies.len; t++) {
+        const struct tally *tally = &problem->tallies.at[t];
+        occupancy->counts[t].loose = (int32_t)tally->population;
+        /* The peers of a hard spread, over what may be thousands of zones or racks. */
+        occupancy->counts[t].wants_histogram =
+            tally->guards.len && tally->flags & TALLY_SKIP_TERMINATING && tally_spans_nodes(tally);
+    }
     occupancy->pool_used = NEW_ARRAY(&occupancy->arena, double *, cluster->pools.len);
     for (size_t p = 0; p < cluster->pools.len; p++)
         occupancy->pool_used[p] =
