@@ -159,7 +159,8 @@ def in_pairs(items: Iterable[Object]) -> Iterator[Object]:
     for number, (app, replicas) in enumerate(itertools.groupby(pods, app_of)):
         term = {"labelSelector": {"matchLabels": {"app": before}}, "topologyKey": HOST}
         affinity = {"podAffinity": {"requiredDuringSchedulingIgnoredDuringExecution": [term]}}
-        yield from (with_spec(pod, affinity=affinity) if number % 2 else pod for pod in replicas)
+        rules = {"affinity": affinity, "topologySpreadConstraints": []} if number % 2 else {}
+        yield from (with_spec(pod, **rules) for pod in replicas)
         before = app
 
 

@@ -141,6 +141,13 @@ const bitword *sites_in_either(struct sites *sites, const bitword *a, const bitw
     return remember(sites, &subject, sites_share(sites, sites->scratch));
 }
 
+const bitword *sites_without_unlabelled_offers(struct sites *sites, const bitword *set, sym key)
+{
+    const bitword *labelled =
+        sites_satisfying(sites, &(struct requirement){.key = key, .op = OP_EXISTS});
+    return sites_in_both(sites, set, sites_in_either(sites, sites->nodes, labelled));
+}
+
 const bitword *sites_selected(struct sites *sites, selector wanted)
 {
     const struct subject subject = {wanted.at, NULL, OF_SELECTOR, (uint32_t)wanted.len};

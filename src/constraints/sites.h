@@ -54,6 +54,9 @@ const bitword *sites_in_both(struct sites *sites, const bitword *a, const bitwor
 
 const bitword *sites_in_either(struct sites *sites, const bitword *a, const bitword *b);
 
+/* The existing nodes of `set`, and those of its offers that have the label. */
+const bitword *sites_without_unlabelled_offers(struct sites *sites, const bitword *set, sym key);
+
 /* The one copy of a set that the caller has built. */
 const bitword *sites_share(struct sites *sites, const bitword *set);
 

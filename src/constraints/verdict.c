@@ -1,5 +1,7 @@
 #include "constraints/verdict.h"
 
+#include "constraints/tallies.h"
+
 bool admits(const struct occupancy *occupancy, uint32_t class, uint32_t node)
 {
     const struct question question = {occupancy, &occupancy->problem->classes.at[class], node};
@@ -67,6 +69,25 @@ bool class_is_settled(const struct occupancy *occupancy, uint32_t class)
         if (check->rule->settled && !check->rule->settled(check->data, occupancy))
             return false;
     return true;
+}
+
+/* DaemonSets are the last classes. */
+static bool counts_daemons(const struct problem *problem, uint32_t tally)
+{
+    for (size_t c = problem->classes.len; c-- > 0 && problem->classes.at[c].role == ROLE_DAEMON;)
+        if (class_feeds(&problem->classes.at[c], tally))
+            return true;
+    return false;
+}
+
+bool class_lacks_friends(const struct occupancy *occupancy, uint32_t class)
+{
+    const struct pod_class *pods = &occupancy->problem->classes.at[class];
+    EACH (tally, pods->seeks)
+        if (!occupancy->counts[*tally].domains && !class_feeds(pods, *tally) &&
+            !counts_daemons(occupancy->problem, *tally))
+            return true;
+    return false;
 }
 
 bool guard_still_holds(struct occupancy *occupancy, const struct check *guard, id_vec nodes)

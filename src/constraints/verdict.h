@@ -24,6 +24,10 @@ bool depends_on_order(const struct pod_class *class);
 /* Whether the class's own order-dependent checks hold for all of its arrivals. */
 bool class_is_settled(const struct occupancy *occupancy, uint32_t class);
 
+/* Whether no node could admit the class now, not even a new one, as no pod that it needs has one.
+ */
+bool class_lacks_friends(const struct occupancy *occupancy, uint32_t class);
+
 /* Whether a guard that held still does, after changes on `nodes` alone. */
 bool guard_still_holds(struct occupancy *occupancy, const struct check *guard, id_vec nodes);
 

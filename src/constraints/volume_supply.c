@@ -10,16 +10,18 @@
 
 /* The claims of one demand in one area. */
 struct consumer {
-    const struct demand *demand;
+    int64_t size; /* of each claim */
+    uint32_t tally;
     sym domain;
     uint32_t capacity;  /* that a claim without a volume uses, or NONE if it must have one */
     uint32_t component; /* of the supply */
     uint32_t volumes;   /* that suit it */
+    bool is_shared;
 };
 
 /* Consumers that compete for volumes or capacity, directly or through others. */
 struct component {
-    id_vec consumers; /* in the order of the graph's, which is the order in which they are served */
+    VEC(struct consumer) consumers; /* copies, in the order in which they are served */
     uint32_t volumes;
     struct bipartite graph;
     VEC(int64_t) capacities; /* what each has left; its consumers number them from 0 */
@@ -66,11 +68,20 @@ static uint32_t consumer_in(struct builder *builder, const struct demand *demand
         return NONE;
     if (!counts_get(known, area_domain(id))) {
         PUSH(builder->arena, supply->consumers,
-             (struct consumer){demand, area_domain(id), provisions ? area->capacity : NONE, NONE,
-                               0});
+             (struct consumer){.size = demand->claim->wants.size,
+                               .tally = demand->area_tally,
+                               .domain = area_domain(id),
+                               .capacity = provisions ? area->capacity : NONE,
+                               .is_shared = demand->claim->shared != NONE});
         counts_add(builder->arena, known, area_domain(id), (int32_t)supply->consumers.len);
     }
     return (uint32_t)counts_get(known, area_domain(id)) - 1;
+}
+
+static void add_taker(struct builder *builder, uint32_t lot, uint32_t consumer)
+{
+    PUSH(&builder->scratch, builder->takers[lot], consumer);
+    builder->supply->consumers.at[consumer].volumes += builder->stock->lots.at[lot].count;
 }
 
 static void add_consumers(struct builder *builder, const struct demand *demand)
@@ -82,7 +93,7 @@ static void add_consumers(struct builder *builder, const struct demand *demand)
         EACH (area, areas) {
             const uint32_t consumer = consumer_in(builder, demand, &known, *area);
             if (consumer != NONE)
-                PUSH(&builder->scratch, builder->takers[*lot], consumer);
+                add_taker(builder, *lot, consumer);
         }
     }
     for (uint32_t area = 0; stock->capacities.len && area < stock->areas.len; area++)
@@ -123,26 +134,25 @@ static const uint32_t *order_consumers(struct builder *builder)
     ranked_vec order = {0};
     for (uint32_t i = 0; i < supply->consumers.len; i++) {
         const struct consumer *consumer = &supply->consumers.at[i];
-        const double size = (double)consumer->demand->claim->wants.size;
         PUSH(&builder->scratch, order,
-             (struct ranked){consumer->capacity == NONE ? (double)consumer->demand->lots.len - 1e10
-                                                        : 1 / size,
+             (struct ranked){consumer->capacity == NONE ? consumer->volumes - 1e10
+                                                        : 1 / (double)consumer->size,
                              i});
     }
     SORT(order, ranked_compare);
     EACH (next, order) {
         struct consumer *consumer = &supply->consumers.at[next->id];
         struct component *component = &supply->components.at[consumer->component];
-        PUSH(builder->arena, component->consumers, next->id);
         numbers[next->id] = bipartite_add_consumer(builder->arena, &component->graph);
-        if (consumer->capacity == NONE)
-            continue;
-        if (!capacities[consumer->capacity]) {
-            PUSH(builder->arena, component->capacities,
-                 builder->stock->capacities.at[consumer->capacity].left);
-            capacities[consumer->capacity] = (uint32_t)component->capacities.len;
+        if (consumer->capacity != NONE) {
+            if (!capacities[consumer->capacity]) {
+                PUSH(builder->arena, component->capacities,
+                     builder->stock->capacities.at[consumer->capacity].left);
+                capacities[consumer->capacity] = (uint32_t)component->capacities.len;
+            }
+            consumer->capacity = capacities[consumer->capacity] - 1;
         }
-        consumer->capacity = capacities[consumer->capacity] - 1;
+        PUSH(builder->arena, component->consumers, *consumer);
     }
     return numbers;
 }
@@ -172,10 +182,8 @@ static void add_suppliers(struct builder *builder, const uint32_t *numbers)
         struct component *component =
             &supply->components.at[supply->consumers.at[own.at[0]].component];
         takers.len = 0;
-        EACH (taker, own) {
+        EACH (taker, own)
             PUSH(&builder->scratch, takers, numbers[*taker]);
-            supply->consumers.at[*taker].volumes += units[next->id];
-        }
         component->volumes += units[next->id];
         bipartite_add_supplier(builder->arena, &component->graph, units[next->id], takers);
     }
@@ -194,7 +202,7 @@ static const struct supply *supply_of(struct problem *problem, const struct stoc
     find_components(&builder);
     add_suppliers(&builder, order_consumers(&builder));
     EACH (component, supply->components)
-        supply->work = MAX(supply->work, (uint32_t)(2 + component->consumers.len +
+        supply->work = MAX(supply->work, (uint32_t)(4 + 2 * component->consumers.len +
                                                     component->graph.edges.len / 16));
     arena_free(&builder.scratch);
     TABLE_PUT(&problem->arena, problem->memos, stock, supply);
@@ -209,11 +217,12 @@ struct supply_request supply_request_for(struct problem *problem, const struct d
 }
 
 /* The pods that share a claim want one volume between them, in the first area that holds any. */
-static int32_t claims_standing(const struct occupancy *occupancy, const struct consumer *consumer)
+static inline int32_t claims_standing(const struct occupancy *occupancy,
+                                      const struct consumer *consumer)
 {
-    const struct counts *counts = &occupancy->counts[consumer->demand->area_tally];
+    const struct counts *counts = &occupancy->counts[consumer->tally];
     const int32_t holders = counts_get(counts, consumer->domain);
-    if (!holders || consumer->demand->claim->shared == NONE)
+    if (!holders || !consumer->is_shared)
         return holders;
     EACH (cell, *counts)
         if (cell->count && cell->domain < consumer->domain)
@@ -240,20 +249,19 @@ static enum shortage serve(const struct occupancy *occupancy, const struct compo
     int64_t *used = words + matching_words(&component->graph);
     const sym domain = requests.at[0].demand->stock->area_domains[site];
     for (uint32_t i = 0; i < component->consumers.len; i++) {
-        const struct consumer *consumer =
-            &requests.at[0].supply->consumers.at[component->consumers.at[i]];
+        const struct consumer *consumer = &component->consumers.at[i];
         int64_t claims = claims_standing(occupancy, consumer), bytes;
         EACH (request, requests)
             claims += consumer->domain == domain &&
-                      request->demand->area_tally == consumer->demand->area_tally &&
+                      request->demand->area_tally == consumer->tally &&
                       consumer_for(occupancy, request, site);
-        if (claims)
+        if (claims && consumer->volumes)
             claims -= matching_grow(&matching, i, claims);
         if (!claims)
             continue;
         if (consumer->capacity == NONE)
             return SHORT_OF_VOLUMES;
-        if (__builtin_mul_overflow(claims, consumer->demand->claim->wants.size, &bytes) ||
+        if (__builtin_mul_overflow(claims, consumer->size, &bytes) ||
             bytes > component->capacities.at[consumer->capacity] - used[consumer->capacity])
             return SHORT_OF_CAPACITY;
         used[consumer->capacity] += bytes;
@@ -261,12 +269,11 @@ static enum shortage serve(const struct occupancy *occupancy, const struct compo
     return SHORT_OF_NOTHING;
 }
 
-static uint64_t claims_in(const struct occupancy *occupancy, const struct supply *supply,
-                          const struct component *component)
+static uint64_t claims_in(const struct occupancy *occupancy, const struct component *component)
 {
     uint64_t claims = 0;
-    EACH (id, component->consumers)
-        claims += (uint64_t)claims_standing(occupancy, &supply->consumers.at[*id]);
+    EACH (consumer, component->consumers)
+        claims += (uint64_t)claims_standing(occupancy, consumer);
     return claims;
 }
 
@@ -282,7 +289,7 @@ static enum shortage first_shortage(const struct occupancy *occupancy, supply_re
         return SHORT_OF_VOLUMES;
     const struct component *component = &requests.at[0].supply->components.at[consumer->component];
     if (!component->capacities.len) {
-        const uint64_t claims = claims_in(occupancy, requests.at[0].supply, component);
+        const uint64_t claims = claims_in(occupancy, component);
         if (claims >= component->volumes)
             return SHORT_OF_VOLUMES;
         if (requests.len == 1 && claims < consumer->volumes)

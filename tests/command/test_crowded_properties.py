@@ -53,13 +53,37 @@ class Properties(unittest.TestCase):
                 self.assertEqual(Plan(items, NOW, *flags, refereed=False).data, plan.data)
 
 
-class ManyClasses(unittest.TestCase):
+class Shapes(unittest.TestCase):
     def test_each_of_hundreds_of_services_is_bought_for_beside_the_one_that_it_needs(self):
         items = [*k.linear_types(), k.pool()]
         for n in range(400):
             items += k.pods(f"cache{n}", 1, 0.1 + n % 7 / 10)
             items += k.pods(f"web{n}", 2, 0.1 + n % 5 / 10, affinity=k.beside(f"cache{n}"))
         self.assertEqual(Plan(items, "--effort=fast").unplaced, {})
+
+    def test_so_is_each_link_of_a_chain_and_each_service_that_needs_its_own_kind(self):
+        items = [*k.linear_types(), k.pool()]
+        for n in range(150):
+            size = 0.1 + n % 7 / 10
+            items += k.pods(f"db{n}", 1, size)
+            items += k.pods(f"cache{n}", 1, size, affinity=k.beside(f"db{n}"))
+            items += k.pods(f"web{n}", 2, size, affinity=k.beside(f"cache{n}"))
+            items += k.pods(f"ring{n}", 3, size, affinity=k.beside(f"ring{n}"))
+        self.assertEqual(Plan(items, "--effort=fast").unplaced, {})
+
+    def test_a_spread_over_many_zones_is_level(self):
+        offerings = [
+            {"zone": f"z{n}", "capacityType": "on-demand", "price": 0.1} for n in range(50)
+        ]
+        items = [k.instance_type("s", 2, 8, 0.1, offerings=offerings), k.pool()]
+        items += k.pods("web", 125, 0.5, topologySpreadConstraints=[k.spread("web")])
+        plan = Plan(items, "--effort=fast")
+        self.assertEqual((len(plan.where), len(plan.launched()), plan.busiest()), (125, 50, 3))
+
+    def test_a_daemon_on_a_new_node_is_friend_enough(self):
+        agent = k.controller("DaemonSet", "agent", 0.1)
+        web = k.pod("web-0", 0.5, affinity=k.beside("agent"))
+        self.assertEqual(Plan([*k.linear_types(), k.pool(), agent, web]).unplaced, {})
 
     def test_scarce_room_goes_to_the_gangs_that_place_the_most_pods(self):
         # 160 cores hold the 20 small gangs and 10 of the large ones.

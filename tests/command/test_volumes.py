@@ -76,6 +76,13 @@ class OpenClaims(unittest.TestCase):
         self.assertEqual(Counter(plan.where.values()), {"n1": 1, "n2": 2})
         self.assertIn("2 node(s) didn't find available persistent volumes", plan.unplaced["p-3"])
 
+    def test_every_volume_of_many_nodes_is_used_by_a_claim_of_its_size(self):
+        items = [self.LOCAL]
+        for i in range(40):
+            items += [k.node(f"n{i}", 8), volume(f"v{i}", k.HOST, f"n{i}", f"{1 + i % 4}Gi")]
+            items += [claim(f"c{i}", size=f"{1 + i % 4}Gi"), user(f"p-{i}", f"c{i}")]
+        self.assertEqual(len(set(Plan(items).where.values())), 40)
+
     def test_a_small_claim_leaves_the_large_volume_to_the_one_that_needs_it(self):
         disks = [volume("large", k.HOST, "n1", "9Gi"), volume("small", k.HOST, "n2")]
         pods = [claim("a"), user("a-0", "a", cpu=1), claim("b", size="5Gi"), user("b-0", "b")]
@@ -186,6 +193,18 @@ class Capacity(unittest.TestCase):
         other = [k.node("m", 8), capacity(k.HOST, "m", capacity="50Gi")]
         plan = Plan([*self.ONE_NODE, *other, *users(4, size="50Gi")])
         self.assertEqual(Counter(plan.where.values()), {"n": 2, "m": 1})
+
+    def test_no_node_is_removed_while_a_pod_waits_for_its_storage(self):
+        items = [*BASE, *self.TRACKED]
+        for i in range(40):
+            items += [k.node_of(f"n{i}", BASE[0]), capacity(k.HOST, f"n{i}", capacity="10Gi")]
+        for i in range(150):
+            items += [claim(f"c{i}", size=f"{1 + i % 5}Gi"), user(f"p-{i}", f"c{i}")]
+        plan = Plan(items)
+        used = Counter()
+        for pod, node in plan.where.items():
+            used[node] += 1 + int(pod.removeprefix("p-")) % 5
+        self.assertEqual((len(used), max(used.values()), plan.removed()), (40, 10, []))
 
     def test_the_nodes_of_a_zone_share_its_capacity_with_new_ones(self):
         zones = [capacity(k.ZONE, "a", capacity="2Gi"), capacity(k.ZONE, "b", capacity="1Gi")]

@@ -64,7 +64,9 @@ static void prepare(struct problem *problem, struct pod_class *class)
     const struct affinity_check *check = make_check(problem, class);
     class_add_check(problem, class, &rule_pod_affinity, check);
     EACH (term, check->terms) {
-        class->zonal |= !key_is_per_node(problem->tallies.at[term->friends].key);
+        const sym key = problem->tallies.at[term->friends].key;
+        class->sites = sites_without_unlabelled_offers(&problem->sites, class->sites, key);
+        class->zonal |= !key_is_per_node(key);
         ids_add(&problem->arena, &class->seeks, term->friends);
     }
 }

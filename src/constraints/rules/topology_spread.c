@@ -129,6 +129,8 @@ static void prepare(struct problem *problem, struct pod_class *class)
     EACH (spread, class->sample->spec->spreads) {
         const struct spread_check *check = make_check(problem, class, spread);
         class_add_check(problem, class, &rule_topology_spread, check);
+        class->sites =
+            sites_without_unlabelled_offers(&problem->sites, class->sites, spread->topology_key);
         class->zonal |= !check->per_node;
         if (check->per_node && class_feeds(class, check->peers))
             class->most_per_node = MIN(class->most_per_node, check->max_skew);
@@ -150,24 +152,35 @@ static int32_t least_planned(const struct spread_check *check, const struct occu
     return counts_least(&occupancy->counts[check->levelled], check->domains.planned);
 }
 
+/* The most peers in any domain that a pod has arrived in. */
+static int32_t most_beside_arrivals(const struct spread_check *check,
+                                    const struct occupancy *occupancy)
+{
+    const struct counts *peers = &occupancy->counts[check->peers],
+                        *arrivals = &occupancy->counts[check->arrivals];
+    if (peers->total == arrivals->total)
+        return counts_most(peers);
+    const int32_t ceiling = peers->histogram ? counts_most(peers) : INT32_MAX;
+    int32_t most = 0;
+    for (uint32_t i = 0; i < arrivals->len && most < ceiling; i++)
+        if (arrivals->at[i].count)
+            most = MAX(most, counts_get(peers, arrivals->at[i].domain));
+    return most;
+}
+
 /* With one more in `domain`, could the loose peers lift every domain near enough to the fullest? */
 static bool can_level(const struct spread_check *check, const struct occupancy *occupancy,
                       uint32_t domain)
 {
     const struct counts *peers = &occupancy->counts[check->peers];
     const int32_t here = counts_get(peers, domain) + 1;
-    int32_t top = here;
-    EACH (cell, occupancy->counts[check->arrivals])
-        if (cell->count)
-            top = MAX(top, counts_get(peers, cell->domain));
+    const int32_t top = MAX(here, most_beside_arrivals(check, occupancy));
     const int64_t level = (int64_t)top - check->max_skew;
     if (here <= level || level <= 0)
         return true;
     const uint32_t occupied = peers->domains + (here == 1);
-    int64_t lacking = level * (check->domains.planned - MIN(occupied, check->domains.planned));
-    EACH (cell, *peers)
-        if (cell->count && cell->domain != domain)
-            lacking += MAX(level - cell->count, 0);
+    const int64_t empty = check->domains.planned - MIN(occupied, check->domains.planned);
+    const int64_t lacking = level * empty + counts_lacking(peers, level);
     return lacking < peers->loose;
 }
 
@@ -225,6 +238,10 @@ static bool settled(const void *data, const struct occupancy *occupancy)
                 return false;
         return true;
     }
+    const struct counts *peers = &occupancy->counts[check->peers];
+    if (peers->histogram &&
+        counts_most(peers) - least_planned(check, occupancy, 0) <= check->max_skew)
+        return true;
     EACH (cell, occupancy->counts[check->arrivals])
         if (cell->count && !is_within_skew(check, occupancy, cell->domain))
             return false;

@@ -110,6 +110,7 @@ void context_init(struct context *context, struct problem *problem)
     market_init(&context->market, &problem->arena, problem);
     valuation_init(&context->valuation, &problem->arena, problem, &context->market);
     demand_survey(context, &problem->arena);
+    context->local_storage = local_storage_survey(problem);
     list_classes(context, &problem->arena);
     find_equivalents(context, &problem->arena);
     find_affinity_groups(context, &problem->arena);

@@ -2,6 +2,7 @@
 #ifndef PLANNER_DRAFT_CONTEXT_H
 #define PLANNER_DRAFT_CONTEXT_H
 
+#include "planner/draft/local_storage.h"
 #include "planner/draft/scan.h"
 #include "planner/market/valuation.h"
 
@@ -10,6 +11,7 @@ struct context {
     struct market market;
     struct valuation valuation;
     struct scanner scanner;
+    struct local_storage local_storage;
     const sym *zones;            /* by site */
     id_vec accelerators;         /* resources */
     double accelerators_per_cpu; /* in the pods that ask for any */

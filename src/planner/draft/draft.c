@@ -30,6 +30,8 @@ void draft_init(struct draft *draft, const struct context *context, enum strictn
     occupancy_init(&draft->occupancy, problem, strictness);
     draft->loose = NEW_ARRAY(arena, int32_t, problem->classes.len);
     draft->placed = NEW_ARRAY(arena, int32_t, problem->classes.len);
+    draft->storage_room =
+        COPY_ARRAY(arena, context->local_storage.room.at, context->local_storage.room.len);
     draft->gang_members = NEW_ARRAY(arena, int32_t, problem->cluster->gangs.len);
     for (size_t gang = 0; gang < problem->cluster->gangs.len; gang++)
         draft->gang_members[gang] = problem->cluster->gangs.at[gang].running;
@@ -61,6 +63,8 @@ void draft_fork(struct draft *fork, const struct draft *origin, uint64_t seed)
     VEC_DETACH(arena, fork->spares);
     fork->loose = COPY_ARRAY(arena, origin->loose, problem->classes.len);
     fork->placed = COPY_ARRAY(arena, origin->placed, problem->classes.len);
+    fork->storage_room =
+        COPY_ARRAY(arena, origin->storage_room, origin->context->local_storage.room.len);
     fork->gang_members = COPY_ARRAY(arena, origin->gang_members, problem->cluster->gangs.len);
     add_marks(fork);
 }
@@ -220,6 +224,16 @@ void draft_release(struct draft *draft, uint32_t class)
     draft_hold_back(draft, class,
                     draft->loose[class] + draft->placed[class] -
                         (int32_t)draft_class(draft, class)->pods.len);
+}
+
+bool draft_gives_up(struct draft *draft, uint32_t refusals)
+{
+    enum {
+        FEW_REFUSALS = 128,
+        MOST_LATE_REFUSALS = 2000000,
+    };
+    return refusals > FEW_REFUSALS && policy_is_halted(draft->problem->policy) &&
+           ++draft->late_refusals > MOST_LATE_REFUSALS;
 }
 
 void draft_undo(struct draft *draft, size_t mark)

@@ -51,8 +51,9 @@ struct draft {
     const struct context *context;
     const struct problem *problem;
     struct score score;
-    int32_t *loose;  /* by class: pods without a node, less those held back */
-    int32_t *placed; /* by class */
+    int32_t *loose;        /* by class: pods without a node, less those held back */
+    int32_t *placed;       /* by class */
+    int64_t *storage_room; /* what is left of the context's `local_storage` */
     VEC(struct node_notes) notes;
     id_vec spares;
     change_vec journal;
@@ -60,6 +61,7 @@ struct draft {
     struct rng rng;
     struct arena scratch;
     uint64_t work;            /* effort spent, in units of roughly ten nanoseconds */
+    uint64_t late_refusals;   /* by new nodes, since the search was halted */
     int32_t pod_cap;          /* that the search keeps launched nodes under */
     bool spares_accelerators; /* no plain pod is moved to where it strands an idle accelerator */
     bool weighs_wishes;       /* may change only while the journal is empty */
@@ -174,6 +176,10 @@ static inline bool draft_has_time(const struct draft *draft, uint64_t limit)
 {
     return draft->work < limit && !policy_is_halted(draft->problem->policy);
 }
+
+/* Whether to try no more offers for a pod that `refusals` of them have refused. Only a halted
+ * search gives up, and only where offers are so many that it would otherwise run on for long. */
+bool draft_gives_up(struct draft *draft, uint32_t refusals);
 
 static inline size_t draft_mark(const struct draft *draft)
 {

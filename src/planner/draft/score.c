@@ -41,6 +41,15 @@ static void add_worth(struct draft *draft, uint32_t node, double more)
     draft->score.tightness += weight > 0 ? (after * after - before * before) * weight : 2.5 * more;
 }
 
+static void use_local_storage(struct draft *draft, uint32_t class, uint32_t node, int32_t count)
+{
+    const struct local_storage *storage = &draft->context->local_storage;
+    if (!storage->needs || node_is_launched(&draft->occupancy, node))
+        return;
+    EACH (need, storage->needs[class])
+        draft->storage_room[need->index * storage->stride + node] -= need->value * count;
+}
+
 void score_add_pods(struct draft *draft, uint32_t class, uint32_t node, int32_t count)
 {
     const struct pod_class *pods = draft_class(draft, class);
@@ -68,6 +77,7 @@ void score_add_pods(struct draft *draft, uint32_t class, uint32_t node, int32_t 
         draft->score.cost += more * (draft->problem->policy->preference_cost / WISH_UNIT);
         draft->work += WORK_WISHES;
     }
+    use_local_storage(draft, class, node, count);
     if (pods->gang != NONE)
         draft->gang_members[pods->gang] += count;
     if (pods->role == ROLE_MOVABLE)

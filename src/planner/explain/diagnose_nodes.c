@@ -15,6 +15,7 @@ static reason_vec count_reasons(struct draft *draft, uint32_t class, uint32_t *n
     struct arena brief = {0};
     id_vec counts = {0};
     reason_vec counted = {0};
+    uint32_t id = NONE;
     for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
         reason_vec reasons = {0};
         if (!draft_node(draft, node)->open)
@@ -22,7 +23,9 @@ static reason_vec count_reasons(struct draft *draft, uint32_t class, uint32_t *n
         ++*nodes;
         explain_refusal(&draft->occupancy, class, node, &brief, &reasons);
         EACH (reason, reasons) {
-            const uint32_t id = intern(&seen, *reason, strlen(*reason));
+            /* Most nodes give the reason of the one before. */
+            if (id == NONE || strcmp(seen.keys.at[id].at, *reason) != 0)
+                id = intern(&seen, *reason, strlen(*reason));
             if (id >= counts.len)
                 PUSH(&draft->scratch, counts, 0);
             counts.at[id]++;
@@ -62,13 +65,10 @@ const char *diagnose_nodes(struct draft *draft, uint32_t class, struct arena *ar
 static uint32_t try_gang(struct draft *draft, uint32_t gang)
 {
     uint32_t left = NONE;
-    for (uint32_t class = 0; class < draft->problem->classes.len; class ++) {
-        if (draft_class(draft, class)->gang != gang ||
-            draft_class(draft, class)->role != ROLE_PENDING)
+    EACH (class, draft->context->gang_classes[gang]) {
+        while (draft->loose[*class] > 0 && place_or_purchase(draft, *class, draft->loose[*class]))
             continue;
-        while (draft->loose[class] > 0 && place_or_purchase(draft, class, draft->loose[class]))
-            continue;
-        left = draft->loose[class] > 0 ? class : left;
+        left = draft->loose[*class] > 0 ? *class : left;
     }
     return left;
 }

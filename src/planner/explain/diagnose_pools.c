@@ -147,11 +147,16 @@ static const char *sift_by_launch(struct sieve *sieve, uint32_t class)
 {
     struct draft *draft = sieve->draft;
     const struct amount *limit = NULL;
+    const struct instance_type *too_large = NULL;
     EACH (site, sieve->sites) {
+        const struct instance_type *type = site_offer(&sieve->problem->sites, *site)->type;
+        if (type == too_large)
+            continue;
         const size_t mark = draft_mark(draft);
         const uint32_t node = draft_launch(draft, *site);
         reason_vec reasons = {0};
         if (node == NONE) {
+            too_large = type;
             limit = limit ? limit : occupancy_exceeded_limit(&draft->occupancy, *site);
             continue;
         }

@@ -2,6 +2,7 @@
 #include "planner/improve/improve.h"
 
 #include "base/knapsack.h"
+#include "planner/draft/judge.h"
 #include "planner/improve/neighbourhood.h"
 #include "planner/improve/parts.h"
 
@@ -205,6 +206,31 @@ static void search_at_random(struct search *search, uint64_t work)
     search->surcharge = 0;
 }
 
+/* Emptying a node can make just the room that a pod which was left out needs, and which no new node
+ * has, such as its local storage. */
+static void keep_nodes_for_waiting_pods(struct search *search, uint64_t work_limit)
+{
+    struct draft *draft = search->draft;
+    search_take_stock(search);
+    draft->occupancy.strictness = CHECK_SETTLED;
+    for (uint32_t node = 0;
+         node < draft->problem->sites.existing && search->waiting.len && draft->work < work_limit;
+         node++) {
+        if (draft_node(draft, node)->open || is_stale(draft, node) ||
+            occupancy_exceeded_limit(&draft->occupancy, node))
+            continue;
+        const struct score before = draft->score;
+        draft_reopen(draft, node);
+        EACH (class, search->waiting)
+            while (draft->loose[*class] > 0 && !class_awaits_gang(draft, *class) &&
+                   !draft_class(draft, *class)->is_agent && draft_place(draft, *class, node))
+                continue;
+        if (placement_gain(draft, 0) <= 0 || !search_commit(search, before))
+            draft_undo(draft, 0);
+        arena_reset(&draft->scratch);
+    }
+}
+
 void consolidate(struct search *search, uint64_t work)
 {
     struct draft *draft = search->draft;
@@ -222,6 +248,7 @@ void consolidate(struct search *search, uint64_t work)
         continue;
     /* Room for a pending pod is had at any price, which may then be brought down. */
     draft->spares_accelerators = false;
+    keep_nodes_for_waiting_pods(search, draft->work + work);
     const bool has_found_room = find_more_room(search);
     draft->spares_accelerators = true;
     if (has_found_room && search->groups.single)

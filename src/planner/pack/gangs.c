@@ -38,24 +38,55 @@ static void hold_back_short_gangs(struct draft *draft, id_vec classes)
             draft_hold_back(draft, *class, draft->loose[*class]);
 }
 
-static void try_gang(struct draft *draft, uint32_t gang, id_vec members,
-                     const struct budget *budget)
+struct settler {
+    struct draft *draft;
+    const struct budget *budget;
+    struct arena arena;
+    struct interner failed; /* what was asked in vain since a gang was last placed */
+    uint64_t failures;
+};
+
+/* Whether no gang that asks the same has failed. Gangs come in order of rank, so this one could
+ * displace no pod that the other could not. */
+static bool is_worth_trying(struct settler *settler, uint32_t gang, id_vec members)
 {
+    const struct draft *draft = settler->draft;
+    id_vec request = {0};
+    uint32_t id;
+    PUSH(&settler->arena, request,
+         (uint32_t)(draft->problem->cluster->gangs.at[gang].min_members -
+                    draft->gang_members[gang]));
+    EACH (class, members) {
+        PUSH(&settler->arena, request, draft->context->equivalent[*class]);
+        PUSH(&settler->arena, request, (uint32_t)draft_class(draft, *class)->pods.len);
+    }
+    return intern_new(&settler->failed, request.at, request.len * sizeof *request.at, &id);
+}
+
+/* The more gangs have failed, the less is spent on making room for the next. */
+static bool try_gang(struct settler *settler, uint32_t gang, id_vec members)
+{
+    struct draft *draft = settler->draft;
     const size_t mark = draft_mark(draft);
     EACH (class, members)
         draft_release(draft, *class);
-    if (!place_batch(draft, members, budget))
-        rescue(draft, members, draft->work + budget->rationing / 4);
-    if (gang_is_short(draft, gang))
-        draft_undo(draft, mark);
-    else
+    if (!place_batch(draft, members, settler->budget))
+        rescue(draft, members, draft->work + settler->budget->rationing / (4 + settler->failures));
+    if (!gang_is_short(draft, gang)) {
+        settler->failed = (struct interner){.arena = &settler->arena};
         lift_broken_gangs(draft);
+        return true;
+    }
+    settler->failures++;
+    draft_undo(draft, mark);
+    return false;
 }
 
 void settle_gangs(struct draft *draft, id_vec classes, const struct budget *budget)
 {
     const struct arena_point scratch = arena_mark(&draft->scratch);
     id_vec *members = NEW_ARRAY(&draft->scratch, id_vec, draft->problem->cluster->gangs.len);
+    struct settler settler = {.draft = draft, .budget = budget, .failed.arena = &settler.arena};
     ranked_vec line = {0};
     lift_broken_gangs(draft);
     EACH (class, classes) {
@@ -68,11 +99,12 @@ void settle_gangs(struct draft *draft, id_vec classes, const struct budget *budg
         PUSH(&draft->scratch, members[pods->gang], *class);
     }
     SORT(line, ranked_compare);
-    EACH (next, line) {
-        hold_back_short_gangs(draft, classes);
-        try_gang(draft, next->id, members[next->id], budget);
-    }
     hold_back_short_gangs(draft, classes);
+    EACH (next, line)
+        if (is_worth_trying(&settler, next->id, members[next->id]))
+            hold_back_short_gangs(draft, try_gang(&settler, next->id, members[next->id])
+                                             ? classes
+                                             : members[next->id]);
     if (line.len)
         place_batch(draft, classes, budget);
     lift_broken_gangs(draft);
@@ -80,5 +112,6 @@ void settle_gangs(struct draft *draft, id_vec classes, const struct budget *budg
         draft_release(draft, *class);
     draft->keeps_gangs = true;
     draft_commit(draft);
+    arena_free(&settler.arena);
     arena_rewind(&draft->scratch, scratch);
 }

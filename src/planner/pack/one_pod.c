@@ -6,12 +6,17 @@ uint32_t purchase_for_one(struct draft *draft, uint32_t class)
 {
     const struct market *market = &draft->context->market;
     const size_t mark = draft_mark(draft);
+    uint32_t refusals = 0;
+    if (class_lacks_friends(&draft->occupancy, class))
+        return NONE;
     EACH (id, market->suitable[class]) {
         const struct machine *machine = &market->machines.at[*id];
         draft->work++;
         if (!class_fits_room(draft_class(draft, class), machine->room))
             continue;
         draft->work += machine->sites.len / 2;
+        if (market->has_limits && occupancy_exceeded_limit(&draft->occupancy, machine->sites.at[0]))
+            continue;
         EACH (site, machine->sites) {
             const uint32_t node = bit_test(draft_class(draft, class)->sites, *site)
                                       ? draft_launch(draft, *site)
@@ -19,6 +24,8 @@ uint32_t purchase_for_one(struct draft *draft, uint32_t class)
             if (node != NONE && draft_place(draft, class, node))
                 return node;
             draft_undo(draft, mark);
+            if (node != NONE && draft_gives_up(draft, ++refusals))
+                return NONE;
         }
     }
     return NONE;

@@ -20,7 +20,13 @@ bitword *nodes_fitting(struct draft *draft, uint32_t class)
         draft->context->scanner.keep_fitting(nodes, bitset_words(count),
                                              occupancy->free + need->index * occupancy->stride,
                                              need->value);
-    draft->work += 5 + count / 24;
+    const struct local_storage *storage = &draft->context->local_storage;
+    const need_vec claims = local_storage_needs(storage, class);
+    EACH (need, claims)
+        draft->context->scanner.keep_fitting(nodes, bitset_words(existing),
+                                             draft->storage_room + need->index * storage->stride,
+                                             need->value);
+    draft->work += 5 + count / 24 + claims.len * existing / 72;
     return nodes;
 }
 
@@ -164,7 +170,7 @@ bool place_among(struct draft *draft, uint32_t class, id_vec nodes, double noise
             least = cost;
         }
     }
-    draft->work += 3 * nodes.len;
+    draft->work += (3 + draft_class(draft, class)->check_work / 2) * nodes.len;
     return best != NONE && draft_place(draft, class, best);
 }
 

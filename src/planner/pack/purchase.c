@@ -1,5 +1,6 @@
 #include "planner/pack/purchase.h"
 
+#include "constraints/tallies.h"
 #include "planner/draft/judge.h"
 #include "planner/pack/resize.h"
 #include "planner/pack/shortlist.h"
@@ -41,6 +42,7 @@ struct buyer {
     bool has_riders;
     bool zones_differ;
     uint32_t first_variant;
+    uint32_t refusals; /* of the seed */
 };
 
 static double loose_value(const struct draft *draft, uint32_t class)
@@ -126,6 +128,14 @@ static void restock(struct buyer *buyer)
     }
 }
 
+static bool needs_another_class(const struct pod_class *class)
+{
+    EACH (tally, class->seeks)
+        if (!class_feeds(class, *tally))
+            return true;
+    return false;
+}
+
 /* A pod that needs a friend goes along with the friend, and is a seed only as a last resort. */
 static uint32_t choose_seed(const struct buyer *buyer)
 {
@@ -134,7 +144,7 @@ static uint32_t choose_seed(const struct buyer *buyer)
     float best = -1;
     for (uint32_t i = 0; i < shelf->len; i++) {
         const struct pod_class *class = draft_class(buyer->draft, shelf->classes[i]);
-        const float claim = class->seeks.len && !class->is_sought ? 0 : shelf->appeal[i];
+        const float claim = needs_another_class(class) ? 0 : shelf->appeal[i];
         if (claim > best) {
             best = claim;
             seed = i;
@@ -146,7 +156,8 @@ static uint32_t choose_seed(const struct buyer *buyer)
 static bool is_available(const struct buyer *buyer, const struct machine *machine, uint32_t class)
 {
     return class_fits_room(draft_class(buyer->draft, class), machine->room) &&
-           !occupancy_exceeded_limit(&buyer->draft->occupancy, machine->sites.at[0]);
+           (!buyer->market->has_limits ||
+            !occupancy_exceeded_limit(&buyer->draft->occupancy, machine->sites.at[0]));
 }
 
 static bool is_liked(const struct draft *draft, const struct machine *machine, uint32_t class)
@@ -228,22 +239,6 @@ static bool nothing_is_left(const struct buyer *buyer)
     return buyer->next == buyer->queue.len && !buyer->stuck.len;
 }
 
-/* A group that must stay together is stranded by a node that takes only part of it. */
-static double stranding_penalty(const struct buyer *buyer)
-{
-    const uint32_t seed = buyer->outlook.seed;
-    double penalty =
-        buyer->draft->loose[seed] ? 1 : 1.0 / (1 + shelf_dependents(buyer->shelf, seed, NULL));
-    for (uint32_t i = 0; i < buyer->shelf->len; i++) {
-        const uint32_t class = buyer->shelf->classes[i];
-        const struct pod_class *pods = draft_class(buyer->draft, class);
-        if (pods->seeks.len && !pods->zonal && pods->is_sought && buyer->draft->loose[class] > 0 &&
-            buyer->draft->placed[class] > 0)
-            penalty /= 1 + buyer->draft->loose[class];
-    }
-    return penalty;
-}
-
 /* Returns whether the seed is admitted there at all. */
 static bool try_site(struct buyer *buyer, uint32_t machine, uint32_t site)
 {
@@ -256,9 +251,8 @@ static bool try_site(struct buyer *buyer, uint32_t machine, uint32_t site)
     if (admitted) {
         const double value = draft_value(draft, seed) + shelf_fill(buyer->shelf, node, seed);
         const double cost = money_units(MAX(draft->score.cost - before, 1));
-        double efficiency = value / cost * size_penalty(&buyer->outlook, cost);
-        if (draft_class(draft, seed)->is_sought)
-            efficiency *= stranding_penalty(buyer);
+        const double efficiency =
+            value / cost * size_penalty(&buyer->outlook, cost) / (1 + buyer->shelf->stranded);
         if (efficiency > buyer->best.efficiency) {
             buyer->best = (struct trial){buyer->best.changes, node, machine, efficiency};
             draft_save(draft, mark, &draft->scratch, &buyer->best.changes);
@@ -271,6 +265,7 @@ static bool try_site(struct buyer *buyer, uint32_t machine, uint32_t site)
         }
     }
     draft_undo(draft, mark);
+    buyer->refusals += !admitted;
     return admitted;
 }
 
@@ -284,7 +279,8 @@ static void try_machine(struct buyer *buyer, uint32_t machine, size_t skip, size
         if (buyer->draft->context->zones[sites.at[(buyer->first_variant + i) % sites.len]] ==
             buyer->terms->zone)
             first = buyer->first_variant + i;
-    for (size_t i = skip; i < sites.len && count; i++)
+    for (size_t i = skip; i < sites.len && count && !draft_gives_up(buyer->draft, buyer->refusals);
+         i++)
         if (bit_test(draft_class(buyer->draft, buyer->outlook.seed)->sites,
                      sites.at[(first + i) % sites.len]))
             count -= try_site(buyer, machine, sites.at[(first + i) % sites.len]);
@@ -308,27 +304,72 @@ static void try_candidates(struct buyer *buyer)
         try_machine(buyer, buyer->best.machine, 1, OTHER_SITES);
 }
 
-/* Pools of more weight are tried first, whatever they cost. */
-static bool buy_for_seed(struct buyer *buyer, int32_t most_nodes)
+/* Every `stride`th of the seed's machines from `first` up to `end`. */
+struct span {
+    size_t first;
+    size_t end;
+    size_t stride;
+};
+
+static void try_tier(struct buyer *buyer, uint32_t tier, struct span span, int32_t most_nodes)
 {
     struct draft *draft = buyer->draft;
     const uint32_t seed = buyer->outlook.seed;
     const id_vec suitable = buyer->market->suitable[seed];
+    buyer->candidates.len = 0;
+    for (size_t i = span.first; i < span.end; i += span.stride) {
+        const struct machine *machine = &buyer->market->machines.at[suitable.at[i]];
+        if (is_available(buyer, machine, seed) && is_liked(draft, machine, seed))
+            PUSH(&draft->scratch, buyer->candidates, suitable.at[i]);
+    }
+    if (!buyer->candidates.len)
+        return;
+    survey(buyer, tier, most_nodes);
+    try_candidates(buyer);
+}
+
+/* Where the machines up to `tier` end. */
+static size_t end_of_tier(const struct market *market, id_vec machines, uint32_t tier)
+{
+    size_t low = 0, high = machines.len;
+    while (low < high) {
+        const size_t middle = (low + high) / 2;
+        if (market->machines.at[machines.at[middle]].tier <= tier)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+/* Pools of more weight are tried first, whatever they cost. Where each of thousands of zones has
+ * its own prices, a sample of the machines is tried before them all. */
+static bool buy_for_seed(struct buyer *buyer, int32_t most_nodes)
+{
+    enum {
+        MANY_MACHINES = 16384,
+        SAMPLE = 2048,
+    };
+    struct draft *draft = buyer->draft;
+    const struct market *market = buyer->market;
+    const uint32_t seed = buyer->outlook.seed;
+    const id_vec suitable = market->suitable[seed];
+    if (class_lacks_friends(&draft->occupancy, seed))
+        return false;
+    buyer->refusals = 0;
     buyer->best.machine = NONE;
     buyer->best.efficiency = -1;
     buyer->first_variant = rng_below(&draft->rng, 1U << 16);
-    for (size_t i = 0; i < suitable.len && buyer->best.machine == NONE;) {
+    for (size_t first = 0, end; first < suitable.len && buyer->best.machine == NONE; first = end) {
         const uint32_t tier =
-            MAX(buyer->market->machines.at[suitable.at[i]].tier, buyer->market->own_tier[seed]);
-        for (buyer->candidates.len = 0;
-             i < suitable.len && buyer->market->machines.at[suitable.at[i]].tier <= tier; i++)
-            if (is_available(buyer, &buyer->market->machines.at[suitable.at[i]], seed) &&
-                is_liked(draft, &buyer->market->machines.at[suitable.at[i]], seed))
-                PUSH(&draft->scratch, buyer->candidates, suitable.at[i]);
-        if (!buyer->candidates.len)
-            continue;
-        survey(buyer, tier, most_nodes);
-        try_candidates(buyer);
+            MAX(market->machines.at[suitable.at[first]].tier, market->own_tier[seed]);
+        end = end_of_tier(market, suitable, tier);
+        const size_t stride = (end - first) / SAMPLE;
+        if (end - first > MANY_MACHINES)
+            try_tier(buyer, tier, (struct span){first + buyer->first_variant % stride, end, stride},
+                     most_nodes);
+        if (buyer->best.machine == NONE)
+            try_tier(buyer, tier, (struct span){first, end, 1}, most_nodes);
     }
     draft->work += suitable.len;
     if (buyer->best.machine == NONE)

@@ -129,7 +129,7 @@ static size_t longest_served(const struct rationing *rationing, size_t end)
     if (high == low || would_serve(rationing, high))
         return high;
     for (size_t step = high < end ? 4 : end;
-         high - low > 1 && rationing->draft->work < rationing->work_limit;
+         high - low > 1 && draft_has_time(rationing->draft, rationing->work_limit);
          step = MIN(8 * step, end)) {
         const size_t guess = high - MIN(step, (high - low + 1) / 2);
         *(would_serve(rationing, guess) ? &low : &high) = guess;
@@ -168,8 +168,9 @@ void place_in_line(struct draft *draft, id_vec classes, const struct budget *bud
         draft_hold_back(draft, *class, draft->loose[*class]);
     while (rationing.served < rationing.line.len) {
         const size_t tier_end = end_of_priority(&rationing);
-        const size_t end =
-            draft->work < rationing.work_limit ? longest_served(&rationing, tier_end) : tier_end;
+        const size_t end = draft_has_time(draft, rationing.work_limit)
+                               ? longest_served(&rationing, tier_end)
+                               : tier_end;
         serve(&rationing, end);
         if (end < tier_end)
             dismiss(&rationing, serve(&rationing, end + 1));

@@ -116,8 +116,8 @@ static bool find_room(struct rescuer *rescuer, uint32_t class, int depth)
     if (place_or_purchase(draft, class, 1))
         return true;
     *tried(rescuer, class) = rescuer->epoch;
-    for (uint32_t node = 0;
-         node < rescuer->nodes && depth < LONGEST_CHAIN && draft->work < rescuer->work_limit;
+    for (uint32_t node = 0; node < rescuer->nodes && depth < LONGEST_CHAIN &&
+                            draft_has_time(draft, rescuer->work_limit);
          node++) {
         const struct berth *berth = draft_node(draft, node);
         if (berth->open && !rescuer->on_chain[node] &&
@@ -152,7 +152,7 @@ void rescue(struct draft *draft, id_vec classes, uint64_t work_limit)
     ranked_vec line = {0};
     rescuer.tried = NEW_ARRAY(&draft->scratch, uint32_t, draft->problem->classes.len);
     rescuer.on_chain = NEW_ARRAY(&draft->scratch, bool, rescuer.nodes);
-    for (bool progress = true; progress && draft->work < work_limit;) {
+    for (bool progress = true; progress && draft_has_time(draft, work_limit);) {
         progress = false;
         line.len = 0;
         EACH (class, classes)
@@ -161,7 +161,7 @@ void rescue(struct draft *draft, id_vec classes, uint64_t work_limit)
                      (struct ranked){draft_rank(draft, *class, draft->placed[*class]), *class});
         SORT(line, ranked_compare);
         EACH (waiting, line)
-            while (draft->work < work_limit && draft->loose[waiting->id] > 0 &&
+            while (draft_has_time(draft, work_limit) && draft->loose[waiting->id] > 0 &&
                    rescue_one(&rescuer, waiting->id))
                 progress = true;
     }

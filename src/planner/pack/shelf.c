@@ -22,6 +22,7 @@ struct shelf *shelf_new(struct draft *draft, struct style style)
     shelf->draft = draft;
     shelf->style = style;
     shelf->len = 0;
+    shelf->stranded = 0;
     shelf->dimension_count = 0;
     return shelf;
 }
@@ -187,66 +188,96 @@ static uint32_t scan(struct filling *filling, const float *gain, double balance,
     return filling->draft->context->scanner.best(request);
 }
 
-static bool seeks_on_its_node(const struct pod_class *seeker, const struct pod_class *friend)
+/* Whether the class at `index` has loose pods that need a pod of `friend` on their own node. */
+static bool depends_on(const struct shelf *shelf, uint32_t index, uint32_t friend)
 {
-    if (seeker->zonal || seeker == friend)
+    const struct draft *draft = shelf->draft;
+    const uint32_t class = shelf->classes[index], *groups = draft->context->affinity_group;
+    if (groups[class] != groups[friend] || draft->loose[class] <= 0)
         return false;
-    EACH (tally, seeker->seeks)
-        if (class_feeds(friend, *tally))
+    EACH (tally, draft_class(draft, class)->seeks)
+        if (key_is_per_node(draft->problem->tallies.at[*tally].key) &&
+            class_feeds(draft_class(draft, friend), *tally))
             return true;
     return false;
 }
 
-int32_t shelf_dependents(const struct shelf *shelf, uint32_t class, double *needs)
-{
-    struct draft *draft = shelf->draft;
-    const uint32_t *groups = draft->context->affinity_group;
-    int32_t count = 0;
-    for (uint32_t i = 0; i < shelf->len; i++) {
-        const uint32_t seeker = shelf->classes[i];
-        if (groups[seeker] != groups[class] || draft->loose[seeker] <= 0 ||
-            !seeks_on_its_node(draft_class(draft, seeker), draft_class(draft, class)))
-            continue;
-        count += draft->loose[seeker];
-        for (size_t d = 0; needs && d < shelf->dimension_count; d++)
-            needs[d] += (double)shelf->needs[d][i] * draft->loose[seeker];
-    }
-    draft->work += shelf->len / 8;
-    return count;
-}
-
-/* The last pod that others need beside them waits for a new node with room for them all. */
-static bool would_strand(const struct filling *filling, uint32_t index)
+static bool place_one(struct filling *filling, uint32_t index)
 {
     const struct shelf *shelf = filling->shelf;
-    const struct occupancy *occupancy = &filling->draft->occupancy;
-    const uint32_t class = shelf->classes[index];
-    if (!draft_class(filling->draft, class)->is_sought || filling->draft->loose[class] != 1 ||
-        !node_is_launched(occupancy, filling->node))
+    const bool placed = draft_place(filling->draft, shelf->classes[index], filling->node);
+    if (placed && !shelf->rides[index])
+        filling->added += shelf->value[index];
+    return placed;
+}
+
+/* Adds the pods that need one of `friend` beside them, and then those that need these. Returns how
+ * many are left over. */
+static int32_t bring_dependents(struct filling *filling, uint32_t friend)
+{
+    const struct shelf *shelf = filling->shelf;
+    const int32_t *loose = filling->draft->loose;
+    int32_t left = 0;
+    filling->draft->work += shelf->len / 8;
+    for (uint32_t i = 0; i < shelf->len; i++) {
+        const uint32_t class = shelf->classes[i];
+        if (!depends_on(shelf, i, friend))
+            continue;
+        while (loose[class] > 0 && place_one(filling, i))
+            continue;
+        left += loose[class];
+        if (!loose[class] && draft_class(filling->draft, class)->is_sought)
+            left += bring_dependents(filling, class);
+    }
+    return left;
+}
+
+/* Whether the pods that need the one just placed can go to no later node: it was the last of its
+ * class, or the first of a class that needs its own kind. */
+static bool is_last_chance(const struct filling *filling, uint32_t class)
+{
+    const struct draft *draft = filling->draft;
+    const struct pod_class *pods = draft_class(draft, class);
+    if (!pods->is_sought || !node_is_launched(&draft->occupancy, filling->node))
         return false;
-    double needs[SCAN_MAX_DIMENSIONS] = {0};
-    const int32_t count = shelf_dependents(shelf, class, needs);
-    for (size_t d = 0; count && d < shelf->dimension_count; d++)
-        if (needs[d] + shelf->needs[d][index] >
-            (double)occupancy_room(occupancy, filling->node, shelf->resources[d]))
+    EACH (tally, pods->seeks)
+        if (class_feeds(pods, *tally) && draft->occupancy.counts[*tally].total == 1)
             return true;
-    return count >= occupancy_room(occupancy, filling->node, RESOURCE_PODS);
+    return !draft->loose[class];
+}
+
+/* Such a pod is taken only if all that depend on it come too. */
+static bool place_with_dependents(struct filling *filling, uint32_t index)
+{
+    const uint32_t class = filling->shelf->classes[index];
+    const size_t mark = draft_mark(filling->draft);
+    const double added = filling->added;
+    if (!place_one(filling, index))
+        return false;
+    if (!is_last_chance(filling, class) || !bring_dependents(filling, class))
+        return true;
+    draft_undo(filling->draft, mark);
+    filling->added = added;
+    return false;
+}
+
+static void offer_seekers_of(struct filling *filling, uint32_t class)
+{
+    const struct shelf *shelf = filling->shelf;
+    const uint32_t *groups = filling->draft->context->affinity_group;
+    for (uint32_t i = 0; i < shelf->len; i++)
+        if (groups[shelf->classes[i]] == groups[class] &&
+            draft_class(filling->draft, shelf->classes[i])->seeks.len)
+            offer(filling, i);
 }
 
 static bool take(struct filling *filling, uint32_t index)
 {
-    const struct shelf *shelf = filling->shelf;
-    const uint32_t class = shelf->classes[index];
+    const uint32_t class = filling->shelf->classes[index];
     const struct pod_class *pods = draft_class(filling->draft, class);
-    const bool taken =
-        !would_strand(filling, index) && draft_place(filling->draft, class, filling->node);
-    if (taken && !shelf->rides[index])
-        filling->added += shelf->value[index];
-    const uint32_t *groups = filling->draft->context->affinity_group;
-    for (uint32_t i = 0; taken && pods->is_sought && i < shelf->len; i++)
-        if (groups[shelf->classes[i]] == groups[class] &&
-            draft_class(filling->draft, shelf->classes[i])->seeks.len)
-            offer(filling, i);
+    const bool taken = place_with_dependents(filling, index);
+    if (taken && pods->is_sought)
+        offer_seekers_of(filling, class);
     if (!taken || !filling->draft->loose[class] || pods->most_per_node == 1)
         bar(filling, index);
     return taken;
@@ -327,6 +358,8 @@ double shelf_fill(struct shelf *shelf, uint32_t node, uint32_t keep)
     filling.draft = shelf->draft;
     filling.node = node;
     filling.added = 0;
+    shelf->stranded =
+        keep != NONE && is_last_chance(&filling, keep) ? bring_dependents(&filling, keep) : 0;
     begin(&filling,
           shelf->draft->context->valuation.unit_prices[keep == NONE ? shelf->classes[0] : keep]);
     add_greedily(&filling);

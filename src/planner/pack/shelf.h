@@ -25,6 +25,7 @@ struct shelf {
     struct draft *draft;
     struct style style;
     uint32_t len;
+    int32_t stranded; /* by the last fill: pods that needed its `keep`, and can go nowhere else */
     size_t dimension_count;
     size_t resources[SCAN_MAX_DIMENSIONS];
     uint32_t classes[SHELF_CAPACITY];
@@ -49,10 +50,6 @@ int32_t nodes_needed(const struct draft *draft, uint32_t class);
 
 /* Works out each class's appeal from what is loose now. Returns the most nodes that any needs. */
 int32_t shelf_rank(struct shelf *shelf);
-
-/* How many loose pods on the shelf need a pod of `class` on their own node. Adds what they request
- * to `needs`, by dimension, unless that is NULL. */
-int32_t shelf_dependents(const struct shelf *shelf, uint32_t class, double *needs);
 
 /* Adds pods to `node`, then swaps its arrivals for better ones, which may put classes on the shelf.
  * `keep` is a class that is never swapped out, or NONE. Returns the value added, without riders. */

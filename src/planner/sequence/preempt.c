@@ -123,10 +123,8 @@ static void serve_gang(struct victim_picker *picker, uint32_t gang, deed_vec *de
     struct draft *replay = picker->draft;
     const size_t mark = draft_mark(replay), deeds_before = deeds->len,
                  victims_before = victims->len;
-    for (uint32_t class = 0; class < replay->problem->classes.len; class ++)
-        if (draft_class(replay, class)->gang == gang &&
-            draft_class(replay, class)->role == ROLE_PENDING)
-            serve(picker, class, deeds, victims);
+    EACH (class, replay->context->gang_classes[gang])
+        serve(picker, *class, deeds, victims);
     if (!gang_is_short(replay, gang))
         return;
     draft_undo(replay, mark);
