@@ -163,7 +163,8 @@ static void add_suppliers(struct builder *builder, const uint32_t *numbers)
     struct supply *supply = builder->supply;
     struct interner lists = {.arena = &builder->scratch};
     uint32_t *units = NEW_ARRAY(&builder->scratch, uint32_t, builder->stock->lots.len);
-    id_vec first_lots = {0}, takers = {0};
+    uint32_t *first_lots = NEW_ARRAY(&builder->scratch, uint32_t, builder->stock->lots.len);
+    id_vec takers = {0};
     ranked_vec order = {0};
     for (uint32_t lot = 0; lot < builder->stock->lots.len; lot++) {
         const id_vec own = builder->takers[lot];
@@ -171,10 +172,10 @@ static void add_suppliers(struct builder *builder, const uint32_t *numbers)
         if (!own.len)
             continue;
         if (intern_new(&lists, own.at, own.len * sizeof *own.at, &id)) {
-            PUSH(&builder->scratch, first_lots, lot);
+            first_lots[id] = lot;
             PUSH(&builder->scratch, order, (struct ranked){(double)own.len, lot});
         }
-        units[first_lots.at[id]] += builder->stock->lots.at[lot].count;
+        units[first_lots[id]] += builder->stock->lots.at[lot].count;
     }
     SORT(order, ranked_compare);
     EACH (next, order) {
