@@ -32,7 +32,42 @@ static bool is_within(struct str domain, const char *parent)
            (domain.len == strlen(parent) || domain.at[domain.len - strlen(parent) - 1] == '.');
 }
 
-static const char *complaint_about(enum item_kind kind, struct str key, struct str value)
+/* An entry that starts with a star stands for all domains that end as it does. */
+static bool lists_domain(const struct vetter *vetter, sym list, struct str domain)
+{
+    for (struct str rest = sym_str(&vetter->cluster->symbols, list); rest.len;) {
+        const struct str entry = str_trim_space(str_cut(&rest, ','));
+        if (str_starts_with(entry, "*") ? str_ends_with(domain, str_chars(vetter->arena, entry) + 1)
+                                        : str_equal(entry, domain))
+            return true;
+    }
+    return false;
+}
+
+static const char *complaint_about_domain(const struct vetter *vetter, enum item_kind kind,
+                                          struct str domain)
+{
+    bool is_denied = false;
+    if (is_within(domain, "stowage.dev"))
+        return "its domain is reserved for Stowage";
+    EACH (set, vetter->cluster->rule_sets) {
+        if (kind == ITEM_LABEL && lists_domain(vetter, set->extra_label_domains, domain))
+            return NULL;
+        is_denied |= kind == ITEM_LABEL && lists_domain(vetter, set->denied_label_domains, domain);
+    }
+    if (is_denied)
+        return "its domain is in stowage.dev/deny-label-ns";
+    if (is_within(domain, "kubernetes.io") && !is_within(domain, "feature.node.kubernetes.io") &&
+        !(kind == ITEM_LABEL && is_within(domain, "profile.node.kubernetes.io")))
+        return "its domain is reserved for Kubernetes";
+    /* These put a node in a pool, which may then remove it. */
+    if (kind == ITEM_LABEL && is_within(domain, "karpenter.sh"))
+        return "its domain is reserved for Karpenter";
+    return NULL;
+}
+
+static const char *complaint_about(const struct vetter *vetter, enum item_kind kind, struct str key,
+                                   struct str value)
 {
     struct str name = key;
     const struct str domain = str_cut(&name, '/');
@@ -42,14 +77,9 @@ static const char *complaint_about(enum item_kind kind, struct str key, struct s
         return "its key is not valid";
     if (!name.len)
         return "its key has no domain";
-    if (is_within(domain, "kubernetes.io") && !is_within(domain, "feature.node.kubernetes.io") &&
-        !(kind == ITEM_LABEL && is_within(domain, "profile.node.kubernetes.io")))
-        return "its domain is reserved for Kubernetes";
-    if (is_within(domain, "stowage.dev"))
-        return "its domain is reserved for Stowage";
-    /* These put a node in a pool, which may then remove it. */
-    if (kind == ITEM_LABEL && is_within(domain, "karpenter.sh"))
-        return "its domain is reserved for Karpenter";
+    const char *complaint = complaint_about_domain(vetter, kind, domain);
+    if (complaint)
+        return complaint;
     if (kind == ITEM_ANNOTATION)
         return value.len <= 1024 ? NULL : "its value is longer than 1,024 bytes";
     if (kind == ITEM_RESOURCE)
@@ -67,7 +97,7 @@ static bool passes(const struct vetter *vetter, enum item_kind kind, struct labe
     struct cluster *cluster = vetter->cluster;
     const struct str key = sym_str(&cluster->symbols, item.key),
                      value = sym_str(&cluster->symbols, item.value);
-    complaint = complaint ? complaint : complaint_about(kind, key, value);
+    complaint = complaint ? complaint : complaint_about(vetter, kind, key, value);
     if (complaint)
         cluster_warn(cluster,
                      arena_format(vetter->arena, "Node %s", name_of(cluster, vetter->node)),

@@ -87,6 +87,9 @@ struct feature_rule {
 struct rule_set {
     sym name;
     VEC(struct feature_rule) rules;
+    /* NFD's denyLabelNs and extraLabelNs, joined by commas. They hold for all labels. */
+    sym denied_label_domains;
+    sym extra_label_domains;
 };
 
 /* In its maps, a value of NONE deletes. */

@@ -428,6 +428,23 @@ class Output(unittest.TestCase):
                 self.assertEqual("is left out" in got.warnings, not all(allowed))
                 self.assertIn("sound", got.labels)
 
+    def test_label_domains_can_be_denied_and_allowed(self):
+        policy = k.feature_rules()
+        policy["metadata"]["name"] = "policy"
+        policy["metadata"]["annotations"] = {
+            "stowage.dev/deny-label-ns": "a.io, *.b.io",
+            "stowage.dev/extra-label-ns": "ok.b.io,node-role.kubernetes.io,stowage.dev",
+        }
+        allowed = ["b.io/x", "node-role.kubernetes.io/x", "ok.b.io/x", "sub.a.io/x"]
+        labels = dict.fromkeys([*allowed, "a.io/x", "sub.b.io/x", "stowage.dev/x"], "1")
+        by_rule = Outcome({"labels": labels}, more=[policy])
+        direct = Outcome(sources=[k.node_feature(labels=labels)], more=[policy])
+        self.assertEqual((sorted(by_rule.labels), sorted(direct.labels)), (allowed, allowed))
+        policy["metadata"]["annotations"]["stowage.dev/deny-label-ns"] = "a.io b.io"
+        done = run("plan", "-f-", stdin=as_list([policy]))
+        self.assertEqual(done.returncode, 2)
+        self.assertIn("is not a domain", " ".join(done.stderr.split()))
+
     def test_a_bad_value_drops_only_its_item(self):
         got = Outcome(
             {

@@ -215,10 +215,27 @@ static struct feature_rule as_rule(struct decoder outer, const struct value *ent
     return rule;
 }
 
+/* A misspelt domain would deny nothing without a word. */
+static sym get_domains(struct decoder *d, const char *annotation, bool has_wildcards)
+{
+    const struct value *given = value_get(get_map(d, d->metadata, "annotations"), annotation);
+    for (struct str rest = as_str(d, given); rest.len;) {
+        const struct str domain = str_trim_space(str_cut(&rest, ','));
+        const size_t star = has_wildcards && str_starts_with(domain, "*");
+        if (!is_qualified_name(str_of(arena_format(d->scratch, "%s%.*s/x", star ? "x" : "",
+                                                   (int)(domain.len - star), domain.at + star))))
+            decode_fail(d, given, "\"%.*s\" is not a domain, such as example.com",
+                        STR_BRIEF(domain));
+    }
+    return as_sym(d, given);
+}
+
 void decode_rule_set(struct decoder *d)
 {
     const value_list entries = get_maps(d, d->spec, "rules");
     struct rule_set set = {.name = d->key.name};
+    set.denied_label_domains = get_domains(d, "stowage.dev/deny-label-ns", true);
+    set.extra_label_domains = get_domains(d, "stowage.dev/extra-label-ns", false);
     decode_expect_only(d, d->spec, "rules");
     for (size_t i = 0; i < entries.len && !d->failed; i++) {
         const struct feature_rule rule = as_rule(*d, &entries.at[i]);
