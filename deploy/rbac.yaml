@@ -11,8 +11,10 @@ kind: ClusterRole
 metadata:
   name: stowage-plan
 rules:
-  - {apiGroups: [""], resources: [namespaces, nodes, pods, persistentvolumes, persistentvolumeclaims], verbs: [list]}
-  - {apiGroups: [apps], resources: [daemonsets], verbs: [list]}
+  - {apiGroups: [""], resources: [namespaces, nodes, pods, services, persistentvolumes, persistentvolumeclaims], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [list]}
+  - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csistoragecapacities, csinodes, csidrivers, volumeattachments], verbs: [list]}
@@ -21,7 +23,7 @@ rules:
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list]}
   - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list]}
   - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list]}
-  - {apiGroups: [stowage.dev], resources: [instancetypes, dedications], verbs: [list]}
+  - {apiGroups: [stowage.dev], resources: [instancetypes, machines, dedications], verbs: [list]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list]}
 ---
 apiVersion: rbac.authorization.k8s.io/v1
@@ -38,6 +40,9 @@ rules:
   - {apiGroups: [scheduling.x-k8s.io, scheduling.sigs.k8s.io], resources: [podgroups], verbs: [list, watch]}
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list, watch]}
   - {apiGroups: [stowage.dev], resources: [instancetypes, machines, dedications], verbs: [list, watch]}
+  - {apiGroups: [""], resources: [services], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
+  - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
   - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list, watch]}
   - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list, watch]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list, watch]}
@@ -57,6 +62,8 @@ rules:
   # For --provider.
   - {apiGroups: [stowage.dev], resources: [machines], verbs: [create, patch, delete]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  # For a pool's terminationGracePeriod.
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
   - {apiGroups: [""], resources: [nodes, pods], verbs: [patch]}
   # For --provider karpenter.
   - {apiGroups: [karpenter.sh], resources: [nodeclaims], verbs: [create, delete]}
@@ -65,7 +72,6 @@ rules:
   - {apiGroups: [""], resources: [nodes], verbs: [delete]}
   # For --provider simulated.
   - {apiGroups: [""], resources: [nodes], verbs: [create]}
-  - {apiGroups: [""], resources: [pods], verbs: [delete]}
   # For --webhook, unless its configuration was made for it.
   - {apiGroups: [admissionregistration.k8s.io], resources: [mutatingwebhookconfigurations], verbs: [create]}
   # For stowage prune.

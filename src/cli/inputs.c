@@ -100,6 +100,10 @@ static bool read_path(struct reader *reader, const char *path, bool was_named)
     uint32_t id;
     if (stat(path, &status) != 0)
         return !wanted || error_from_errno(reader->err, path);
+    /* YAML may be empty, and JSON may not. */
+    if (!was_named && S_ISREG(status.st_mode) && !status.st_size &&
+        str_ends_with(str_of(path), ".json"))
+        return error_set(reader->err, "%s: it is empty: did the command that wrote it fail?", path);
     if (!S_ISDIR(status.st_mode))
         return !wanted || read_file(reader, path);
     const uint64_t identity[] = {status.st_dev, status.st_ino};

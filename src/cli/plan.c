@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/planning.h"
+#include "planner/what_if.h"
 #include "report/checks.h"
 #include "report/html/plan_html.h"
 #include "report/plan_data.h"
@@ -71,8 +72,12 @@ static enum exit_code plan(struct page *out, struct planning *planning, enum vie
         return refuse(&err);
     planning->policy.proves_bound = true;
     planning_plan(planning, view != VIEW_TEXT);
+    const struct plan *unsaved = checks_limit_cost(checks)
+                                     ? plan_without_savings(&planning->cluster, &planning->policy,
+                                                            &planning->arena, &planning->plan)
+                                     : &planning->plan;
     const note_vec failures =
-        failed_checks(&planning->arena, &planning->cluster, &planning->plan, checks);
+        failed_checks(&planning->arena, &planning->cluster, &planning->plan, unsaved, checks);
     show(out, planning, view, failures);
     fflush(out->out);
     struct page errors = page_for(stderr);
@@ -87,7 +92,7 @@ enum exit_code command_plan(struct page *out, int argc, char *const *argv)
     struct planning planning;
     struct error err;
     enum view view = VIEW_TEXT;
-    struct checks checks = {.max_cost = NO_MAX_COST};
+    struct checks checks = {.max_cost = NO_MAX_COST, .max_increase = NO_MAX_COST};
     enum exit_code code = EXIT_DONE;
     const struct flag flags[] = {
         {"output", 'o', FLAG_CHOICE, &view, OUTPUT_CHOICES "|html|markdown",
@@ -96,8 +101,11 @@ enum exit_code command_plan(struct page *out, int argc, char *const *argv)
         {"fail-on", 0, FLAG_SET, &checks.fail_on, FAIL_ON_CHOICES,
          "Exit with 3 if pods fit nowhere, or if the plan has warnings. Alone, it means both."},
         {"max-cost", 0, FLAG_PRICE, &checks.max_cost, "PRICE",
-         "Exit with 3 if the cluster costs more than this an hour after the plan, or if a pool has "
-         "a node with no known price."},
+         "Exit with 3 if the cluster costs more than this an hour once its pods have nodes, before "
+         "any saving, or if that is not known."},
+        {"max-increase", 0, FLAG_PRICE, &checks.max_increase, "PRICE",
+         "Exit with 3 if the nodes for the pending pods add more than this an hour, or if that is "
+         "not known."},
     };
     planning_init(&planning);
     flags_add(&planning.line, flags, ARRAY_LEN(flags));

@@ -9,6 +9,7 @@
 #include "model/load.h"
 #include "os/clock.h"
 #include "planner/planner.h"
+#include "planner/what_if.h"
 #include "report/plan_text.h"
 
 void planning_init(struct planning *planning)
@@ -21,6 +22,7 @@ void planning_init(struct planning *planning)
     struct policy *policy = &planning->policy;
     planning->policy_flags = (struct policy_flags){.policy = policy, .resolve = &planning->resolve};
     policy->now = time(NULL);
+    policy->fills_static_pools = true;
     const struct flag flags[] = {
         {"filename", 'f', FLAG_WORDS, &planning->paths, "PATH",
          "A file, a folder (read with its subfolders), or - for standard input. JSON or YAML, "
@@ -113,13 +115,16 @@ static bool read_cluster(struct planning *planning, struct error *err)
     const bool ok = snapshot_read(&config, loader_sink(&loader), &forgone, err);
     if (forgone.len)
         cluster_warn(&planning->cluster, "",
-                     "node classes are not applied, for want of the right to %s", forgone.at);
+                     "the plan does without what it may not read: it cannot %s", forgone.at);
+    planning->resolve.lists_all_pods = true;
     arena_free(&loader.scratch);
     return ok;
 }
 
 static bool resolve(struct planning *planning, struct error *err)
 {
+    planning->resolve.awaits_machines = true;
+    planning->resolve.now = planning->policy.now;
     outlook_update_nodes(&planning->cluster);
     if (!cluster_resolve(&planning->cluster, &planning->resolve, err))
         return false;
@@ -145,6 +150,8 @@ void planning_plan(struct planning *planning, bool all_warnings)
     planning->policy.halt = &deadline.has_come;
     deadline_watch(&deadline, planning->began + planning->time_limit);
     make_plan(&planning->cluster, &planning->policy, &planning->arena, &planning->plan);
+    if (planning->policy.proves_bound)
+        price_safeguards(&planning->cluster, &planning->policy, &planning->arena, &planning->plan);
     deadline_end(&deadline);
     planning->policy.halt = NULL;
     meter_clear(&planning->meter);

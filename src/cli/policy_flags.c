@@ -46,6 +46,8 @@ void policy_flags_add(struct command_line *line, struct policy_flags *flags)
          "Also move the pods of this kind of controller, such as Job. May be repeated."},
         {"protect", 0, FLAG_SET, &policy->protect, "emptyDir,hostPath,kube-system",
          "Do not move pods that have these, or are there. Alone, it means all three."},
+        {"lift", 0, FLAG_SET, &policy->lifted, SAFEGUARD_NAMES,
+         "Do without these safeguards. The plan says what each one costs. Alone, it means all."},
         {"max-interruption-rate", 0, FLAG_SHARE, &policy->max_interruption_rate, "RATE",
          "Launch no offering of which more than this is lost a month, as 0.1 or 10%."},
         {"cpu-price", 0, FLAG_PRICE, &prices->cpu, "PRICE",

@@ -1,6 +1,7 @@
 #include "constraints/occupancy.h"
 
 #include "constraints/rule.h"
+#include "constraints/sizing.h"
 
 static void count_at(struct occupancy *occupancy, uint32_t tally, uint32_t node, int32_t change)
 {
@@ -199,12 +200,10 @@ void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
     const struct cluster *cluster = problem->cluster;
     *occupancy = (struct occupancy){.problem = problem, .strictness = strictness};
     start_counts(occupancy);
-    EACH (given, cluster->nodes) {
+    while (occupancy->nodes.len < cluster->nodes.len) {
         const uint32_t node = occupancy_add_berth(occupancy);
         for (size_t r = 0; r < problem->resources.len; r++)
-            occupancy->free[r * occupancy->stride + node] =
-                amount_of(given->allocatable, problem->resources.at[r]) -
-                amount_of(given->unlisted, problem->resources.at[r]);
+            occupancy->free[r * occupancy->stride + node] = existing_capacity(problem, node, r);
         occupancy_open(occupancy, node, node);
     }
     for (size_t p = 0; p < cluster->pods.len; p++) {

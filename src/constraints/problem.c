@@ -2,6 +2,7 @@
 
 #include "constraints/classes.h"
 #include "constraints/rule.h"
+#include "constraints/sizing.h"
 #include "constraints/tallies.h"
 
 static size_t resource_index(struct problem *problem, sym resource)
@@ -16,17 +17,20 @@ static size_t resource_index(struct problem *problem, sym resource)
 
 static void number_resources(struct problem *problem)
 {
-    resource_index(problem, SYM_CPU);
-    resource_index(problem, SYM_MEMORY);
-    resource_index(problem, SYM_PODS);
     EACH (class, problem->classes) {
         const amount_list requests = class->sample->spec->requests;
-        struct need *needs = NEW_ARRAY(&problem->arena, struct need, requests.len);
+        struct need *needs =
+            NEW_ARRAY(&problem->arena, struct need, requests.len + problem->sized.len);
         for (size_t i = 0; i < requests.len; i++)
             needs[i] = (struct need){resource_index(problem, requests.at[i].resource),
                                      requests.at[i].value};
         class->needs.at = needs;
         class->needs.len = requests.len;
+        EACH (resource, problem->sized) {
+            const int64_t value = sizing_need(class->sample, problem->resources.at[*resource]);
+            if (value && !class->is_exempt)
+                needs[class->needs.len++] = (struct need){*resource, value};
+        }
     }
     /* Idle accelerators are kept usable even while no pod asks for one. */
     EACH (node, problem->cluster->nodes)
@@ -78,11 +82,13 @@ static const struct shell *make_shell(struct problem *problem, const struct inst
     int64_t *room = NEW_ARRAY(&problem->arena, int64_t, problem->resources.len);
     *shell = (struct shell){.room = room, .usable = true};
     for (size_t r = 0; r < problem->resources.len; r++)
-        room[r] = amount_of(type->allocatable, problem->resources.at[r]);
+        room[r] = resource_capacity(type->allocatable, problem->resources.at[r]);
     EACH (daemon, daemons) {
         PUSH(&problem->arena, shell->daemons, *daemon);
         EACH (need, problem->classes.at[*daemon].needs) {
             room[need->index] -= need->value;
+            if (resource_is_sized(problem->resources.at[need->index]))
+                room[need->index] = MAX(room[need->index], 0);
             shell->usable &= room[need->index] >= 0;
         }
     }
@@ -125,9 +131,15 @@ void problem_init(struct problem *problem, const struct cluster *cluster,
                                 .shared.arena = &problem->arena};
     sites_init(&problem->sites, &problem->arena, cluster);
     problem->protection = protection_assess(&problem->arena, cluster, policy);
+    problem->at_work = problem->protection.at_work;
+    resource_index(problem, SYM_CPU);
+    resource_index(problem, SYM_MEMORY);
+    resource_index(problem, SYM_PODS);
+    sizing_add_resources(problem);
     classes_build(problem);
     number_resources(problem);
     find_possible_victims(problem);
+    sizing_add_slack(problem);
     apply_rules(problem);
     make_shells(problem);
 }

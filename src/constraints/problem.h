@@ -54,6 +54,9 @@ struct pod_class {
     bool is_agent;
     uint32_t gang; /* or NONE */
     money eviction_cost;
+    uint32_t replica_group; /* that is kept from gathering, or NONE */
+    bool is_exempt;         /* see `policy.exempt` */
+    bool is_narrowed;       /* a safeguard narrows what may be bought for it */
 
     const struct pod *sample;
     id_vec pods;         /* oldest first */
@@ -84,6 +87,7 @@ enum tally_flag {
     TALLY_MATCHES = 8, /* fed by every class that all of `queries` match */
     TALLY_SOUGHT = 16, /* counts pods that others need beside them */
     TALLY_SOFT = 32,   /* serves only preferences */
+    TALLY_BANDED = 64, /* counts the pods of a soft spread that is safeguarded */
 };
 
 /* A count of pods or nodes by topology domain. */
@@ -114,7 +118,10 @@ struct problem {
     const struct policy *policy;
     struct protection protection;
     struct sites sites;
-    VEC(sym) resources; /* all that pods request, and the nodes' accelerators */
+    safeguards at_work; /* those that rule anything out */
+    VEC(sym) resources; /* all that pods request, those of sizing.h, and the nodes' accelerators */
+    id_vec sized;       /* which of them are those of sizing.h */
+    int64_t *slack;     /* by existing node, and then by each of those */
     VEC(struct pod_class) classes;
     uint32_t *class_of;     /* by pod; NONE for an ignored one */
     uint32_t *rank_of;      /* by pending pod: 0 for those first in line for scarce room */
@@ -144,6 +151,13 @@ static inline const struct shell *site_shell(const struct problem *problem, uint
 static inline bool node_is_removable(const struct problem *problem, uint32_t node)
 {
     return !problem->protection.nodes[node].holds.len;
+}
+
+/* Whether a running pod's size is a guess, and nothing forces it off its node. */
+static inline bool moves_by_guess(const struct problem *problem, const struct pod *pod)
+{
+    return pod->disruption.marks & MARK_SIZE_UNKNOWN && !pod_is_ousted(pod) &&
+           problem->protection.nodes[pod->node].staleness == STALE_NOT;
 }
 
 static inline bool class_is_placeable(const struct pod_class *class)

@@ -21,6 +21,8 @@
     X(pod_anti_affinity)                                                                           \
     X(existing_anti_affinity)                                                                      \
     X(device_claims)                                                                               \
+    X(declared_features)                                                                           \
+    X(pod_os)                                                                                      \
     X(sound_target)                                                                                \
     X(no_replace)                                                                                  \
     X(spot_to_spot)                                                                                \
@@ -28,6 +30,12 @@
     X(node_share)                                                                                  \
     X(min_values)                                                                                  \
     X(awaiting_victims)                                                                            \
+    X(same_platform)                                                                               \
+    X(unknown_size)                                                                                \
+    X(sized_room)                                                                                  \
+    X(shared_disk)                                                                                 \
+    X(replica_spread)                                                                              \
+    X(soft_spread)                                                                                 \
     X(wishes)
 
 #define DECLARE(name) extern const struct rule rule_##name;

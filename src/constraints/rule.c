@@ -9,6 +9,16 @@ void class_restrict(struct problem *problem, struct pod_class *class, const stru
     PUSH(&problem->arena, class->checks, (struct check){rule, sites});
 }
 
+void class_safeguard(struct problem *problem, struct pod_class *class, const struct rule *rule,
+                     safeguards which, const bitword *sites)
+{
+    if (!policy_keeps(problem->policy, which) ||
+        sites_in_both(&problem->sites, class->sites, sites) == class->sites)
+        return;
+    class_restrict(problem, class, rule, sites);
+    problem->at_work |= which;
+}
+
 void class_add_check(struct problem *problem, struct pod_class *class, const struct rule *rule,
                      const void *data)
 {

@@ -44,6 +44,9 @@ rule_list rules_all(void);
 /* For use in `declare` and `prepare`. */
 void class_restrict(struct problem *problem, struct pod_class *class, const struct rule *rule,
                     const bitword *sites);
+/* Restricts the class for a safeguard's sake, unless that is lifted or takes no site away. */
+void class_safeguard(struct problem *problem, struct pod_class *class, const struct rule *rule,
+                     safeguards which, const bitword *sites);
 void class_add_check(struct problem *problem, struct pod_class *class, const struct rule *rule,
                      const void *data);
 void class_block(struct problem *problem, struct pod_class *class, const char *reason);

@@ -40,6 +40,9 @@ void sites_init(struct sites *sites, struct arena *arena, const struct cluster *
     sites->nodes = sites_share(sites, sites->scratch);
     bitset_fill(sites->scratch, sites->count);
     sites->all = sites_share(sites, sites->scratch);
+    for (uint32_t node = 0; node < sites->existing; node++)
+        bit_clear(sites->scratch, node);
+    sites->offers = sites_share(sites, sites->scratch);
 }
 
 taint_list site_taints(const struct sites *sites, uint32_t site)

@@ -15,6 +15,7 @@ struct sites {
     uint32_t count;
     const bitword *all;
     const bitword *nodes;
+    const bitword *offers;
     const bitword *none;
     bitword *scratch;
     struct interner sets;

@@ -20,6 +20,7 @@ struct wish {
     int32_t low;
     uint32_t domains;
     bool is_levelled;
+    bool is_hard;
 };
 
 static int64_t scaled(const struct pod_spec *spec, uint32_t weight)
@@ -51,7 +52,8 @@ static void hold_wish(struct problem *problem, struct pod_class *class, struct w
     const void *subject = PROBLEM_SHARE(problem, identity);
     if (!TABLE_GET(problem->memos, subject)) {
         wish.holders = tally_of_holders(problem, subject, key, TALLY_SOFT);
-        wish.text = arena_format(&problem->arena, "%s on %s", names[wish.kind],
+        wish.text = arena_format(&problem->arena, "%s on %s",
+                                 wish.is_hard ? "DoNotSchedule spread" : names[wish.kind],
                                  name_of(problem->cluster, key));
         struct wish *kept = arena_copy(&problem->arena, &wish, sizeof wish);
         PUSH(&problem->arena, problem->tallies.at[wish.matches].wishes, kept);
@@ -81,6 +83,16 @@ static void declare(struct problem *problem, struct pod_class *class)
             hold_wish(problem, class,
                       (struct wish){
                           .kind = WISH_SPREAD, .weight = WISH_UNIT, .max_skew = spread->max_skew},
+                      &spread->pods, spread->topology_key);
+    /* A rollout or a scale-down can leave a hard spread skewed, and nothing else mends that. */
+    EACH (spread, spec->spreads)
+        if (spread->pods.labels.len && problem->policy->preference_cost > 0 &&
+            problem->movable_pods)
+            hold_wish(problem, class,
+                      (struct wish){.kind = WISH_SPREAD,
+                                    .weight = WISH_UNIT,
+                                    .max_skew = spread->max_skew,
+                                    .is_hard = true},
                       &spread->pods, spread->topology_key);
 }
 

@@ -38,15 +38,20 @@ struct leader {
 
 static bool is_watched(const struct options *options, enum kind kind)
 {
-    if (kind == KIND_NODE_FEATURE || kind == KIND_RULE_SET)
-        return options->features;
-    if (kind == KIND_DEDICATION)
-        return !options->ignores_dedications;
-    if (kind == KIND_NODE_CLAIM)
-        return options->provider == PROVIDER_KARPENTER;
-    if (kind == KIND_MACHINE || kind == KIND_EC2_CLASS || kind == KIND_AKS_CLASS)
+    switch (kind_info(kind)->reader) {
+    case WITH_PROVIDER:
         return options->provider != PROVIDER_NONE;
-    return kind != KIND_DEVICE_CLAIM;
+    case WITH_KARPENTER:
+        return options->provider == PROVIDER_KARPENTER;
+    case WITH_FEATURES:
+        return options->features;
+    case WITH_DEDICATIONS:
+        return !options->ignores_dedications;
+    case BY_ALL:
+        return true;
+    default:
+        return false;
+    }
 }
 
 struct leader *leader_new(const struct options *options, const struct log *log,

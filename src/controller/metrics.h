@@ -38,7 +38,7 @@ enum gauge {
 
 enum {
     LATENCY_BUCKETS = 14,
-    MOST_BLOCKERS = 32,
+    MOST_BLOCKERS = 48,
 };
 
 /* Zero it to begin. */

@@ -1,6 +1,5 @@
 #include "controller/provisioner.h"
 
-#include "controller/machines/type_choice.h"
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/pods.h"
 
@@ -70,7 +69,6 @@ static void start_search(struct provisioner *provisioner)
         }
     }
     view_finish(view);
-    type_choice_ask_planner(runtime, &view->cluster);
     provisioner->unjudged = 0;
     provisioner->planned = mirror->epochs;
     provisioner->planned_at = runtime->now;
@@ -152,6 +150,17 @@ static void give_place(struct provisioner *provisioner, struct pod_record *recor
                                        order->name ? order->description : ""));
 }
 
+/* No room can be kept on a node that another party has launched, so its pods stay parked. */
+static bool is_foreign_and_coming(const struct provisioner *provisioner, const struct step *step)
+{
+    const struct worker *worker = &provisioner->worker;
+    struct host *host;
+    return step->node < worker->plan.nodes_before &&
+           worker->view.cluster.nodes.at[step->node].startup.is_awaited &&
+           place_state(&provisioner->runtime->mirror, view_node_name(&worker->view, step->node),
+                       &host) != PLACE_COMING;
+}
+
 static void adopt_plan(struct provisioner *provisioner)
 {
     struct runtime *runtime = provisioner->runtime;
@@ -167,7 +176,12 @@ static void adopt_plan(struct provisioner *provisioner)
         has_victims[step->node] |= step->op == STEP_PREEMPT;
         if (!record)
             continue;
-        if (step->pod >= provisioner->first_evacuee) {
+        if (is_foreign_and_coming(provisioner, step)) {
+            if (step->pod < provisioner->first_evacuee)
+                conditions_report(
+                    provisioner->conditions, record, REASON_AWAITING_NODE,
+                    arena_format(&runtime->scratch, "Waiting for node %s to be ready.", place));
+        } else if (step->pod >= provisioner->first_evacuee) {
             if (place && !has_victims[step->node])
                 add_evacuee(provisioner, &evacuations, record, place);
         } else if (!place) {

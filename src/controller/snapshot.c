@@ -40,12 +40,16 @@ bool snapshot_read(const struct kube_config *config, struct document_sink sink,
                                       .client = client,
                                       .lists_only = true,
                                       .listener = {on_object, NULL, NULL, &snapshot}};
-        while (kind != KIND_MACHINE && informer->stage != INFORMER_DONE && !snapshot.failed) {
+        while (kind_info(kind)->reader != IN_FILES && informer->stage != INFORMER_DONE &&
+               !snapshot.failed) {
             informer_tick(informer);
             client_poll(client);
         }
-        if (informer->failed_status == 403) {
-            struct text *rights = informer_is_excused(informer) ? forgone : &missing;
+        const bool is_excused =
+            informer_is_excused(informer) ||
+            (informer->failed_status == 403 && kind_info(kind)->traits & PLAN_MAY_BE_DENIED);
+        if (informer->failure.message[0] && (is_excused || informer->failed_status == 403)) {
+            struct text *rights = is_excused ? forgone : &missing;
             text_separate(rights, ", ");
             text_add(rights, str_of(informer_right(&arena, informer)));
         } else if (informer->failure.message[0]) {

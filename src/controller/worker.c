@@ -32,6 +32,7 @@ void worker_start(struct worker *worker, struct runtime *runtime, struct policy 
 {
     worker->policy = policy;
     worker->policy.now = runtime->unix_now;
+    worker->policy.offers_alternatives = runtime->options->provider == PROVIDER_KARPENTER;
     worker->policy.halt = &worker->is_unwanted;
     worker->to_wake = runtime->client;
     worker->is_busy = true;

@@ -8,6 +8,7 @@
 enum {
     PAGE_SIZE = 500,
     ABSENT_RECHECK = 10, /* seconds */
+    POLL_INTERVAL = 60,  /* seconds */
     MOST_ONE_OFF_FAILURES = 3,
 };
 
@@ -102,7 +103,9 @@ static void on_page(void *context, const struct reply *reply)
         informer->not_before = clock_seconds() + backoff_seconds(++informer->failures, 0.05, 10);
         return;
     }
-    if (!reply_is_ok(reply) || !version.len) {
+    if (!reply_is_ok(reply) ||
+        !(informer->resource->is_polled ? value_get(reply->body, "metadata") != NULL
+                                        : version.len)) {
         fail(informer, reply->status, reply->problem ? reply->problem : "the reply is not a list");
         return;
     }
@@ -115,6 +118,11 @@ static void on_page(void *context, const struct reply *reply)
     informer->stage = informer->lists_only ? INFORMER_DONE : INFORMER_WATCHING;
     informer->is_current = informer->lists_only;
     succeed(informer);
+    if (informer->resource->is_polled && !informer->lists_only) {
+        begin(informer, INFORMER_LISTING);
+        informer->failures = 0;
+        informer->not_before = clock_seconds() + POLL_INTERVAL;
+    }
 }
 
 static bool on_event(void *context, const struct value *event)

@@ -1,5 +1,6 @@
 /* Keeps a listener up to date with all objects of one kind: lists them page by page, watches from
- * there, and lists again when the server has forgotten that point. */
+ * there, and lists again when the server has forgotten that point. A polled kind is listed each
+ * minute. */
 #ifndef KUBE_INFORMER_H
 #define KUBE_INFORMER_H
 
@@ -50,7 +51,8 @@ struct informer {
 
 static inline bool informer_is_excused(const struct informer *informer)
 {
-    return informer->resource->may_be_denied && informer->failed_status == 403;
+    return informer->resource->is_polled ||
+           (informer->resource->may_be_denied && informer->failed_status == 403);
 }
 
 /* Sends the next request, if one is due. */

@@ -11,6 +11,7 @@ struct resource {
     bool namespaced;
     bool may_be_absent;
     bool may_be_denied;   /* its reader can do without it */
+    bool is_polled;       /* it cannot be watched, and its reader does not wait for it */
     int page_size;        /* for large objects; 0 for the usual */
     const char *selector; /* a query parameter that narrows lists and watches, or NULL */
 };

@@ -15,8 +15,7 @@ static void count_pod(struct arena *scratch, const struct cluster *cluster, cons
 {
     const size_t known = census->workloads.len;
     census->pods++;
-    census->healthy += pod->node != NONE && !pod->terminating &&
-                       !(pod->disruption.marks & (MARK_UNREADY | MARK_NOT_STARTED));
+    census->healthy += pod_is_ready(pod);
     if (pod->workload == NONE) {
         census->replicas += !pod->terminating;
         return;

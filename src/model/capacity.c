@@ -10,3 +10,22 @@ sym node_known_label(const struct node *node, sym key)
             return label->value;
     return NONE;
 }
+
+bool pool_allows_label(const struct interner *symbols, const struct pool *pool, sym key, sym value)
+{
+    EACH (requirement, pool->requirements)
+        if (requirement->key == key && !requirement_holds(symbols, requirement, value))
+            return false;
+    EACH (label, pool->labels)
+        if (sym_without_alias(label->key) == key && label->value != value)
+            return false;
+    return true;
+}
+
+bool node_keeps_waiting(const struct node *node, toleration_list tolerations, amount_list requests)
+{
+    EACH (device, node->startup.devices)
+        if (amount_of(requests, device->resource))
+            return true;
+    return node->startup.is_unregistered || repelling_taint(tolerations, node->startup.taints);
+}

@@ -17,6 +17,8 @@ struct node_disruption {
     bool do_not_consolidate;
     bool scale_down_disabled;
     bool unready;
+    int64_t unready_since;
+    bool is_drifted; /* as its NodeClaim says; set by cluster_resolve */
     bool leaving;
     /* Only a controller sets these. */
     bool is_foreign; /* its provider has no say over the node */
@@ -35,6 +37,16 @@ enum price_source {
     PRICE_FROM_SIZE,
 };
 
+/* What a machine in flight has yet to do. Its node's taints and size are as they will be. */
+struct startup {
+    bool is_awaited;
+    bool was_ready;       /* as its Machine tells, so being unready is no part of its start */
+    bool is_unregistered; /* there is only a NodeClaim or a Machine */
+    money price;          /* of such a one, whose node's own is 0 */
+    taint_list taints;    /* that it has yet to lose */
+    amount_list devices;  /* that it has yet to advertise */
+};
+
 struct node {
     sym name;
     label_list labels;
@@ -45,6 +57,9 @@ struct node {
     amount_list unlisted; /* requested by pods that are on it, and not among the cluster's */
     bool unschedulable;
     enum cloud cloud;
+    sym provider_id;
+    bool declares_features; /* its kubelet lists some */
+    uint32_t declared_features;
     struct node_disruption disruption;
 
     /* Set by cluster_resolve. */
@@ -55,11 +70,21 @@ struct node {
     bool has_nominee;
     bool has_pool_label;
     bool is_control_plane;
-    bool is_serverless;
+    bool is_serverless; /* its pods are billed by their requests */
+    bool is_reserved;   /* it is paid for whether it runs or not */
+    struct startup startup;
     enum price_source price_source;
     double interruption_rate;
     bool price_estimated;
     money price;
+};
+
+/* A NodeClaim or a Machine. */
+struct launch {
+    struct node node; /* as it is expected, under this object's name */
+    sym node_name;    /* once it has registered; or SYM_EMPTY */
+    bool has_size;
+    bool is_coming; /* it has neither failed nor come and gone, and is not being deleted */
 };
 
 struct offering {
@@ -152,10 +177,12 @@ struct pool {
     bool is_static; /* it has `replicas`, so pods do not make it grow */
     int32_t replicas;
     bool is_unready; /* its Ready condition is not True, so Karpenter launches nothing for it */
-    bool is_legacy; /* of an API before karpenter.sh/v1 */
+    bool is_legacy;  /* of an API before karpenter.sh/v1 */
     bool is_provisioner;
     bool is_inferred; /* from a node group */
     struct node_class_key node_class;
+    bool is_outside_aws; /* by its node class */
+    bool is_unpriced;    /* the price list is another cloud's; set by cluster_resolve */
     const struct node_class *kubelet; /* a legacy pool's own settings, or NULL */
 
     bool only_when_empty;
@@ -166,6 +193,17 @@ struct pool {
     LIST(struct pool_budget) budgets;
     sym template_hash; /* Karpenter's, or SYM_EMPTY */
 };
+
+static inline bool pool_can_launch(const struct pool *pool)
+{
+    return !pool->is_unready && !pool->is_unpriced;
+}
+
+/* Whether the pool's requirements and labels let its nodes have this value. */
+bool pool_allows_label(const struct interner *symbols, const struct pool *pool, sym key, sym value);
+
+/* Whether the pod, if it is placed on the node, must wait for the node to finish starting. */
+bool node_keeps_waiting(const struct node *node, toleration_list tolerations, amount_list requests);
 
 /* A node's value of a well-known label, under its current key or an older one; or NONE. */
 sym node_known_label(const struct node *node, sym key);

@@ -72,6 +72,17 @@ bool shuns_spot_launches(const struct cluster *cluster, const struct pod *pod)
            !cluster->pools.at[node->pool].spot_to_spot;
 }
 
+sym pod_pinned_node(const struct pod *pod)
+{
+    if (pod->owner_kind == SYM_DAEMON_SET)
+        EACH (term, pod->spec->node_affinity)
+            EACH (requirement, *term)
+                if (requirement->key == SYM_NODE_NAME && requirement->op == OP_IN &&
+                    requirement->values.len == 1)
+                    return requirement->values.at[0];
+    return SYM_EMPTY;
+}
+
 struct workload_key pod_owner_key(const struct cluster *cluster, const struct pod *pod)
 {
     if (pod->workload != NONE)

@@ -8,6 +8,15 @@
 #include "model/features.h"
 #include "model/pod.h"
 
+/* How a controller's template stands to the pods that it has now. */
+struct revision {
+    bool is_stored;                /* this very object is from a cluster, so its pods follow it */
+    bool rolls_out;                /* a changed template replaces the pods */
+    bool has_pods;                 /* by its status */
+    const struct pod_spec *before; /* of an earlier object of its name in the input, or NULL */
+    label_list labels_before;
+};
+
 /* A controller of replicas. */
 struct workload {
     sym kind;
@@ -16,9 +25,36 @@ struct workload {
     selector selects;
     int32_t replicas;
     int32_t first_ordinal;
-    bool scaled; /* by --scale, so surplus pods go */
+    bool names_replicas; /* if not, the number is left to an autoscaler */
+    bool scaled;         /* by --scale, so surplus pods go */
+    bool stops_first;    /* by its strategy, no pod starts before the one that it replaces stops */
+    struct revision revision;
     struct pod template;
 };
+
+/* The pods of one controller, across its revisions. */
+struct replica_group {
+    uint32_t running;
+    uint32_t ready;
+    bool spans_nodes;
+    bool spans_zones;
+};
+
+/* An object that makes pods, of a kind that has no decoder. */
+struct skipped_workload {
+    sym kind;
+    struct object_key key;
+    bool is_stored;
+    bool wants_replicas;
+};
+
+/* A node group as cluster-autoscaler's status names it. */
+struct autoscaler_group {
+    sym name;
+    int32_t minimum;
+};
+
+typedef LIST(struct autoscaler_group) autoscaler_group_list;
 
 struct workload_key {
     sym kind;
@@ -59,10 +95,16 @@ struct disruption_budget {
     int32_t desired;
 };
 
-/* What Karpenter knows of a node that the node does not show. */
-struct node_claim {
-    int64_t last_event;
-    bool drifted;
+/* A HorizontalPodAutoscaler. */
+struct autoscaler {
+    struct workload_key target;
+    int32_t minimum;
+};
+
+/* A Service. */
+struct load_balancer {
+    sym namespace;
+    selector selects; /* nothing, unless it takes traffic from outside the cluster */
 };
 
 /* One message, and how many objects it is about. */
@@ -83,21 +125,27 @@ struct cluster {
     struct interner symbols;
     struct interner shared; /* the one copy of each label set, selector and spec */
 
-    TABLE(struct node) nodes;                      /* by name */
-    TABLE(struct pod) pods;                        /* by object_key */
-    TABLE(struct pod) daemons;                     /* DaemonSets' templates, by object_key */
-    TABLE(struct workload) workloads;              /* by workload_key */
-    TABLE(struct pool) pools;                      /* by name */
-    TABLE(struct instance_type) types;             /* by name */
-    TABLE(struct node_class) node_classes;         /* by node_class_key */
-    TABLE(struct instance_type) corrected_types;   /* by the names of a pool and a type */
-    TABLE(struct disruption_budget) budgets;       /* by object_key */
-    TABLE(struct node_claim) node_claims;          /* by the node's name */
-    TABLE(struct gang) gangs;                      /* by object_key */
-    TABLE(struct namespace) namespaces;            /* by name */
-    TABLE(struct priority_class) priority_classes; /* by name */
-    TABLE(struct volume) volumes;                  /* by name */
-    TABLE(struct claim) claims;                    /* by object_key */
+    TABLE(struct node) nodes;                       /* by name */
+    TABLE(struct pod) pods;                         /* by object_key */
+    TABLE(struct pod) daemons;                      /* DaemonSets' templates, by object_key */
+    TABLE(struct workload) workloads;               /* by workload_key */
+    TABLE(struct pool) pools;                       /* by name */
+    TABLE(struct instance_type) types;              /* by name */
+    TABLE(struct node_class) node_classes;          /* by node_class_key */
+    TABLE(struct instance_type) corrected_types;    /* by the names of a pool and a type */
+    TABLE(struct disruption_budget) budgets;        /* by object_key */
+    TABLE(struct launch) node_claims;               /* by name */
+    TABLE(struct launch) machines;                  /* by name */
+    TABLE(struct usage) usage;                      /* by a pod's object_key */
+    TABLE(struct autoscaler) autoscalers;           /* by object_key */
+    TABLE(struct load_balancer) load_balancers;     /* by object_key */
+    TABLE(autoscaler_group_list) autoscaler_groups; /* by their ConfigMap's object_key */
+    TABLE(struct revision) daemon_revisions;        /* by object_key */
+    TABLE(struct gang) gangs;                       /* by object_key */
+    TABLE(struct namespace) namespaces;             /* by name */
+    TABLE(struct priority_class) priority_classes;  /* by name */
+    TABLE(struct volume) volumes;                   /* by name */
+    TABLE(struct claim) claims;                     /* by object_key */
 
     TABLE(struct storage_class) storage_classes;       /* by name */
     TABLE(struct storage_capacity) storage_capacities; /* by object_key */
@@ -114,6 +162,11 @@ struct cluster {
     VEC(struct node_update) updates;
     VEC(struct intruder) intruders;
 
+    /* Set by cluster_resolve. */
+    VEC(struct replica_group) replica_groups;
+    const char *lacks_pods; /* how it is known that the input lacks some, or NULL */
+
+    VEC(struct skipped_workload) skipped_workloads;
     TABLE(struct kind_count) skipped; /* by kind */
     TABLE(struct notice) warnings;    /* by message */
     id_vec price_warnings;            /* those rows that are about discounts and sizes */
@@ -157,6 +210,9 @@ bool shuns_spot_launches(const struct cluster *cluster, const struct pod *pod);
 /* Whether a DaemonSet with this template wants a pod on the node. */
 bool daemon_suits(const struct cluster *cluster, const struct pod *template,
                   const struct node *node);
+
+/* The node that a pending DaemonSet pod is for, or SYM_EMPTY. */
+sym pod_pinned_node(const struct pod *pod);
 
 /* Equal for the pods of one workload. */
 struct workload_key pod_owner_key(const struct cluster *cluster, const struct pod *pod);

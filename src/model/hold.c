@@ -3,19 +3,20 @@
 #include "base/timestamp.h"
 #include "model/replicas.h"
 
-/* In these, {pod}, {workload}, {owner}, {budget}, {pool}, {until} and {detail} are filled in. */
+/* In these, {pod}, {workload}, {owner}, {budget}, {pool}, {group}, {until} and {detail} are filled
+ * in. */
 static const struct hold_words phrases[] = {
     [HOLD_NO_CONSOLIDATION] = {"ConsolidationOff", NULL,
                                "consolidation is off, by --no-consolidate or --strategy spread",
                                "Plan without --no-consolidate and --strategy spread."},
     [HOLD_CONTROL_PLANE] = {"ControlPlane", NULL, "it is a control-plane node",
                             "Nothing: control-plane nodes are never touched."},
-    [HOLD_SERVERLESS] = {"Serverless", NULL, "it is a serverless node",
-                         "Move its pods out of their serverless profile."},
+    [HOLD_SERVERLESS] = {"Serverless", NULL,
+                         "it is a serverless node, whose pods are billed by their requests",
+                         "Lower its pods' requests, or move them to nodes that you pay for."},
     [HOLD_LEAVING] = {"AlreadyLeaving", NULL, "something else is already removing it",
                       "Wait for it to go."},
-    [HOLD_STARTING] = {"NotInitialized", NULL, "it has registered, and is not yet initialized",
-                       "Wait for it to start."},
+    [HOLD_STARTING] = {"NotInitialized", NULL, "it is still starting", "Wait for it to start."},
     [HOLD_NOMINATED] = {"Nominated", NULL, "a pending pod is nominated to it",
                         "Wait for that pod to be bound."},
     [HOLD_NODE_DO_NOT_DISRUPT] = {"DoNotDisrupt", "do-not-disrupt on nodes",
@@ -47,6 +48,47 @@ static const struct hold_words phrases[] = {
                       "Hand its NodeClaim over to Stowage."},
     [HOLD_RESTING] = {"CalledOff", "drains that were called off", "its last drain was called off",
                       "Wait for the next try."},
+    [HOLD_PODS_MISSING] = {"PodsMissing", "pods that the input lacks", "{detail}",
+                           "Add the pods of all namespaces to the input."},
+    [HOLD_POOL_MISSING] = {"NodePoolMissing", "the missing NodePool {group}",
+                           "its NodePool {group} is not in the input, so that pool's budgets and "
+                           "policy are not known",
+                           "Add the NodePools to the input."},
+    [HOLD_RESERVED] = {"Reserved", NULL,
+                       "it is reserved capacity, which is paid for whether it runs or not",
+                       "End the reservation first."},
+    [HOLD_UNPRICED] = {"Unpriced", "nodes without a price",
+                       "it has no known price, so no saving can be shown",
+                       "Add an InstanceType that matches its labels, or import your prices."},
+    [HOLD_GROUP_MINIMUM] = {"GroupMinimum", "the minimum of group {group}",
+                            "cluster-autoscaler keeps node group {group} at a minimum of {detail}",
+                            "Lower the group's minimum, or plan with --lift node-groups."},
+    [HOLD_SYSTEM_POOL] =
+        {"SystemPool", "the system pool {group}", "AKS needs its system pool, {group}",
+         "Give the pool a minimum in AKS's autoscaler, or plan with --lift node-groups."},
+    [HOLD_FIXED_GROUP] =
+        {"FixedGroup", "the fixed node group {group}",
+         "beside NodePools, node group {group} is the fixed base that Karpenter cannot remove",
+         "Resize the group yourself, or plan with --lift node-groups."},
+    [HOLD_KEEPS_NODES] = {"ConsolidationOff", NULL, "this plan removes no node", "Nothing."},
+    [HOLD_ONLY_REPLICA] = {"OnlyReplica", "the only replica of {workload}",
+                           "pod {pod} is the only ready replica of its workload, and no successor "
+                           "can start before it stops",
+                           "Add a replica or a disruption budget that allows the eviction, or plan "
+                           "with --lift only-replica."},
+    [HOLD_SERVING_DAEMON] =
+        {"DaemonSetService", "DaemonSet {workload}",
+         "DaemonSet {workload} is under a disruption budget or behind a load balancer, so each of "
+         "its nodes serves",
+         "Narrow the DaemonSet to the nodes that it needs, or plan with --lift daemon-service."},
+    [HOLD_SHARED_DISK] = {"SharedDisk", "the shared disk of {workload}",
+                          "pod {pod} shares a ReadWriteOnce disk with other pods, and they cannot "
+                          "move one at a time",
+                          "Use a ReadWriteMany volume, or plan with --lift shared-disk."},
+    [HOLD_SHARED_GPU] =
+        {"SharedGPU", "the GPU fractions of {workload}",
+         "pod {pod} has part of a GPU by an annotation, which only its own scheduler can place",
+         "Ask for the GPU as a resource."},
     [HOLD_JUST_MOVED] = {"RecentlyMoved", "pods that have just moved",
                          "pod {pod} has just replaced one that was evicted",
                          "Wait, or shorten --move-cooldown."},
@@ -158,6 +200,10 @@ static const char *fill_in(const struct scene *scene, const char *phrase)
         else if (str_is(field, "pool"))
             text_add(&text, sym_str(&scene->cluster->symbols,
                                     scene->cluster->pools.at[scene->node->pool].name));
+        else if (str_is(field, "group"))
+            text_add(&text, scene->node->group == NONE
+                                ? STR("(none)")
+                                : sym_str(&scene->cluster->symbols, scene->node->group));
         else if (field.len)
             add_about_pod(scene, field, &text);
     }

@@ -21,9 +21,17 @@ enum hold_reason {
     HOLD_POOL_BUDGET,
     HOLD_FOREIGN,
     HOLD_RESTING,
+    HOLD_PODS_MISSING,
+    HOLD_POOL_MISSING,
+    HOLD_RESERVED,
+    HOLD_UNPRICED,
 
     /* The node cannot go, but its pods may move. */
     HOLD_UNMANAGED,
+    HOLD_GROUP_MINIMUM,
+    HOLD_SYSTEM_POOL,
+    HOLD_FIXED_GROUP,
+    HOLD_KEEPS_NODES,
 
     /* Of one pod. */
     HOLD_POD_DO_NOT_DISRUPT,
@@ -38,6 +46,10 @@ enum hold_reason {
     HOLD_LOCAL_STORAGE,
     HOLD_SYSTEM_POD,
     HOLD_JUST_MOVED,
+    HOLD_ONLY_REPLICA,
+    HOLD_SERVING_DAEMON,
+    HOLD_SHARED_DISK,
+    HOLD_SHARED_GPU,
 
     /* Found by trying to empty the node. */
     HOLD_FITS_NOWHERE,

@@ -11,11 +11,14 @@
 MUST_USE bool cluster_add(struct cluster *cluster, struct arena *scratch,
                           const struct document *document, struct error *err);
 
-/* These two intern what they read in the cluster, and add nothing to its tables. */
+/* These three intern what they read in the cluster, and add nothing to its tables. */
 MUST_USE bool cluster_decode_pod(struct cluster *cluster, struct arena *scratch,
                                  const struct value *root, struct pod *pod, struct error *err);
 MUST_USE bool cluster_decode_node(struct cluster *cluster, struct arena *scratch,
                                   const struct value *root, struct node *node, struct error *err);
+MUST_USE bool cluster_decode_machine(struct cluster *cluster, struct arena *scratch,
+                                     const struct value *root, struct launch *launch,
+                                     struct error *err);
 
 /* Set `cluster`, and free `scratch` after use. */
 struct loader {

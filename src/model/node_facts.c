@@ -1,7 +1,6 @@
 #include "model/node_facts.h"
 
-/* The value of the first of the space-separated `keys` that the node has, or NONE. */
-static sym first_label(const struct cluster *cluster, const struct node *node, const char *keys)
+sym node_first_label(const struct cluster *cluster, const struct node *node, const char *keys)
 {
     sym value = NONE;
     for (struct str rest = str_of(keys); rest.len && value == NONE;) {
@@ -14,7 +13,7 @@ static sym first_label(const struct cluster *cluster, const struct node *node, c
 static bool label_among(const struct cluster *cluster, const struct node *node, const char *key,
                         const char *values)
 {
-    const sym value = first_label(cluster, node, key);
+    const sym value = node_first_label(cluster, node, key);
     return value != NONE && str_among(sym_str(&cluster->symbols, value), values);
 }
 
@@ -34,11 +33,18 @@ static bool is_marked_spot(const struct cluster *cluster, const struct node *nod
     return false;
 }
 
+/* No label marks these nodes, but GKE begins their names with gk3 and all others' with gke. */
+static bool is_autopilot_node(const struct cluster *cluster, const struct node *node)
+{
+    return str_starts_with(sym_str(&cluster->symbols, node->name), "gk3-") &&
+           str_starts_with(sym_str(&cluster->symbols, node->provider_id), "gce:");
+}
+
 void node_classify(struct cluster *cluster, struct node *node)
 {
     const sym pool =
-        first_label(cluster, node, "karpenter.sh/nodepool karpenter.sh/provisioner-name");
-    const sym group = first_label(
+        node_first_label(cluster, node, "karpenter.sh/nodepool karpenter.sh/provisioner-name");
+    const sym group = node_first_label(
         cluster, node,
         "eks.amazonaws.com/nodegroup alpha.eksctl.io/nodegroup-name cloud.google.com/gke-nodepool "
         "kubernetes.azure.com/agentpool agentpool kops.k8s.io/instancegroup");
@@ -50,10 +56,20 @@ void node_classify(struct cluster *cluster, struct node *node)
     if (capacity_type != NONE)
         node->capacity_type = capacity_type;
     node->is_control_plane =
-        first_label(cluster, node,
-                    "node-role.kubernetes.io/control-plane node-role.kubernetes.io/master") != NONE;
+        node_first_label(cluster, node,
+                         "node-role.kubernetes.io/control-plane node-role.kubernetes.io/master") !=
+        NONE;
     node->is_serverless = label_among(cluster, node, "eks.amazonaws.com/compute-type", "fargate") ||
-                          label_among(cluster, node, "type", "virtual-kubelet");
+                          label_among(cluster, node, "type", "virtual-kubelet") ||
+                          is_autopilot_node(cluster, node);
+    node->is_reserved =
+        node->capacity_type == SYM_RESERVED ||
+        node_first_label(
+            cluster, node,
+            "karpenter.k8s.aws/capacity-reservation-id "
+            "eks.amazonaws.com/capacity-reservation-id cloud.google.com/reservation-name") !=
+            NONE ||
+        label_among(cluster, node, "eks.amazonaws.com/capacityType", "CAPACITY_BLOCK");
 }
 
 static void estimate_price(const struct cluster *cluster, struct node *node,
@@ -87,6 +103,6 @@ void node_price(const struct cluster *cluster, struct node *node, const struct u
             return;
         }
     }
-    if (node->cloud != CLOUD_NONE)
+    if (node->cloud != CLOUD_NONE && node->capacity_type != SYM_RESERVED)
         estimate_price(cluster, node, prices, spot_discount);
 }

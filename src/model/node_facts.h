@@ -11,6 +11,9 @@ struct unit_prices {
     money gpu;
 };
 
+/* The value of the first of the space-separated `keys` that the node has, or NONE. */
+sym node_first_label(const struct cluster *cluster, const struct node *node, const char *keys);
+
 /* Sets the node's pool, group, capacity type and role. */
 void node_classify(struct cluster *cluster, struct node *node);
 

@@ -95,6 +95,8 @@ struct offer_set offers_list(struct arena *arena, const struct cluster *cluster)
         bool curtailed = false;
         const choice_vec choices = label_choices(chooser, &cluster->pools.at[p], &curtailed);
         EACH (listed, cluster->types) {
+            if (!pool_can_launch(&cluster->pools.at[p]))
+                break;
             const struct instance_type *type = type_in_pool(cluster, &cluster->pools.at[p], listed);
             for (size_t i = 0; i < type->offerings.len * choices.len; i++) {
                 struct offer offer = {p, type, &type->offerings.at[i / choices.len],

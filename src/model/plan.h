@@ -4,6 +4,7 @@
 #define MODEL_PLAN_H
 
 #include "model/hold.h"
+#include "model/safeguard.h"
 #include "model/staleness.h"
 
 enum step_op {
@@ -48,6 +49,7 @@ struct step {
     uint32_t pod;
     uint32_t preemptor; /* the pod that a preemption is for */
     uint32_t action;
+    bool waits; /* a bind to a machine in flight: not a step that can be taken yet */
 };
 
 /* A run of steps that can be carried out, or left out, by itself. */
@@ -56,6 +58,7 @@ struct action {
     money saving_needing_scheduler;
     uint32_t launches;
     uint32_t binds;
+    uint32_t waits;
     uint32_t evictions;
     uint32_t removals;
     bool needs_scheduler; /* kube-scheduler would not find its evicted pods a node */
@@ -92,13 +95,30 @@ struct utilisation {
     double allocatable;
 };
 
+/* What a plan would save an hour without one safeguard, or without SAFEGUARDS_ALL. */
+struct safeguard_cost {
+    safeguards which;
+    money cost;
+    enum cost_basis {
+        BASIS_REPLANNED, /* just what the plan with --lift saves */
+        BASIS_ESTIMATE,  /* from quick plans with it and without */
+        BASIS_CEILING,   /* at most this, by the lower bound */
+        BASIS_UNKNOWN,   /* the search was stopped */
+    } basis;
+};
+
 struct plan {
     money cost_before;
     money cost_after;
     money lower_bound; /* no legal plan for the same pods costs less; 0 unless the policy asks */
     uint32_t nodes_before;
     uint32_t nodes_after;
+    uint32_t unregistered; /* among both: machines in flight that have no Node yet */
+    uint32_t held;         /* nodes that the lower bound takes to stay */
     uint32_t placed;
+    uint32_t waiting; /* pods for machines in flight */
+    safeguards at_work;
+    VEC(struct safeguard_cost) safeguard_costs; /* empty unless they are priced */
     uint32_t evictions;
     money saving; /* of the actions that save */
     money saving_needing_scheduler;

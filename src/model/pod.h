@@ -49,9 +49,20 @@ typedef LIST(struct host_port) host_port_list;
 typedef LIST(struct affinity_term) affinity_term_list;
 typedef LIST(struct spread) spread_list;
 
+/* What a pod needs a node to list among its declaredFeatures. In the order of DECLARED_FEATURES. */
+enum declared_feature {
+    DECLARES_RESTART_ALL = 1 << 0,
+    DECLARES_USER_NAMESPACES = 1 << 1,
+};
+
+#define DECLARED_FEATURES "RestartAllContainersOnContainerExits UserNamespacesHostNetworkSupport"
+
 /* Interned: equal specs have the same address. */
 struct pod_spec {
     amount_list requests; /* effective, with the pod's own slot; no zeros */
+    int64_t memory_limit; /* a container that has none counts with its request */
+    sym os;               /* or SYM_EMPTY */
+    uint32_t declared_features;
     selector node_selector;
     node_terms node_affinity;
     toleration_list tolerations;
@@ -78,11 +89,22 @@ enum pod_mark {
     MARK_HOST_PATH = 1 << 5,
     MARK_NOT_STARTED = 1 << 6,
     MARK_UNREADY = 1 << 7,
-    MARK_OUSTED = 1 << 8,     /* it squats on a dedicated node, and is to leave at any price */
-                              /* Only a controller sets these. */
-    MARK_DRAIN_ONLY = 1 << 9, /* another scheduler's: it moves only when its node goes */
-    MARK_JUST_MOVED = 1 << 10,
-    MARK_SURGES = 1 << 11, /* its successor starts first, so its budget will allow the eviction */
+    MARK_OUSTED = 1 << 8, /* it squats on a dedicated node, and is to leave at any price */
+    MARK_RUNS_TO_COMPLETION = 1 << 9,
+    MARK_SHARES_GPU = 1 << 10, /* by an annotation that only its own scheduler reads */
+    MARK_BILLED_BY_REQUEST = 1 << 11,
+    MARK_ASKS_SURGE = 1 << 12,
+    MARK_REFUSES_SURGE = 1 << 13,
+
+    /* Set by cluster_resolve. */
+    MARK_ONLY_REPLICA = 1 << 14, /* of its workload, and its successor cannot start beside it */
+    MARK_SURGES = 1 << 15, /* its successor starts first, so its budget will allow the eviction */
+    MARK_SERVING_DAEMON = 1 << 16, /* its DaemonSet is under a budget, or behind a load balancer */
+    MARK_SIZE_UNKNOWN = 1 << 17,   /* it runs with neither requests nor figures of use */
+
+    /* Only a controller sets these. */
+    MARK_DRAIN_ONLY = 1 << 18, /* another scheduler's: it moves only when its node goes */
+    MARK_JUST_MOVED = 1 << 19,
 };
 
 /* What bears on evicting a pod. */
@@ -92,6 +114,12 @@ struct pod_disruption {
     int64_t started;         /* or FOREVER */
     int32_t deletion_cost;
     uint32_t marks;
+};
+
+/* Millicores and bytes. */
+struct usage {
+    int64_t cpu;
+    int64_t memory;
 };
 
 struct pod {
@@ -124,7 +152,10 @@ struct pod {
     uint32_t nominated_node; /* of a pending pod, or NONE */
     uint32_t gang;           /* or NONE */
     uint32_t workload;       /* or NONE */
+    uint32_t replica_group;  /* or NONE */
     const struct storage_needs *storage;
+    LIST(uint32_t) shared_disks; /* claims that attach to one node, and that other pods use too */
+    struct usage size;           /* what it is taken to use; never below its requests */
 };
 
 /* A DaemonSet or static pod: it belongs to its node, and goes with it. */
@@ -138,6 +169,30 @@ static inline bool pod_is_replica(const struct pod *pod)
 {
     return pod->owner_kind == SYM_REPLICA_SET || pod->owner_kind == SYM_STATEFUL_SET ||
            pod->owner_kind == SYM_REPLICATION_CONTROLLER;
+}
+
+/* It only keeps room for pods that matter. */
+static inline bool pod_is_placeholder(const struct pod *pod)
+{
+    return pod->priority < 0 && pod_is_replica(pod);
+}
+
+/* It is one of a workload's pods that are meant to keep running. */
+static inline bool pod_serves(const struct pod *pod)
+{
+    return pod->owner_kind != SYM_EMPTY && pod->owner_kind != SYM_JOB && !pod_is_node_agent(pod) &&
+           !(pod->disruption.marks & MARK_RUNS_TO_COMPLETION);
+}
+
+/* It is on a node, and is neither finished nor on its way out. */
+static inline bool pod_is_running(const struct pod *pod)
+{
+    return !pod->ignored && !pod->terminating && pod->node_name != SYM_EMPTY;
+}
+
+static inline bool pod_is_ready(const struct pod *pod)
+{
+    return pod_is_running(pod) && !(pod->disruption.marks & (MARK_UNREADY | MARK_NOT_STARTED));
 }
 
 static inline bool pod_is_ousted(const struct pod *pod)

@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/progress.h"
-#include "model/amounts.h"
+#include "model/safeguard.h"
 
 enum effort {
     EFFORT_FAST,
@@ -31,16 +31,22 @@ enum strategy {
 };
 
 struct policy {
-    int64_t now; /* Unix time */
-    bool launch; /* if not, pools only tell which zones a spread counts */
+    int64_t now;             /* Unix time */
+    bool launch;             /* if not, pools only tell which zones a spread counts */
+    bool fills_static_pools; /* in a live cluster, Karpenter does */
     bool consolidate;
-    bool only_stale; /* consolidate no node that has neither expired nor drifted */
-    bool replace;    /* launch nodes for pods that are running */
+    bool only_stale;  /* remove only the nodes that are empty, have expired or have drifted */
+    bool keeps_nodes; /* remove none: move pods only to make room for others */
+    bool replace;     /* launch nodes for pods that are running */
+    bool offers_alternatives; /* for every launch, as the provider takes a list of types */
     money eviction_cost;
     money node_fee;
     money preference_cost;
     enum strategy strategy;
     bool preempt;
+    bool only_placeholders; /* no other pod is preempted */
+    safeguards lifted;
+    const bool *exempt; /* by pending pod, or NULL: no safeguard narrows what is bought for it */
     uint64_t max_evictions;
     double max_interruption_rate;
     uint32_t protect;
@@ -60,6 +66,11 @@ struct policy {
 static inline bool policy_is_halted(const struct policy *policy)
 {
     return policy->halt && atomic_load_explicit(policy->halt, memory_order_relaxed);
+}
+
+static inline bool policy_keeps(const struct policy *policy, safeguards which)
+{
+    return which & ~policy->lifted;
 }
 
 static inline struct policy policy_default(void)

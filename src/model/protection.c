@@ -4,10 +4,12 @@
 
 #include "base/timestamp.h"
 #include "model/budgets.h"
+#include "model/node_groups.h"
 
 struct pool_census {
     int64_t nodes;
     int64_t busy; /* not ready, or leaving */
+    int64_t dead; /* of those, the ones that are not leaving and not coming back */
 };
 
 struct assessor {
@@ -18,6 +20,7 @@ struct assessor {
     const struct node *node;
     const struct pool *pool; /* the node's, or NULL */
     struct node_protection *verdict;
+    safeguards *at_work;
 };
 
 money eviction_cost(const struct pod *pod, const struct policy *policy)
@@ -38,6 +41,15 @@ static void hold_if(const struct assessor *assessor, bool condition, enum hold_r
              (struct hold){.reason = reason, .pod = pod, .detail = detail});
 }
 
+static void safeguard_if(const struct assessor *assessor, bool condition, safeguards which,
+                         enum hold_reason reason, uint32_t pod)
+{
+    if (!condition || !policy_keeps(assessor->policy, which))
+        return;
+    hold_if(assessor, true, reason, pod, NULL);
+    *assessor->at_work |= which;
+}
+
 /* Annotations that karpenter.sh/v1 no longer knows. */
 static bool heeds_old_marks(const struct assessor *assessor)
 {
@@ -55,11 +67,22 @@ int64_t pool_budget_nodes(const struct pool *pool, enum disruption_reason reason
     return least;
 }
 
+bool node_is_dead(const struct node *node, int64_t now)
+{
+    enum {
+        DEAD_AFTER = 3600
+    };
+    return node->disruption.unready &&
+           time_after(node->disruption.unready_since, DEAD_AFTER) <= now;
+}
+
 static int64_t pool_allowance(const struct assessor *assessor, enum disruption_reason reason)
 {
     const struct pool_census *census = &assessor->pools[assessor->node->pool];
+    const bool is_dead =
+        assessor->verdict->is_empty && node_is_dead(assessor->node, assessor->policy->now);
     return pool_budget_nodes(assessor->pool, reason, census->nodes, assessor->policy->now) -
-           census->busy;
+           census->busy + (is_dead ? census->dead : 0);
 }
 
 static void assess_by_pool(const struct assessor *assessor)
@@ -67,11 +90,8 @@ static void assess_by_pool(const struct assessor *assessor)
     static const char *const names[] = {"Empty", "Underutilized", "Drifted"};
     const struct pool *pool = assessor->pool;
     const struct node_protection *verdict = assessor->verdict;
-    const struct node_claim *claim =
-        TABLE_GET(assessor->cluster->node_claims, assessor->node->name);
-    const int64_t last_event =
-        MAX(assessor->node->disruption.last_event, claim ? claim->last_event : LONG_AGO);
-    const int64_t warm_until = time_after(last_event, pool->consolidate_after);
+    const int64_t warm_until =
+        time_after(assessor->node->disruption.last_event, pool->consolidate_after);
     enum disruption_reason reason = verdict->is_empty ? DISRUPT_EMPTY : DISRUPT_UNDERUTILIZED;
     hold_if(assessor, pool->is_static, HOLD_STATIC_POOL, NONE, NULL);
     if (verdict->staleness != STALE_NOT) {
@@ -87,13 +107,29 @@ static void assess_by_pool(const struct assessor *assessor)
     hold_if(assessor, pool_allowance(assessor, reason) <= 0, HOLD_POOL_BUDGET, NONE, names[reason]);
 }
 
+/* A saving needs a price, the pods that use the node, and the rules of its pool. */
+static void assess_evidence(const struct assessor *assessor)
+{
+    const struct node *node = assessor->node;
+    const bool is_priced = node->price_source != PRICE_UNKNOWN,
+               is_stale = assessor->verdict->staleness != STALE_NOT;
+    hold_if(assessor, assessor->cluster->lacks_pods, HOLD_PODS_MISSING, NONE,
+            assessor->cluster->lacks_pods);
+    hold_if(assessor, node->has_pool_label && !assessor->pool, HOLD_POOL_MISSING, NONE, NULL);
+    hold_if(assessor, node->is_reserved && !is_stale, HOLD_RESERVED, NONE, NULL);
+    hold_if(assessor,
+            node->has_pool_label && !is_priced && !is_stale && !assessor->verdict->is_empty,
+            HOLD_UNPRICED, NONE, NULL);
+}
+
 static void assess_node(const struct assessor *assessor)
 {
     const struct node *node = assessor->node;
     const struct node_disruption *marks = &node->disruption;
     hold_if(assessor,
             !assessor->policy->consolidate ||
-                (assessor->policy->only_stale && assessor->verdict->staleness == STALE_NOT),
+                (assessor->policy->only_stale && assessor->verdict->staleness == STALE_NOT &&
+                 !assessor->verdict->is_empty),
             HOLD_NO_CONSOLIDATION, NONE, NULL);
     hold_if(assessor, marks->is_foreign, HOLD_FOREIGN, NONE, NULL);
     hold_if(assessor, marks->is_resting, HOLD_RESTING, NONE, NULL);
@@ -102,8 +138,8 @@ static void assess_node(const struct assessor *assessor)
     hold_if(assessor, node->has_nominee, HOLD_NOMINATED, NONE, NULL);
     hold_if(assessor, marks->leaving, HOLD_LEAVING, NONE, NULL);
     hold_if(assessor,
-            label_value(node->labels, SYM_REGISTERED) == SYM_TRUE &&
-                label_value(node->labels, SYM_INITIALIZED) != SYM_TRUE,
+            node->startup.is_awaited || (label_value(node->labels, SYM_REGISTERED) == SYM_TRUE &&
+                                         label_value(node->labels, SYM_INITIALIZED) != SYM_TRUE),
             HOLD_STARTING, NONE, NULL);
     hold_if(assessor, marks->do_not_disrupt, HOLD_NODE_DO_NOT_DISRUPT, NONE,
             "karpenter.sh/do-not-disrupt");
@@ -112,6 +148,7 @@ static void assess_node(const struct assessor *assessor)
                 assessor->verdict->staleness == STALE_NOT,
             HOLD_NODE_DO_NOT_DISRUPT, NONE, "karpenter.sh/do-not-consolidate");
     hold_if(assessor, marks->scale_down_disabled, HOLD_SCALE_DOWN_DISABLED, NONE, NULL);
+    assess_evidence(assessor);
     if (assessor->pool)
         assess_by_pool(assessor);
 }
@@ -121,7 +158,8 @@ static bool owner_is_movable(const struct assessor *assessor, const struct pod *
     EACH (kind, assessor->policy->movable_owners)
         if (strcasecmp(*kind, name_of(assessor->cluster, pod->owner_kind)) == 0)
             return true;
-    return pod_is_replica(pod);
+    /* An operator gives its pods a budget because it expects them to be evicted. */
+    return pod_is_replica(pod) || (pod_serves(pod) && pod->budgets.len);
 }
 
 static bool pins_to_one_host(node_terms terms)
@@ -150,6 +188,22 @@ static void assess_default_holds(const struct assessor *assessor, uint32_t id)
             HOLD_SYSTEM_POD, id, NULL);
 }
 
+static bool selects_every_node(selector wanted)
+{
+    return !wanted.len || (wanted.len == 1 && wanted.at[0].key == SYM_OS);
+}
+
+/* A stale node's pods go to another node, which runs a DaemonSet that is for every node too. */
+static bool serves_from_node(const struct assessor *assessor, const struct pod *pod)
+{
+    const struct object_key owner = {pod->key.namespace, pod->owner_name};
+    const struct pod *template = TABLE_GET(assessor->cluster->daemons, owner);
+    const bool is_replaced =
+        assessor->verdict->staleness != STALE_NOT && !assessor->verdict->is_empty && template &&
+        !template->spec->node_affinity.len && selects_every_node(template->spec->node_selector);
+    return !is_replaced && !node_is_dead(assessor->node, assessor->policy->now);
+}
+
 static void assess_pod(const struct assessor *assessor, uint32_t id)
 {
     const struct pod *pod = &assessor->cluster->pods.at[id];
@@ -163,8 +217,11 @@ static void assess_pod(const struct assessor *assessor, uint32_t id)
                                    timestamp_format(assessor->arena, until)));
     hold_if(assessor, marks & MARK_DO_NOT_EVICT && heeds_old_marks(assessor),
             HOLD_POD_DO_NOT_DISRUPT, id, "karpenter.sh/do-not-evict");
-    if (pod_is_node_agent(pod))
+    if (pod_is_node_agent(pod)) {
+        safeguard_if(assessor, marks & MARK_SERVING_DAEMON && serves_from_node(assessor, pod),
+                     SAFEGUARD_DAEMON_SERVICE, HOLD_SERVING_DAEMON, id);
         return;
+    }
     hold_if(assessor, marks & MARK_NOT_SAFE_TO_EVICT, HOLD_NOT_SAFE_TO_EVICT, id, NULL);
     hold_if(assessor, marks & MARK_PREFERS_NO_EVICTION, HOLD_PREFERS_NO_EVICTION, id, NULL);
     hold_if(assessor, pod->owner_kind == SYM_EMPTY, HOLD_BARE_POD, id, NULL);
@@ -179,8 +236,15 @@ static void assess_pod(const struct assessor *assessor, uint32_t id)
     hold_if(assessor,
             pod->storage->blocked || pod->storage->open_claims.len || pod->device_claims.len,
             HOLD_UNKNOWN_CLAIM, id, NULL);
+    hold_if(assessor, marks & MARK_SHARES_GPU, HOLD_SHARED_GPU, id, NULL);
     if (!(marks & MARK_SAFE_TO_EVICT))
         assess_default_holds(assessor, id);
+    safeguard_if(assessor, pod->shared_disks.len, SAFEGUARD_SHARED_DISK, HOLD_SHARED_DISK, id);
+    /* Replacing a stale node is no saving, and a budget is its author's own word. */
+    safeguard_if(assessor,
+                 marks & MARK_ONLY_REPLICA && !pod->budgets.len &&
+                     assessor->verdict->staleness == STALE_NOT,
+                 SAFEGUARD_ONLY_REPLICA, HOLD_ONLY_REPLICA, id);
 }
 
 static void assess(struct assessor *assessor, bool *movable)
@@ -199,6 +263,7 @@ static void assess(struct assessor *assessor, bool *movable)
     const bool frozen = verdict->holds.len;
     hold_if(assessor, !node->has_pool_label && node->price_source == PRICE_UNKNOWN, HOLD_UNMANAGED,
             NONE, NULL);
+    hold_if(assessor, assessor->policy->keeps_nodes, HOLD_KEEPS_NODES, NONE, NULL);
     EACH (id, verdict->pods) {
         const size_t before = verdict->holds.len;
         if (cluster->pods.at[*id].terminating)
@@ -213,10 +278,11 @@ static void assess(struct assessor *assessor, bool *movable)
 struct protection protection_assess(struct arena *arena, const struct cluster *cluster,
                                     const struct policy *policy)
 {
-    const struct protection protection = {
-        NEW_ARRAY(arena, struct node_protection, cluster->nodes.len),
-        NEW_ARRAY(arena, bool, cluster->pods.len)};
+    struct protection protection = {
+        .nodes = NEW_ARRAY(arena, struct node_protection, cluster->nodes.len),
+        .movable = NEW_ARRAY(arena, bool, cluster->pods.len)};
     struct assessor assessor = {.arena = arena,
+                                .at_work = &protection.at_work,
                                 .cluster = cluster,
                                 .policy = policy,
                                 .pools = NEW_ARRAY(arena, struct pool_census, cluster->pools.len)};
@@ -224,9 +290,11 @@ struct protection protection_assess(struct arena *arena, const struct cluster *c
         if (!cluster->pods.at[id].ignored && cluster->pods.at[id].node != NONE)
             PUSH(arena, protection.nodes[cluster->pods.at[id].node].pods, id);
     EACH (node, cluster->nodes) {
-        if (node->pool == NONE)
+        if (node->pool == NONE || node->startup.is_awaited)
             continue;
         assessor.pools[node->pool].nodes++;
+        assessor.pools[node->pool].dead +=
+            node_is_dead(node, policy->now) && !node->disruption.leaving;
         assessor.pools[node->pool].busy += node->disruption.unready || node->disruption.leaving;
     }
     for (size_t n = 0; n < cluster->nodes.len; n++) {
@@ -234,5 +302,7 @@ struct protection protection_assess(struct arena *arena, const struct cluster *c
         assessor.verdict = &protection.nodes[n];
         assess(&assessor, protection.movable);
     }
+    if (policy->consolidate && policy_keeps(policy, SAFEGUARD_NODE_GROUPS))
+        node_groups_hold(arena, cluster, &protection);
     return protection;
 }

@@ -16,7 +16,8 @@ struct node_protection {
 
 struct protection {
     struct node_protection *nodes;
-    bool *movable; /* by pod */
+    bool *movable;      /* by pod */
+    safeguards at_work; /* those that hold any node */
 };
 
 struct protection protection_assess(struct arena *arena, const struct cluster *cluster,
@@ -25,6 +26,9 @@ struct protection protection_assess(struct arena *arena, const struct cluster *c
 /* How many of a pool's `nodes` may be unready or leaving at once, if one is to go for `reason`. */
 int64_t pool_budget_nodes(const struct pool *pool, enum disruption_reason reason, int64_t nodes,
                           int64_t now);
+
+/* It has not been Ready for so long that its own removal disrupts nothing, if it is empty. */
+bool node_is_dead(const struct node *node, int64_t now);
 
 /* What a plan charges an hour for evicting the pod. */
 money eviction_cost(const struct pod *pod, const struct policy *policy);

@@ -3,6 +3,7 @@
 #include <strings.h>
 
 #include "model/decode/selectors.h"
+#include "model/rollouts.h"
 
 static sym scalable_kind(struct str word)
 {
@@ -105,8 +106,9 @@ static bool adopts(const struct cluster *cluster, const struct workload *workloa
            owning_deployment(cluster, workload) == NONE;
 }
 
-static void link_pods(struct cluster *cluster, struct arena *scratch)
+void replicas_link(struct cluster *cluster)
 {
+    struct arena arena = {0}, *scratch = &arena;
     TABLE(id_vec) by_namespace = {0};
     for (uint32_t w = 0; w < cluster->workloads.len; w++) {
         const sym namespace = cluster->workloads.at[w].key.namespace;
@@ -118,10 +120,14 @@ static void link_pods(struct cluster *cluster, struct arena *scratch)
     EACH (pod, cluster->pods) {
         const id_vec *neighbours = TABLE_GET(by_namespace, pod->key.namespace);
         pod->workload = neighbours ? find_owner(cluster, pod) : NONE;
-        for (size_t i = 0; neighbours && i < neighbours->len && pod->workload == NONE; i++)
+        const bool may_be_adopted =
+            pod->owner_kind == SYM_EMPTY || pod->owner_kind == SYM_REPLICA_SET;
+        for (size_t i = 0;
+             may_be_adopted && neighbours && i < neighbours->len && pod->workload == NONE; i++)
             if (adopts(cluster, &cluster->workloads.at[neighbours->at[i]], pod))
                 pod->workload = neighbours->at[i];
     }
+    arena_free(&arena);
 }
 
 /* A dump may hold a workload's pods and not the workload. Its newest pod then is the template. */
@@ -263,13 +269,25 @@ static bool reconcile(struct cluster *cluster, struct arena *scratch, struct err
     return true;
 }
 
+static void apply_autoscalers(struct cluster *cluster)
+{
+    EACH (autoscaler, cluster->autoscalers) {
+        struct workload *workload = TABLE_GET(cluster->workloads, autoscaler->target);
+        /* An autoscaler leaves a workload alone that is scaled to nothing. */
+        if (workload && workload->replicas)
+            workload->replicas = MAX(workload->replicas, autoscaler->minimum);
+    }
+}
+
 bool replicas_expand(struct cluster *cluster, scale_list scales, struct error *err)
 {
     struct arena scratch = {0};
+    apply_autoscalers(cluster);
     EACH (scale, scales)
         if (!apply_scale(cluster, scale, err))
             return false;
-    link_pods(cluster, &scratch);
+    replicas_link(cluster);
+    rollouts_retire_pods(cluster);
     const bool ok = reconcile(cluster, &scratch, err);
     arena_free(&scratch);
     return ok;

@@ -23,7 +23,10 @@ typedef LIST(struct scale) scale_list;
 /* Parses "deploy/NS/NAME=N", and borrows from `text`. */
 MUST_USE bool scale_parse(const char *text, struct scale *scale, struct error *err);
 
-/* Also links each pod to its workload. */
+/* Links each pod to its workload. */
+void replicas_link(struct cluster *cluster);
+
+/* Does that too. */
 MUST_USE bool replicas_expand(struct cluster *cluster, scale_list scales, struct error *err);
 
 /* The top-level controller of a pod as far as it can be told, or else the pod itself, with a kind

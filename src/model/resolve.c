@@ -4,7 +4,13 @@
 #include "model/budgets.h"
 #include "model/claims.h"
 #include "model/corrections.h"
+#include "model/evidence.h"
 #include "model/implied_pools.h"
+#include "model/in_flight.h"
+#include "model/pod_sizes.h"
+#include "model/rollouts.h"
+#include "model/services.h"
+#include "model/shared_disks.h"
 
 struct resolver {
     struct cluster *cluster;
@@ -111,49 +117,53 @@ static void raise_daemon_requests(struct resolver *resolver)
     }
 }
 
-static bool has_startup_taint(const struct cluster *cluster, const struct node *node)
+/* The built-in list is AWS's. */
+static void find_unpriced_pools(struct cluster *cluster, bool has_built_in_prices)
 {
-    if (node->pool != NONE)
-        EACH (startup, cluster->pools.at[node->pool].startup_taints)
-            if (taint_find(node->taints, startup))
-                return true;
-    return false;
+    EACH (pool, cluster->pools)
+        pool->is_unpriced = has_built_in_prices && pool->is_outside_aws;
+    EACH (node, cluster->nodes)
+        if (has_built_in_prices && node->pool != NONE && node->cloud == CLOUD_OTHER)
+            cluster->pools.at[node->pool].is_unpriced = true;
 }
 
 static void resolve_nodes(struct resolver *resolver, const struct resolve_options *options)
 {
     struct cluster *cluster = resolver->cluster;
+    launches_apply(cluster);
+    if (options->awaits_machines)
+        in_flight_add_nodes(cluster, options->now);
     EACH (node, cluster->nodes) {
         node_classify(cluster, node);
         node_price(cluster, node, &options->unit_prices, options->spot_discount);
-        if (has_startup_taint(cluster, node))
-            cluster_warn(cluster,
-                         arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)),
-                         "still has a startup taint, so the plan may launch for pods that will "
-                         "soon fit there");
+        if (options->awaits_machines)
+            in_flight_await(cluster, node, options->now);
         if (node->has_pool_label && node->pool == NONE)
-            cluster_warn(cluster,
-                         arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)),
-                         "its NodePool %.80s is not in the input, so that pool's budgets and "
-                         "policy are not heeded",
-                         name_of(cluster, node->group));
+            cluster_warn(
+                cluster, arena_format(&resolver->scratch, "Node %s", name_of(cluster, node->name)),
+                "its NodePool %.80s is not in the input, so %s", name_of(cluster, node->group),
+                options->infer_pools ? "that pool's budgets and policy are not heeded"
+                                     : "it stays");
     }
     EACH (pod, cluster->pods) {
         struct node *node =
             pod_is_node_agent(pod) ? NULL : TABLE_GET(cluster->nodes, pod->node_name);
-        if (node)
-            node->disruption.last_event =
-                MAX(node->disruption.last_event, pod->disruption.last_event);
+        if (!node)
+            continue;
+        node->disruption.last_event = MAX(node->disruption.last_event, pod->disruption.last_event);
+        node->is_serverless |= (pod->disruption.marks & MARK_BILLED_BY_REQUEST) != 0;
     }
+    find_unpriced_pools(cluster,
+                        cluster->types.len && cluster->types.at[0].object_name == SYM_EMPTY);
     pools_add_legacy_defaults(cluster);
     if (options->infer_pools)
         pools_infer(cluster);
 }
 
-static bool add_requests(struct resolver *resolver, const struct pod *pod, amount_vec *totals,
-                         struct error *err)
+static bool add_amounts(struct resolver *resolver, const struct pod *pod, amount_list amounts,
+                        amount_vec *totals, struct error *err)
 {
-    EACH (amount, pod->spec->requests) {
+    EACH (amount, amounts) {
         int64_t *total = amount_slot(&resolver->scratch, totals, amount->resource);
         *total += amount->value;
         if (*total > INT64_MAX / 4)
@@ -162,6 +172,16 @@ static bool add_requests(struct resolver *resolver, const struct pod *pod, amoun
                              name_of(resolver->cluster, amount->resource));
     }
     return true;
+}
+
+static bool add_requests(struct resolver *resolver, const struct pod *pod, amount_vec *totals,
+                         struct error *err)
+{
+    const struct amount others[] = {{SYM_CPU_IN_USE, 0, pod->size.cpu},
+                                    {SYM_MEMORY_IN_USE, 0, pod->size.memory},
+                                    {SYM_MEMORY_LIMITS, 0, pod->spec->memory_limit}};
+    return add_amounts(resolver, pod, pod->spec->requests, totals, err) &&
+           add_amounts(resolver, pod, (amount_list){others, ARRAY_LEN(others)}, totals, err);
 }
 
 /* So that no later sum of requests can overflow. */
@@ -187,7 +207,10 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
                      struct error *err)
 {
     struct resolver resolver = {.cluster = cluster, .default_class = default_class(cluster)};
-    if (!replicas_expand(cluster, options->scales, err))
+    evidence_check(cluster, options->lists_all_pods);
+    if (options->adds_no_pods)
+        replicas_link(cluster);
+    else if (!replicas_expand(cluster, options->scales, err))
         return false;
     if (!cluster->types.len && !options->no_built_in_prices)
         aws_catalog_add(cluster, options->spot_discount);
@@ -198,6 +221,7 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
     earlier = cluster->warnings.len;
     types_correct(cluster);
     mark_price_warnings(cluster, earlier);
+    rollouts_add_daemons(cluster, !options->adds_no_pods);
     EACH (pod, cluster->pods) {
         if (pod->ignored)
             continue;
@@ -210,6 +234,9 @@ bool cluster_resolve(struct cluster *cluster, const struct resolve_options *opti
     raise_daemon_requests(&resolver);
     claims_resolve(cluster);
     budgets_resolve(cluster);
+    shared_disks_resolve(cluster);
+    services_resolve(cluster);
+    pod_sizes_resolve(cluster);
     const bool ok = check_totals(&resolver, err);
     arena_free(&resolver.scratch);
     return ok;

@@ -15,6 +15,10 @@ struct resolve_options {
     struct unit_prices unit_prices;
     bool infer_pools;
     bool no_built_in_prices;
+    bool lists_all_pods;  /* they are from the API server */
+    bool adds_no_pods;    /* their controllers are at work, and will */
+    bool awaits_machines; /* those in flight count as the nodes that they will be */
+    int64_t now;          /* Unix time */
 };
 
 /* The unit prices are near those of general-purpose machines and small GPUs in the large clouds. */

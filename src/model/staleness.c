@@ -89,7 +89,6 @@ static const char *find_drift(struct arena *arena, const struct cluster *cluster
                               const struct node *node, int64_t now)
 {
     const struct pool *pool = &cluster->pools.at[node->pool];
-    const struct node_claim *claim = TABLE_GET(cluster->node_claims, node->name);
     const sym digest = find_annotation(cluster, node, ANNOTATION_TEMPLATE_DIGEST);
     const char *mismatch = find_mismatch(arena, cluster, node);
     if (mismatch && (digest == NONE ||
@@ -98,7 +97,7 @@ static const char *find_drift(struct arena *arena, const struct cluster *cluster
     if (pool->template_hash != SYM_EMPTY && node->disruption.template_hash != SYM_EMPTY &&
         pool->template_hash != node->disruption.template_hash)
         return "its pool's template has changed";
-    if (!claim || !claim->drifted ||
+    if (!node->disruption.is_drifted ||
         (find_annotation(cluster, node, ANNOTATION_REPLACES_DRIFTED) != NONE &&
          now < time_after(node->disruption.created, LEAST_DRIFT_INTERVAL)))
         return NULL;

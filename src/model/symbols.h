@@ -56,7 +56,11 @@ typedef LIST(sym) sym_list;
     X(STATEFUL_SET, "StatefulSet")                                                                 \
     X(REPLICATION_CONTROLLER, "ReplicationController")                                             \
     X(JOB, "Job")                                                                                  \
-    /* No label can be spelled like these two. */                                                  \
+    X(RESERVED, "reserved")                                                                        \
+    /* No label or resource can be spelled like the rest. */                                       \
+    X(CPU_IN_USE, "cpu, by use")                                                                   \
+    X(MEMORY_IN_USE, "memory, by use")                                                             \
+    X(MEMORY_LIMITS, "memory, by limits")                                                          \
     X(NODE_NAME, "<metadata.name>")                                                                \
     X(UNNAMED, "<unnamed>")
 

@@ -1,121 +1,48 @@
 #include "planner/planner.h"
 
-#include "planner/bound/bound.h"
-#include "planner/explain/account.h"
-#include "planner/explain/transcribe.h"
-#include "planner/improve/improve.h"
-#include "planner/pack/construct.h"
-#include "planner/pack/gangs.h"
-#include "planner/polish/polish.h"
-#include "planner/sequence/casting.h"
-#include "planner/sequence/preempt.h"
-#include "planner/sequence/sequence.h"
+#include "planner/solve.h"
+#include "planner/stages.h"
+#include "planner/static_pools.h"
 
-/* Up to this many running pods, the search tries freer moves and checks the order of each. */
-enum {
-    FEW_MOVABLE_PODS = 200
-};
-
-static bool can_consolidate(const struct problem *problem)
+static bool may_use_placeholders(const struct cluster *cluster, const struct policy *policy)
 {
-    for (uint32_t node = 0; node < problem->sites.existing; node++)
-        if (node_is_removable(problem, node))
-            return true;
-    return problem->movable_pods;
-}
-
-static void find_end_state(struct search *search)
-{
-    const struct problem *problem = search->draft->problem;
-    const bool consolidates = can_consolidate(problem);
-    search->pending = hopeful_classes(search->draft);
-    progress_report(problem->policy->progress, "placing pods", -1);
-    construct(search->draft, search->pending, &search->budget);
-    settle_gangs(search->draft, search->pending, &search->budget);
-    search->draft->weighs_wishes = problem->has_wishes && problem->policy->preference_cost > 0;
-    oust_squatters(search);
-    find_more_room(search);
-    const uint64_t improvement = search->budget.improvement / (consolidates ? 4 : 1);
-    cut_launch_cost(search, improvement / 4);
-    const bool has_dived = dive(search);
-    cut_launch_cost(search, has_dived ? improvement / 4 : improvement / 4 * 3);
-    if (consolidates && search->draft->weighs_wishes)
-        honour_wishes(search);
-    if (consolidates)
-        consolidate(search, search->budget.consolidation);
-    if (search->draft->score.evictions && dive(search))
-        cut_launch_cost(search, improvement);
-    if (problem->has_wishes)
-        honour_wishes(search);
-    even_out(search);
-    scatter_replicas(search);
-}
-
-/* Leaves the state that the deeds lead to in `*target`. A replay that had to improvise is the next
- * one's target, which drops any launch that it left unused. */
-static deed_vec find_order(struct draft **target, struct draft **spare, const struct groups *groups,
-                           const bool *withheld, struct arena *arena)
-{
-    enum {
-        MOST_REPLAYS = 3
-    };
-    deed_vec deeds = {0};
-    bool as_planned = false, broke_gang = false;
-    for (int replays = 0; broke_gang || (replays < MOST_REPLAYS && !as_planned); replays++) {
-        struct draft *replay = *spare;
-        replay_init(replay, *target);
-        as_planned = sequence(*target, groups, replay, arena, &deeds);
-        const size_t planned = deeds.len;
-        place_leftovers(replay, withheld, arena, &deeds);
-        as_planned &= deeds.len == planned;
-        broke_gang = lift_broken_gangs(replay);
-        draft_free(*target);
-        *spare = *target;
-        *target = replay;
+    bool has_placeholder = false, has_taker = false;
+    for (size_t p = 0;
+         policy->preempt && policy->launch && cluster->pools.len && p < cluster->pods.len; p++) {
+        const struct pod *pod = &cluster->pods.at[p];
+        has_placeholder |= pod_is_placeholder(pod) && pod_is_running(pod);
+        has_taker |= pod_is_pending(pod) && pod->priority >= 0;
     }
-    return deeds;
+    return has_placeholder && has_taker;
+}
+
+/* A placeholder is there so that a real pod need not wait for a node: it is the one that waits. */
+static void plan_with_placeholders(const struct cluster *cluster, const struct policy *policy,
+                                   struct arena *arena, struct plan *plan)
+{
+    struct policy at_once = *policy, later = *policy;
+    struct plan first = {0};
+    at_once.launch = at_once.consolidate = at_once.proves_bound = false;
+    at_once.only_placeholders = true;
+    if (may_use_placeholders(cluster, policy))
+        solve(cluster, &at_once, arena, &first);
+    if (!first.evictions) {
+        solve(cluster, policy, arena, plan);
+        return;
+    }
+    later.max_evictions -= later.max_evictions == UINT64_MAX ? 0 : first.evictions;
+    solve(cluster_after(arena, cluster, &first), &later, arena, plan);
+    plan_prepend(arena, &first, plan);
 }
 
 void make_plan(const struct cluster *cluster, const struct policy *policy, struct arena *arena,
                struct plan *plan)
 {
-    struct problem problem;
-    struct context context;
-    struct draft drafts[2], *target = &drafts[0], *replay = &drafts[1];
-    problem_init(&problem, cluster, policy);
-    context_init(&context, &problem);
-    draft_init(target, &context, CHECK_AHEAD);
-    struct search search = {
-        .draft = target,
-        .crew = crew_new(policy->threads),
-        .budget = budget_for(&problem),
-        .groups = {.arena = &problem.arena, .single = problem.movable_pods <= FEW_MOVABLE_PODS}};
-    bool *withheld = NEW_ARRAY(&problem.arena, bool, problem.classes.len);
-    find_end_state(&search);
-    make_way_for_preemptors(target, withheld);
-
-    progress_report(policy->progress, "ordering the steps", -1);
-    const deed_vec deeds = find_order(&target, &replay, &search.groups, withheld, &problem.arena);
-    replay_init(replay, target);
-    draft_free(target);
-    batch_vec batches = split_into_actions(replay, deeds, &problem.arena);
-    const struct batch last = {.deeds = preempt_and_finish(replay, &problem.arena),
-                               .dependent = batches.len > 0};
-    if (last.deeds.len)
-        PUSH(&problem.arena, batches, last);
-    cast_pods(replay, batches);
-    transcribe(replay, batches, arena, plan);
-    if (policy->proves_bound && plan->cost_after) {
-        progress_report(policy->progress, "proving the lower bound", -1);
-        plan->lower_bound = lower_bound(replay, search.budget.proof);
+    struct plan first;
+    if (!policy->fills_static_pools || !fill_static_pools(cluster, policy, arena, &first)) {
+        plan_with_placeholders(cluster, policy, arena, plan);
+        return;
     }
-    const bool was_halted = policy_is_halted(policy);
-    account_for_the_rest(replay, batches, arena, plan);
-    if (was_halted)
-        PUSH(arena, plan->warnings,
-             (struct notice){"the search was stopped early, so a longer one may do better",
-                             "the plan", 1});
-    crew_free(search.crew);
-    draft_free(replay);
-    problem_free(&problem);
+    plan_with_placeholders(cluster_after(arena, cluster, &first), policy, arena, plan);
+    plan_prepend(arena, &first, plan);
 }

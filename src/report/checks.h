@@ -15,10 +15,17 @@ enum fail_on {
 struct checks {
     uint32_t fail_on;
     money max_cost;
+    money max_increase;
 };
 
-/* A sentence for each check that fails. They hold no text of the user's. */
+static inline bool checks_limit_cost(struct checks checks)
+{
+    return checks.max_cost != NO_MAX_COST || checks.max_increase != NO_MAX_COST;
+}
+
+/* A sentence for each check that fails. They hold no text of the user's. Costs are those of
+ * `unsaved`, the plan without savings. */
 note_vec failed_checks(struct arena *arena, const struct cluster *cluster, const struct plan *plan,
-                       struct checks checks);
+                       const struct plan *unsaved, struct checks checks);
 
 #endif

@@ -33,6 +33,9 @@ const char *phrase_deeds(struct arena *arena, const struct cluster *cluster,
     add_clause(&deeds, "remove", plan->nodes.len - plan->nodes_after, "node");
     if (!deeds.len)
         text_add(&deeds, STR("no change"));
+    if (plan->waiting)
+        text_format(&deeds, "; %s wait%s for a node that is starting",
+                    format_many(arena, plan->waiting, "pod"), plan->waiting == 1 ? "s" : "");
     if (plan->unplaced.len)
         text_format(&deeds, "; %s fit%s nowhere", format_many(arena, plan->unplaced.len, "pod"),
                     plan->unplaced.len == 1 ? "s" : "");
@@ -44,11 +47,48 @@ const char *phrase_bound(struct arena *arena, const struct plan *plan)
     const double cost = money_units(plan->cost_after), bound = money_units(plan->lower_bound);
     if (bound <= 0)
         return "";
-    if (plan->cost_after == plan->lower_bound)
+    if (cost - bound < 1e-6)
         return "No plan for these pods costs less.";
     return arena_format(
         arena, "No plan for these pods costs less than %s an hour; this one is within %.1f%%.",
         format_dollars(arena, bound), ceil(1000 * (cost / bound - 1) - 1e-4) / 10);
+}
+
+const char *phrase_assumptions(struct arena *arena, const struct plan *plan)
+{
+    struct text text = {.arena = arena}, names = {.arena = arena};
+    if (plan->lower_bound <= 0)
+        return "";
+    EACH_SAFEGUARD(which, plan->at_work & ~(safeguards)SAFEGUARDS_OUTSIDE_BOUND)
+    {
+        text_separate(&names, ", ");
+        text_add(&names, str_of(safeguard_name(arena, which)));
+    }
+    text_add(&text, STR("The floor takes requests, pools and prices as given"));
+    if (plan->held)
+        text_format(&text, ", leaves %s in place", format_many(arena, plan->held, "held node"));
+    if (names.len)
+        text_format(&text, ", keeps safeguards (%s)", names.at);
+    return arena_format(arena, "%s, and ignores spreading.", text.at);
+}
+
+note_vec phrase_safeguards(struct arena *arena, const struct plan *plan, bool free_ones_too)
+{
+    static const char *const hedges[] = {"", "about ", "at most "};
+    note_vec lines = {0};
+    EACH (found, plan->safeguard_costs) {
+        if (!found->cost && !free_ones_too)
+            continue;
+        const char *cost =
+            found->basis == BASIS_UNKNOWN
+                ? "an unknown sum"
+                : arena_format(arena, "%s%s a month", found->cost ? hedges[found->basis] : "",
+                               format_monthly(arena, found->cost));
+        PUSH(arena, lines,
+             arena_format(arena, "%s (%s): %s", cost, safeguard_flag(arena, found->which),
+                          safeguard_rule(found->which)));
+    }
+    return lines;
 }
 
 const char *phrase_use(struct arena *arena, const struct cluster *cluster, const struct plan *plan)

@@ -3,7 +3,7 @@
 #ifndef REPORT_PHRASES_H
 #define REPORT_PHRASES_H
 
-#include "model/plan.h"
+#include "report/notes.h"
 
 /* "$1,234.50", for a price an hour. */
 const char *format_monthly(struct arena *arena, money price);
@@ -13,6 +13,11 @@ const char *phrase_deeds(struct arena *arena, const struct cluster *cluster,
                          const struct plan *plan);
 
 const char *phrase_bound(struct arena *arena, const struct plan *plan);
+const char *phrase_assumptions(struct arena *arena, const struct plan *plan);
+
+/* "$14.02 a month: pods keep their GPU model (--lift gpu-model)", for each safeguard at work. */
+note_vec phrase_safeguards(struct arena *arena, const struct plan *plan, bool free_ones_too);
+
 const char *phrase_saving(struct arena *arena, const struct plan *plan);
 const char *phrase_use(struct arena *arena, const struct cluster *cluster, const struct plan *plan);
 

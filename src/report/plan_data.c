@@ -4,6 +4,7 @@
 
 #include "report/digest.h"
 #include "report/notes.h"
+#include "report/phrases.h"
 
 struct view {
     struct writer *writer;
@@ -40,10 +41,12 @@ static void write_summary(struct view *view)
     write_decimal(writer, "costBefore", money_units(plan->cost_before));
     write_decimal(writer, "costAfter", money_units(plan->cost_after));
     write_decimal(writer, "lowerBound", money_units(plan->lower_bound));
+    write_string(writer, "lowerBoundAssumes", phrase_assumptions(&view->arena, plan));
     write_bool(writer, "estimated", estimated);
-    write_int(writer, "nodesBefore", plan->nodes_before);
-    write_int(writer, "nodesAfter", plan->nodes_after);
+    write_int(writer, "nodesBefore", plan->nodes_before - plan->unregistered);
+    write_int(writer, "nodesAfter", plan->nodes_after - plan->unregistered);
     write_int(writer, "placed", plan->placed);
+    write_int(writer, "waiting", plan->waiting);
     write_int(writer, "unplaced", (int64_t)plan->unplaced.len);
     write_int(writer, "evictions", plan->evictions);
     write_decimal(writer, "saving", money_units(plan->saving));
@@ -211,12 +214,54 @@ static void write_actions(struct view *view)
     write_end(writer);
 }
 
+static void write_in_flight(struct view *view)
+{
+    write_list(view->writer, "inFlight");
+    EACH (node, view->cluster->nodes) {
+        if (!node->startup.is_awaited)
+            continue;
+        write_row(view->writer, NULL);
+        write_string(view->writer, "node", name_of(view->cluster, node->name));
+        write_bool(view->writer, "registered", !node->startup.is_unregistered);
+        write_decimal(view->writer, "price", money_units(node->price + node->startup.price));
+        write_end(view->writer);
+    }
+    write_end(view->writer);
+    write_list(view->writer, "waiting");
+    EACH (step, view->plan->steps) {
+        if (!step->waits)
+            continue;
+        write_row(view->writer, NULL);
+        write_pod(view, "pod", step->pod);
+        write_string(view->writer, "node", step_node(view->plan, step)->name);
+        write_end(view->writer);
+    }
+    write_end(view->writer);
+}
+
+static void write_safeguards(struct view *view)
+{
+    static const char *const bases[] = {"replanned", "estimate", "ceiling", "unknown"};
+    write_list(view->writer, "safeguards");
+    EACH (found, view->plan->safeguard_costs) {
+        write_row(view->writer, NULL);
+        write_string(view->writer, "name", safeguard_name(&view->arena, found->which));
+        write_string(view->writer, "rule", safeguard_rule(found->which));
+        if (found->basis != BASIS_UNKNOWN)
+            write_decimal(view->writer, "cost", money_units(found->cost));
+        write_string(view->writer, "basis", bases[found->basis]);
+        write_string(view->writer, "flag", safeguard_flag(&view->arena, found->which));
+        write_end(view->writer);
+    }
+    write_end(view->writer);
+}
+
 static void write_kept(struct view *view)
 {
     write_list(view->writer, "kept");
     for (size_t i = 0; i < view->plan->nodes_before; i++) {
         const struct plan_node *node = &view->plan->nodes.at[i];
-        if (node->removed)
+        if (node->removed || view->cluster->nodes.at[i].startup.is_unregistered)
             continue;
         const struct hold_words words = hold_describe(
             &view->arena, view->cluster, &view->cluster->nodes.at[i], &node->holds.at[0]);
@@ -295,9 +340,12 @@ void write_plan(struct writer *writer, const struct cluster *cluster, const stru
     write_summary(&view);
     write_list(writer, "steps");
     EACH (step, plan->steps)
-        write_step(&view, step);
+        if (!step->waits)
+            write_step(&view, step);
     write_end(writer);
     write_actions(&view);
+    write_in_flight(&view);
+    write_safeguards(&view);
     write_intruders(&view, "squatters", false);
     write_intruders(&view, "evictedByTaints", true);
     write_unplaced(&view);

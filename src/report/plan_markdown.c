@@ -74,8 +74,10 @@ static void put_costs(const struct view *view)
 {
     const struct plan *plan = view->plan;
     fputs("\n| | Nodes | An hour | A month |\n|---|--:|--:|--:|\n", view->out);
-    put_cost(view, "Now", format_count(view->arena, plan->nodes_before), plan->cost_before);
-    put_cost(view, "**After**", format_count(view->arena, plan->nodes_after), plan->cost_after);
+    put_cost(view, "Now", format_count(view->arena, plan->nodes_before - plan->unregistered),
+             plan->cost_before);
+    put_cost(view, "**After**", format_count(view->arena, plan->nodes_after - plan->unregistered),
+             plan->cost_after);
     if (plan->lower_bound)
         put_cost(view, "Proven floor", "", plan->lower_bound);
 }
@@ -112,6 +114,14 @@ static void put_shares(const struct view *view, const char *title, const char *c
     end_section(view, shares.len);
 }
 
+static void put_safeguards(const struct view *view)
+{
+    const note_vec lines = phrase_safeguards(view->arena, view->plan, false);
+    begin_section(view, lines.len, "What the safeguards cost", "");
+    EACH (line, lines)
+        fprintf(view->out, "- %s\n", *line);
+}
+
 static void put_unplaced(const struct view *view)
 {
     const pod_group_vec groups = group_unplaced(view->arena, view->cluster, view->plan);
@@ -141,6 +151,8 @@ void write_plan_markdown(FILE *out, const struct cluster *cluster, const struct 
     put_costs(&view);
     put_paragraph(&view, phrase_saving(&arena, plan));
     put_paragraph(&view, phrase_bound(&arena, plan));
+    put_paragraph(&view, phrase_assumptions(&arena, plan));
+    put_safeguards(&view);
     put_launches(&view);
     put_shares(&view, "Remove", "Pool or group", rank_removals(&arena, cluster, plan));
     put_shares(&view, "In the way", "Blocker", rank_blockers(&arena, cluster, plan));

@@ -17,12 +17,24 @@ static void print_costs(const struct text_view *view)
     const struct plan *plan = view->plan;
     struct grid grid = {.page = view->page, .layout = "lrrr"};
     GRID_ROW(&grid, "", "NODES", "AN HOUR", "A MONTH");
-    add_cost_row(view, &grid, "Now", plan->nodes_before, plan->cost_before);
-    add_cost_row(view, &grid, "After", plan->nodes_after, plan->cost_after);
+    add_cost_row(view, &grid, "Now", plan->nodes_before - plan->unregistered, plan->cost_before);
+    add_cost_row(view, &grid, "After", plan->nodes_after - plan->unregistered, plan->cost_after);
     page_blank(view->page);
     grid_print(&grid, 2);
     page_wrap(view->page, TONE_PLAIN, 2, phrase_bound(view->arena, plan));
+    page_wrap(view->page, TONE_FAINT, 2, phrase_assumptions(view->arena, plan));
     page_wrap(view->page, TONE_PLAIN, 2, phrase_use(view->arena, view->cluster, plan));
+}
+
+static void print_safeguards(const struct text_view *view)
+{
+    const note_vec lines = phrase_safeguards(view->arena, view->plan, view->wide);
+    if (!lines.len)
+        return;
+    page_blank(view->page);
+    page_line(view->page, TONE_HEADING, "What the safeguards cost:");
+    EACH (line, lines)
+        page_wrap(view->page, TONE_PLAIN, 2, *line);
 }
 
 static void print_notes(const struct text_view *view)
@@ -49,6 +61,7 @@ void print_plan(struct page *page, const struct cluster *cluster, const struct p
     print_removals(&view);
     print_costs(&view);
     print_saving(&view);
+    print_safeguards(&view);
     print_blockers(&view);
     if (wide)
         print_kept(&view);

@@ -41,14 +41,14 @@ static const char *describe(const struct text_view *view, const struct step *ste
     if (step->op == STEP_MOVE)
         return arena_format(view->arena, "%s from %s to %s", name,
                             view->plan->nodes.at[pod->node].name, node->name);
-    return arena_format(view->arena, "%s to %s", name, node->name);
+    return arena_format(view->arena, "%s %s %s", name, step->waits ? "for" : "to", node->name);
 }
 
 void print_action_heading(const struct text_view *view, uint32_t action)
 {
     const struct action *it = &view->plan->actions.at[action];
     struct text text = {.arena = view->arena};
-    if (!it->launches && !it->binds && !it->evictions && !it->removals)
+    if (!it->launches && !it->binds && !it->waits && !it->evictions && !it->removals)
         text_format(&text, "Action %u applies feature rules and dedications", action + 1);
     else
         text_format(&text, "Action %u %s %s a month", action + 1,
@@ -67,7 +67,8 @@ void print_action_heading(const struct text_view *view, uint32_t action)
 void print_step(const struct text_view *view, const struct step *step)
 {
     const struct arena_point mark = arena_mark(view->arena);
-    page_line(view->page, TONE_PLAIN, "  %-7s %s", step_op_name(step->op), describe(view, step));
+    page_line(view->page, TONE_PLAIN, "  %-7s %s", step->waits ? "wait" : step_op_name(step->op),
+              describe(view, step));
     arena_rewind(view->arena, mark);
 }
 

@@ -4,6 +4,7 @@
 
 /* By a phrase in a refusal. The first that matches counts. */
 static const char *const remedies[][2] = {
+    {"--lift", "Plan with that flag, if the risk is acceptable."},
     {"Insufficient", "Lower the pod's requests, or make room on such a node."},
     {"Too many pods", "Raise the nodes' pod limit, or add a node."},
     {"taint", "Give the pod a toleration for the taint."},
@@ -140,9 +141,13 @@ static const char *fate_of(const struct text_view *view, const struct pod *pod,
                            const struct step *step)
 {
     if (pod->ignored)
-        return "takes no room: it has finished, was scaled away, or its node is not in the input";
+        return "takes no room: it has finished, was scaled away or rolled out, or its node is not "
+               "in the input";
     if (step && step->op == STEP_PREEMPT)
         return "is preempted";
+    if (step && step->waits)
+        return arena_format(view->arena, "waits for %s, which is starting",
+                            view->plan->nodes.at[step->node].name);
     if (step)
         return arena_format(view->arena, "%s %s",
                             step->op == STEP_MOVE ? "moves to" : "is placed on",

@@ -56,6 +56,9 @@ class Storage:
         for index in range(dice.randint(1, 4)):
             fields = dice.labels({"capacity": SIZES}, 0.9)
             fields |= dice.labels({"maximumVolumeSize": SIZES}, 0.3)
+            # Stowage adds claims up and kube-scheduler does not, so there is room for all or none.
+            if "capacity" in fields:
+                fields["capacity"] = "1Mi" if fields == {"capacity": SIZES[0]} else "1Ti"
             fields |= dice.labels({"nodeTopology": [dice.selector({ZONE: ZONES})]}, 0.9)
             fields["storageClassName"] = "pool" if dice.chance(0.9) else "disk"
             self.objects.append(make("CSIStorageCapacity", f"c{index}", NAMESPACES[0], **fields))

@@ -76,16 +76,18 @@ class Values(unittest.TestCase):
         self.assertIn(f'"example.com/stowage:{version[0]}"', chart.render({}, "controller"))
 
     def test_every_kind_that_the_program_reads_may_be_read(self):
-        table = (ROOT / "src/controller/kinds.c").read_text()
-        kinds = set(re.findall(r'\] = \{"\w+",\s+"(\w+)"', table))
+        table = (ROOT / "src/model/decode/registry.h").read_text().replace("\\\n", " ")
+        rows = re.findall(r'X\(\w+, decode_[^"]*"\w+",\s+"(\w+)",[^,]*,\s+(\w+)', table)
+        self.assertEqual(len(rows), table.count(", decode_"))
         rights = (ROOT / "deploy/rbac.yaml").read_text()
 
-        def lacking(verbs):
-            found = re.findall(rf"resources: \[(.*)\], verbs: \[{verbs}\]", rights)
+        def lacking(verbs, *others):
+            found = re.findall(rf"resources: \[(.*?)\],.* verbs: \[{verbs}\]", rights)
+            kinds = {plural for plural, reader in rows if reader not in others}
             return kinds - set(", ".join(found).split(", "))
 
-        self.assertEqual(lacking("list"), {"machines"}, "plan reads all others")
-        self.assertEqual(lacking("list, watch"), {"resourceclaims"}, "run reads all others")
+        self.assertEqual(lacking("list", "IN_FILES"), set())
+        self.assertEqual(lacking("list, watch", "IN_FILES", "BY_PLAN"), set())
 
     def test_rights_grow_only_with_the_parts(self):
         self.assertEqual(writes(ALL_PARTS), set(), "a dry run may write nothing")

@@ -1,37 +1,11 @@
 """`stowage run --consolidate`: how a drain goes, and what calls it off."""
 
-from chart import EXEC
-from live import LiveCase, main
+from live import main
 from manifests import LARGE, SMALL, budget, deployment, item, pod, pool
-from witness import condition
-
-ALL_IN = ("--consolidate", "--move-cooldown=0")
+from shrinking import Shrinking
 
 
-class Consolidator(LiveCase):
-    values = EXEC
-
-    def shrink(self, *flags, replicas=(8, 2), the_pool=None, **spec):
-        """A large node is bought for the pods, and then a small one would do."""
-        self.the_cloud, self.web = self.cloud(), deployment("web", replicas[0], **spec)
-        self.create(the_pool or pool(), SMALL, LARGE, self.web)
-        self.wait("the pods", lambda: len(self.seen.of("web")) == replicas[0])
-        builder = self.start(cloud=self.the_cloud)
-        self.wait_running("web", replicas[0])
-        builder.stop()
-        self.scale(self.web, replicas[1])
-        self.wait("the rest to go", lambda: len(self.seen.pods) == replicas[1])
-        self.old = self.homes("web")[0]
-        return lambda: self.start(*ALL_IN, *flags, cloud=self.the_cloud)
-
-    def wait_called_off(self, stowage, why):
-        entry = self.wait("a call-off", lambda: stowage.logs("an action is called off"))[0]
-        self.assertIn(why, entry["why"])
-        self.wait("no cordon", lambda: not self.seen.cordoned())
-        self.assertNotIn(
-            "stowage.dev/drain", self.seen.nodes[self.old]["metadata"].get("annotations", {})
-        )
-
+class Consolidator(Shrinking):
     def test_replaces_a_node_and_waits_for_its_volumes(self):
         start = self.shrink()
         spec = {"attacher": "disk", "nodeName": self.old, "source": {"persistentVolumeName": "v"}}
@@ -52,6 +26,7 @@ class Consolidator(LiveCase):
         self.assertEqual(stowage.metrics()['evictions_total{cause="consolidation"}'], 2)
 
     def test_a_stateful_pod_keeps_its_seat_against_newcomers(self):
+        self.create(budget("web", maxUnavailable=1))
         start = self.shrink(kind="StatefulSet", replicas=(8, 1), cpu="1")
         self.kubelet.hold(lambda p: "deletionTimestamp" in p["metadata"])
         start()
@@ -117,6 +92,25 @@ class Consolidator(LiveCase):
         self.wait_fleet(cloud=self.the_cloud)
         self.assertEqual(self.seen.most_cordoned, 2)
 
+    def test_dead_nodes_do_not_use_up_the_budget_for_their_own_removal(self):
+        start = self.shrink(replicas=(16, 9), the_pool=pool(nodes="1"))
+        self.scale(self.web, 0)
+        self.wait("no pods", lambda: not self.seen.pods)
+        dead = {"type": "Ready", "status": "Unknown", "lastTransitionTime": "2020-01-01T00:00:00Z"}
+        for name in list(self.seen.nodes):
+            self.api.patch(item("Node", name), {"status": {"conditions": [dead]}}, "/status")
+        start()
+        self.wait_fleet(cloud=self.the_cloud)
+        self.assertEqual(self.seen.most_cordoned, 1)
+
+    def test_without_consolidation_only_an_empty_node_goes(self):
+        self.shrink(replicas=(8, 1))
+        stowage = self.start(cloud=self.the_cloud)
+        self.wait("a search", lambda: stowage.metrics()["consolidation_searches_total"])
+        self.assertEqual(stowage.metrics()["planned_cost_per_hour"], 0.4)
+        self.scale(self.web, 0)
+        self.wait_fleet(cloud=self.the_cloud)
+
     def drift_under_protection(self, grace):
         """Returns Stowage once it has cordoned the node."""
         self.create(budget("web", maxUnavailable=0))
@@ -155,30 +149,6 @@ class Consolidator(LiveCase):
         self.set_image("old")
         self.wait("no cordon", lambda: not self.seen.cordoned())
         self.assertEqual((self.deadline(), self.homes("web")), (None, [self.old] * 2))
-
-    def test_a_lone_replica_that_asks_for_it_has_a_ready_successor_first(self):
-        self.create(budget("web", minAvailable=1))
-        start = self.shrink(replicas=(8, 1), annotations={"stowage.dev/surge": "true"})
-        self.kubelet.hold(lambda p: p["status"]["phase"] == "Pending")
-        first = start()
-        self.wait("a second pod", lambda: len(self.homes("web")) == 2)
-        self.holds("no eviction", lambda: not self.seen.evicted, 0.5)
-        # A restart gives the pod back to its ReplicaSet, which drops the successor.
-        first.stop()
-        self.wait("the roll-back", lambda: self.homes("web") == [self.old])
-        self.assertTrue(self.seen.of("web")[0]["metadata"]["ownerReferences"])
-        since = len(self.seen.history)
-        self.kubelet.hold()
-        start()
-        self.wait_fleet("small", cloud=self.the_cloud)
-        ready = {uid for uid in self.seen.evicted}
-        for _, _, changed in self.seen.history[since:]:
-            is_up = (
-                condition(changed, "Ready").get("status") == "True"
-                and "deletionTimestamp" not in changed["metadata"]
-            )
-            (ready.add if is_up else ready.discard)(changed["metadata"]["uid"])
-            self.assertTrue(ready)
 
     def test_an_interrupted_node_is_replaced_at_once_whatever_the_budget(self):
         start = self.shrink(

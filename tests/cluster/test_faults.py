@@ -9,7 +9,8 @@ from chart import EXEC
 from live import LiveCase, main
 from manifests import LARGE, SMALL, deployment, item, node, pod, pool
 
-ALONE = ("--consolidate", "--leader-elect=false", "--kube-qps=0")
+# A drain that is cut short leaves its replicas on two nodes, which the next plan is to gather.
+ALONE = ("--consolidate", "--lift=replica-spread", "--leader-elect=false", "--kube-qps=0")
 
 # The request after which Stowage is killed, before it hears the reply.
 LAUNCH_STAGES = (

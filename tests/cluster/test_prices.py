@@ -96,7 +96,7 @@ class Prices(LiveCase):
             "create", "clusterrolebinding", "devices", "--clusterrole=devices", account
         )
         said = self.stowage("plan", f"--kubeconfig={self.kubeconfig}").stderr
-        self.assertIn(f"for want of the right to list ec2nodeclasses.{GROUP}", said)
+        self.assertIn(f"it cannot list ec2nodeclasses.{GROUP}", said)
 
 
 if __name__ == "__main__":

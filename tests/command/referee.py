@@ -57,7 +57,9 @@ def wants(pod, node):
     affinity = required(pod, "nodeAffinity")
     terms = affinity["nodeSelectorTerms"] if affinity else [{"matchExpressions": []}]
     return pod["spec"].get("nodeSelector", {}).items() <= labels(node).items() and any(
-        all(satisfies(r, labels(node)) for r in term["matchExpressions"]) for term in terms
+        all(satisfies(r, labels(node)) for r in term.get("matchExpressions", []))
+        and all(satisfies(r, {"metadata.name": name(node)}) for r in term.get("matchFields", []))
+        for term in terms
     )
 
 

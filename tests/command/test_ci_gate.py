@@ -58,6 +58,47 @@ class Gate(unittest.TestCase):
             self.assertIn("more than $0.1.", plan(FITS, "-o", output, "--max-cost=0.1").stdout)
 
 
+class Changes(unittest.TestCase):
+    """Two pods of 1.5 cores run on a node of 4, beside an idle one of 16: $1 an hour."""
+
+    def setUp(self):
+        nodes = [k.node_of("n", TYPES[1]), k.node_of("idle", TYPES[3], taints=[k.taint("idle")])]
+        self.cluster = [k.pool(), *TYPES, *nodes, *k.pods("web", 2, 1.5, on="n")]
+
+    def manifest(self, kind, name, cpu, **spec):
+        made = k.controller(kind, name, cpu, spec=spec)
+        del made["metadata"]["creationTimestamp"]
+        return made
+
+    def expect_increase(self, change, increase):
+        for flag, limit in (("--max-cost", 1 + increase), ("--max-increase", increase)):
+            self.assertEqual(plan([*self.cluster, change], flag, f"{limit:.2f}").returncode, 0)
+            if increase:
+                done = plan([*self.cluster, change], flag, f"{limit - 0.01:.2f}")
+                self.assertEqual(done.returncode, 3, flag)
+
+    def test_a_saving_that_nobody_has_applied_pays_for_nothing(self):
+        self.expect_increase(self.manifest("Deployment", "new", 3), 0.2)
+
+    def test_an_unchanged_template_adds_nothing(self):
+        self.expect_increase(self.manifest("Deployment", "web", 1.5, replicas=2), 0)
+
+    def test_a_changed_template_is_planned_as_rolled_out(self):
+        self.expect_increase(self.manifest("Deployment", "web", 3, replicas=2), 0.2)
+
+    def test_a_new_daemon_set_takes_room_on_every_node(self):
+        # It pushes one pod out, whose new node runs it too.
+        self.expect_increase(self.manifest("DaemonSet", "agent", 1.25), 0.2)
+
+    def test_a_change_whose_cost_is_not_known_fails(self):
+        rollout = self.manifest("Rollout", "new", 1) | {"apiVersion": "argoproj.io/v1alpha1"}
+        for change in (rollout, self.manifest("Deployment", "giant", 99)):
+            for flag in ("--max-cost=100", "--max-increase=100"):
+                done = plan([*self.cluster, change], flag)
+                self.assertEqual(done.returncode, 3, flag)
+                self.assertIn("is not known", done.stderr)
+
+
 class Markdown(unittest.TestCase):
     def test_the_costs_are_a_table(self):
         costs, launches = rendered(FITS).iter("table")

@@ -35,7 +35,7 @@ class Moves(unittest.TestCase):
         items = [
             *BASE,
             *(k.node_of(f"n{i}", S) for i in range(4)),
-            *(k.pod(f"p-{i}", 2, on=f"n{i}") for i in range(4)),
+            *(k.pod(f"p{i}-0", 2, on=f"n{i}") for i in range(4)),
         ]
         self.assertEqual(Plan(items).data["steps"], [])
         self.assertEqual(Plan(items, "--node-fee", "0.02").launched(), ["l"])
@@ -44,7 +44,7 @@ class Moves(unittest.TestCase):
         lean, fat = k.instance_type("lean", 8, 8, 0.3), k.instance_type("fat", 4, 32, 0.35)
         nodes = [k.node_of(f"n{i}", lean) for i in range(3)]
         plan = Plan(
-            [lean, fat, k.pool(), *nodes, *(k.pod(f"p-{i}", 1, 7, on=f"n{i}") for i in range(3))]
+            [lean, fat, k.pool(), *nodes, *(k.pod(f"p{i}-0", 1, 7, on=f"n{i}") for i in range(3))]
         )
         self.assertEqual((plan.launched(), plan.cost), (["fat"], 0.35))
 
@@ -174,7 +174,7 @@ class Objective(unittest.TestCase):
     def test_a_saving_that_takes_exact_packing_needs_the_scheduler(self):
         # Sent to the emptier node, the small pod strands the large one.
         held = [k.pod("x-0", 1, on="n1", owner=None), k.pod("y-0", 2, on="n2", owner=None)]
-        nodes = [k.node_of("n1", M), k.node_of("n2", M), k.node_of("n3", L)]
+        nodes = [k.node_of(f"n{i}", kind, in_pool=None) for i, kind in ((1, M), (2, M), (3, L))]
         pods = [k.pod("large-0", 3, on="n3"), k.pod("small-0", 2, on="n3")]
         self.assertEqual(
             Plan([*TYPES, *nodes, *held, *pods]).summary["savingNeedingScheduler"], 0.4
@@ -284,9 +284,9 @@ class WithoutKarpenter(unittest.TestCase):
     def test_nodes_are_priced_by_their_labels_and_removals_reported_by_group(self):
         spot = self.managed("n2", "m5.xlarge", 4, **{"eks.amazonaws.com/capacityType": "SPOT"})
         plan = Plan(
-            [self.managed("n1", "m5.xlarge", 4), spot, k.pod("p-0", 1, on="n1")], refereed=False
+            [self.managed("n1", "m5.xlarge", 4), spot, k.pod("p-0", 1, on="n2")], refereed=False
         )
-        self.assertEqual((plan.summary["costBefore"], plan.where), (0.2688, {"p-0": "n2"}))
+        self.assertEqual((plan.summary["costBefore"], plan.where), (0.2688, {}))
         self.assertEqual(
             plan.data["removalsByGroup"], [{"name": "workers", "nodes": 1, "cost": 0.192}]
         )

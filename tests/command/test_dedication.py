@@ -104,7 +104,7 @@ class Tainting(unittest.TestCase):
 
     def test_a_running_pod_that_moves_gets_the_toleration(self):
         nodes = [k.node_of(name, GPU_TYPE) for name in "ab"]
-        pods = [k.pod(f"user-{name}", 1, gpus=1, on=name) for name in "ab"]
+        pods = [k.pod(f"{name}-0", 1, gpus=1, on=name) for name in "ab"]
         plan = Plan([GPU_TYPE, k.pool(), *nodes, *pods], *NVIDIA)
         self.assertEqual((len(plan.removed()), list(granted(plan))), (1, list(plan.where)))
 

@@ -6,7 +6,7 @@ import unittest
 
 from harness import ROOT, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").glob("*.md"))]
 FENCED = re.compile(r"^```.*?^```", re.MULTILINE | re.DOTALL)
 # A command that reads only the examples, and what it prints.
 SHOWN = re.compile(r"^\$ stowage (.* examples/[^|>\\\n]*)\n((?:(?!\$ |```).*\n)*)", re.MULTILINE)
@@ -29,7 +29,7 @@ class Manual(unittest.TestCase):
 
     def test_the_readme_lists_every_page(self):
         listed = set(re.findall(r"\(docs/([\w-]+\.md)", PAGES[0].read_text()))
-        self.assertEqual(listed, {page.name for page in PAGES[1:]})
+        self.assertEqual(listed, {page.name for page in PAGES[2:]})
 
     def test_output(self):
         examples = [each for page in PAGES for each in SHOWN.findall(page.read_text())]

@@ -13,7 +13,7 @@ from browser import DOWN, END, ENTER, ESCAPE, RIGHT, TAB
 from harness import ROOT, output_for
 
 S, M, L, X = TYPES = k.linear_types()
-NASTY = '</script><img src=x onerror="document.title=1"><!--<script>&amp;\u202e'
+NASTY = '</script><img src onerror=document.title=1><!--<script>&lt;"\u202e'
 SHOWN = NASTY.replace("\u202e", "\\u202e")
 
 

@@ -96,8 +96,9 @@ class Priced(unittest.TestCase):
         self.assertEqual(list(Plan(crowded, "--preference-cost", "0.01").where.values()), ["n2"])
         apart = [*BASE, *(k.node_of(f"n{i}", S) for i in range(2))]
         apart += [k.pod(f"p-{i}", 1, on=f"n{i}", affinity=APART) for i in range(2)]
-        self.assertEqual(Plan(apart).cost, 0.1)
-        self.assertEqual(Plan(apart, "--preference-cost", "0.2").cost, 0.2)
+        lifted = ("--lift", "replica-spread")
+        self.assertEqual(Plan(apart, *lifted).cost, 0.1)
+        self.assertEqual(Plan(apart, *lifted, "--preference-cost", "0.2").cost, 0.2)
 
 
 class DefaultSpreading(unittest.TestCase):

@@ -186,7 +186,7 @@ class Pools(unittest.TestCase):
                 k.pod("p-0", 1, nodeSelector={"disk": "ssd"}),
                 "none of its nodes has disk In [ssd]",
             ),
-            ([k.pool(replicas=2)], k.pod("p-0", 1), "fixed number of replicas"),
+            ([k.pool(replicas=0)], k.pod("p-0", 1), "fixed number of replicas"),
             ([k.pool(requirements=[k.need(k.TYPE, "In", "typo")])], k.pod("p-0", 1), "In [typo]"),
             (
                 [k.pool(), k.controller("DaemonSet", "d", 0.1, port=80)],

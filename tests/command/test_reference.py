@@ -39,7 +39,7 @@ class Reference(unittest.TestCase):
         self.assertEqual(metrics, on_page(r"^\| `stowage_(\w+)`"))
 
     def test_every_kind_and_variable_is_named(self):
-        kinds = found_in("src/model/load.c", r'\{"(\w+)", "[^"]+", (?:true|false),')
+        kinds = found_in("src/model/decode/registry.h", r', decode_\w+, \w+, \w+, "(\w+)"')
         kinds |= found_in("src/**/*.c", r"stowage\.dev/v1','kind':'(\w+)'")
         variables = found_in("src/**/*.c", r'getenv\("(\w+)"\)')
         self.assertEqual((kinds | variables) - on_page(r"\w+"), set())

@@ -49,7 +49,8 @@ class Sized(unittest.TestCase):
     def assert_room(self, items, resource, amount):
         """A new node has exactly this much: in millicores, pods or MiB."""
         if resource == "pods":
-            counts = [len(plan_for(items + pods("p", amount + i, 0, 0)).launched()) for i in (0, 1)]
+            tiny = pods("p", amount + 1, 0.001, 0.001)
+            counts = [len(plan_for(items + some).launched()) for some in (tiny[1:], tiny)]
             self.assertEqual(counts, [1, 2])
             return
         unit = "m" if resource == "cpu" else "Mi"
@@ -102,7 +103,7 @@ class NodeClasses(Sized):
     def test_a_class_binds_only_the_pools_that_name_it(self):
         small = ec2_class("other", kubelet={"maxPods": 5})
         self.assert_room([class_pool(), small], "pods", 29)
-        self.assert_room([class_pool("other", kind="GCENodeClass"), small], "pods", 29)
+        self.assert_room([class_pool("other", kind="KWOKNodeClass"), small], "pods", 29)
 
     def test_an_older_pool_has_the_settings_itself(self):
         old = class_pool(kubelet={"maxPods": 7}) | {"apiVersion": "karpenter.sh/v1beta1"}

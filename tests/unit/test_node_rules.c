@@ -322,13 +322,42 @@ static void test_first_refusal_gives_the_reason(struct bench *bench)
     expect_verdicts(bench, common, rows, ARRAY_LEN(rows));
 }
 
+#define DECLARING(name, features)                                                                  \
+    OBJECT("Node", "name: " name,                                                                  \
+           "status: {allocatable: {pods: 10}, declaredFeatures: [" features "]}")
+#define RESTARTS_ALL                                                                               \
+    PENDING("initContainers: [{name: i, restartPolicyRules: [{action: RestartAllContainers}]}]")
+
+static void test_what_a_kubelet_supports(struct bench *bench)
+{
+    static const struct verdict_row rows[] = {
+        {"a feature that the pod needs must be declared",
+         {RESTARTS_ALL, DECLARING("a", "RestartAllContainersOnContainerExits"),
+          DECLARING("b", "Other")},
+         {FITS, "node(s) didn't match Pod's required features"}},
+        {"but not in a cluster that is too old to check",
+         {RESTARTS_ALL, NODE("a", "", "")},
+         {FITS}},
+        {"a kubelet rejects a pod of another operating system",
+         {PENDING("os: {name: windows}"), NODE("a", "kubernetes.io/os: windows", ""),
+          NODE("b", "kubernetes.io/os: linux", "")},
+         {FITS, "node(s) had another operating system than the pod's spec.os"}},
+    };
+    expect_verdicts(bench, NULL, rows, ARRAY_LEN(rows));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        TEST(test_taints),           TEST(test_cordon),
-        TEST(test_node_affinity),    TEST(test_host_ports),
-        TEST(test_resources),        TEST(test_bound_volumes),
-        TEST(test_scheduling_gates), TEST(test_first_refusal_gives_the_reason),
+        TEST(test_taints),
+        TEST(test_cordon),
+        TEST(test_node_affinity),
+        TEST(test_host_ports),
+        TEST(test_resources),
+        TEST(test_bound_volumes),
+        TEST(test_scheduling_gates),
+        TEST(test_first_refusal_gives_the_reason),
+        TEST(test_what_a_kubelet_supports),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -14,8 +14,10 @@ kind: ClusterRole
 metadata:
   name: stowage-plan
 rules:
-  - {apiGroups: [""], resources: [namespaces, nodes, pods, persistentvolumes, persistentvolumeclaims], verbs: [list]}
-  - {apiGroups: [apps], resources: [daemonsets], verbs: [list]}
+  - {apiGroups: [""], resources: [namespaces, nodes, pods, services, persistentvolumes, persistentvolumeclaims], verbs: [list]}
+  - {apiGroups: [""], resources: [configmaps], resourceNames: [cluster-autoscaler-status], verbs: [list]}
+  - {apiGroups: [apps], resources: [daemonsets, deployments, statefulsets], verbs: [list]}
+  - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
   - {apiGroups: [policy], resources: [poddisruptionbudgets], verbs: [list]}
   - {apiGroups: [scheduling.k8s.io], resources: [priorityclasses], verbs: [list]}
   - {apiGroups: [storage.k8s.io], resources: [storageclasses, csistoragecapacities, csinodes, csidrivers, volumeattachments], verbs: [list]}
@@ -24,7 +26,7 @@ rules:
   - {apiGroups: [karpenter.sh], resources: [nodepools, nodeclaims], verbs: [list]}
   - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list]}
   - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list]}
-  - {apiGroups: [stowage.dev], resources: [instancetypes, dedications], verbs: [list]}
+  - {apiGroups: [stowage.dev], resources: [instancetypes, machines, dedications], verbs: [list]}
   - {apiGroups: [nfd.k8s-sigs.io], resources: [nodefeatures, nodefeaturerules], verbs: [list]}
 ---
 {{- end }}
@@ -52,6 +54,9 @@ rules:
   - {apiGroups: [karpenter.sh], resources: [nodepools{{ if $karpenter }}, nodeclaims{{ end }}], verbs: [list, watch]}
   - {apiGroups: [stowage.dev], resources: [instancetypes{{ if $provides }}, machines{{ end }}{{ if $dedicates }}, dedications{{ end }}], verbs: [list, watch]}
   {{- if $provides }}
+  - {apiGroups: [""], resources: [services], verbs: [list, watch]}
+  - {apiGroups: [apps], resources: [deployments], verbs: [list, watch]}
+  - {apiGroups: [metrics.k8s.io], resources: [pods], verbs: [list]}
   - {apiGroups: [karpenter.k8s.aws], resources: [ec2nodeclasses], verbs: [list, watch]}
   - {apiGroups: [karpenter.azure.com], resources: [aksnodeclasses], verbs: [list, watch]}
   {{- end }}
@@ -84,6 +89,8 @@ rules:
   # For --provider.
   - {apiGroups: [stowage.dev], resources: [machines], verbs: [create, patch, delete]}
   - {apiGroups: [""], resources: [pods/eviction], verbs: [create]}
+  # For a pool's terminationGracePeriod.
+  - {apiGroups: [""], resources: [pods], verbs: [delete]}
   - {apiGroups: [""], resources: [nodes, pods], verbs: [patch]}
   {{- end }}
   {{- if $karpenter }}
@@ -98,7 +105,6 @@ rules:
   {{- if $simulates }}
   # For --provider simulated.
   - {apiGroups: [""], resources: [nodes], verbs: [create]}
-  - {apiGroups: [""], resources: [pods], verbs: [delete]}
   {{- end }}
   {{- if $all }}
   # For --webhook, unless its configuration was made for it.

@@ -2,7 +2,7 @@
  * nor for a launch that the user has ruled out. */
 #include "constraints/rule.h"
 
-extern const struct rule rule_sound_target, rule_no_replace, rule_spot_to_spot;
+extern const struct rule rule_sound_target, rule_no_replace, rule_spot_to_spot, rule_unknown_size;
 
 static bool is_sound(const struct problem *problem, uint32_t site)
 {
@@ -10,7 +10,8 @@ static bool is_sound(const struct problem *problem, uint32_t site)
         return true;
     const struct node *node = &problem->cluster->nodes.at[site];
     return !node->is_control_plane && !node->is_serverless && !node->disruption.unready &&
-           !node->disruption.leaving && problem->protection.nodes[site].staleness == STALE_NOT;
+           !node->disruption.leaving && !node->startup.is_awaited &&
+           problem->protection.nodes[site].staleness == STALE_NOT;
 }
 
 static bool is_no_spot_launch(const struct problem *problem, uint32_t site)
@@ -39,9 +40,22 @@ static void prepare_spot_to_spot(struct problem *problem, struct pod_class *clas
                        sites_where(problem, &rule_spot_to_spot, is_no_spot_launch));
 }
 
+/* A guess at a pod's size shows no other machine to be a better buy. */
+static void prepare_unknown_size(struct problem *problem, struct pod_class *class)
+{
+    if (class->role == ROLE_MOVABLE && moves_by_guess(problem, class->sample))
+        class_safeguard(problem, class, &rule_unknown_size, SAFEGUARD_USAGE, problem->sites.nodes);
+}
+
+const struct rule rule_unknown_size = {.prepare = prepare_unknown_size,
+                                       .site_refusal =
+                                           "node(s) would be bought for a pod with neither "
+                                           "requests nor figures of use (--lift usage)"};
+
 const struct rule rule_sound_target = {
     .prepare = prepare_target,
-    .site_refusal = "node(s) were unready, leaving, due for replacement or in the control plane"};
+    .site_refusal =
+        "node(s) were starting, unready, leaving, due for replacement or in the control plane"};
 
 const struct rule rule_no_replace = {.prepare = prepare_no_replace,
                                      .site_refusal =

@@ -1,7 +1,6 @@
 #include "controller/consolidation/consolidator.h"
 
 #include "controller/consolidation/deadlines.h"
-#include "controller/machines/type_choice.h"
 #include "controller/mirror/pods.h"
 
 /* A cluster that never settles is searched after this many quiet times all the same. */
@@ -43,8 +42,9 @@ static bool add_move(const struct translator *translator, struct drain *drain,
     LAST(drain->moves).order =
         order < drain->orders.len && strcmp(drain->orders.at[order].order.name, to) == 0 ? order
                                                                                          : NONE;
-    LAST(drain->moves).surges =
-        translator->view->cluster.pods.at[step->pod].disruption.marks & MARK_SURGES;
+    const struct pod *pod = &translator->view->cluster.pods.at[step->pod];
+    LAST(drain->moves).surges = pod->disruption.marks & MARK_SURGES;
+    LAST(drain->moves).has_budget = pod->budgets.len;
     return true;
 }
 
@@ -181,7 +181,6 @@ static void start_search(struct consolidator *consolidator)
     view_begin(&consolidator->worker.view, &runtime->mirror,
                VIEW_PROMISES | VIEW_LAUNCHES | VIEW_ALL_PODS);
     view_finish(&consolidator->worker.view);
-    type_choice_ask_planner(runtime, &consolidator->worker.view.cluster);
     worker_start(&consolidator->worker, runtime, policy);
 }
 

@@ -32,6 +32,7 @@ struct move {
     uint32_t order; /* that launches it, or NONE */
     bool is_ours;
     bool surges;
+    bool has_budget;
     enum move_stage {
         MOVE_PLANNED,
         MOVE_SURGING,

@@ -59,7 +59,9 @@ bool marks_tick(struct drains *drains)
         patch_cordon(runtime, host);
     }
     EACH_IN (struct pod_record, record, runtime->mirror.surged) {
-        if (record->pod.terminating || moves_surge_pod(drains, record))
+        /* A pod on a node that is not ours may be another Stowage's to give back. */
+        if (record->pod.terminating || moves_surge_pod(drains, record) ||
+            !(record->is_ours || (record->host && record->host->machine)))
             continue;
         any = true;
         if (!is_due(runtime, record->progress.rest_until))

@@ -113,7 +113,7 @@ static void fill_view(struct review *review)
     }
 }
 
-/* Other holds are about when to begin, or are the drain's own doing. */
+/* Other holds are about when to begin or what is saved, or are the drain's own doing. */
 static bool calls_off(const struct review *review, const struct source *source,
                       const struct hold *hold)
 {
@@ -127,12 +127,17 @@ static bool calls_off(const struct review *review, const struct source *source,
     case HOLD_RESTING:
     case HOLD_UNMANAGED:
     case HOLD_JUST_MOVED:
-    case HOLD_SYSTEM_POD: /* it turns on budgets, which the Eviction API sees to from here on */
+    case HOLD_UNPRICED:
+    case HOLD_RESERVED:
+    case HOLD_ONLY_REPLICA: /* `keeps_service_up` sees to it */
+    case HOLD_SYSTEM_POD:   /* it turns on budgets, which the Eviction API sees to from here on */
         return false;
     case HOLD_WHEN_EMPTY:
     case HOLD_NEVER_CONSOLIDATE:
         return source->reason != DISRUPT_DRIFTED;
     default:
+        if (hold->reason == HOLD_OWNER && move && move->has_budget)
+            return false;
         return hold->pod == NONE || (move ? move->stage == MOVE_PLANNED : source->goes);
     }
 }
@@ -170,6 +175,39 @@ static void check_source(struct review *review, struct drain *drain, uint32_t in
     }
 }
 
+/* By replica group. */
+struct service_state {
+    int32_t evicting; /* replicas that still show as Ready */
+    bool awaits_successor;
+};
+
+static void note_under_way(const struct review *review, struct service_state *services, size_t i)
+{
+    const uint32_t group = review->view.cluster.pods.at[review->passages.at[i].pod].replica_group;
+    if (group == NONE)
+        return;
+    services[group].evicting += review->candidates.at[i].move->stage == MOVE_EVICTING;
+    services[group].awaits_successor = true;
+}
+
+/* Without a budget, the last Ready one of several replicas waits until another is Ready. */
+static bool keeps_service_up(const struct review *review, const struct service_state *services,
+                             size_t i)
+{
+    const struct cluster *cluster = &review->view.cluster;
+    const struct candidate candidate = review->candidates.at[i];
+    const uint32_t row = review->passages.at[i].predecessor;
+    const struct pod *pod = row == NONE ? NULL : &cluster->pods.at[row];
+    if (!pod || pod->replica_group == NONE || !pod_serves(pod) || !pod_is_ready(pod) ||
+        candidate.move->has_budget || candidate.drain->is_urgent ||
+        cluster->nodes.at[pod->node].disruption.unready)
+        return true;
+    const struct replica_group *group = &cluster->replica_groups.at[pod->replica_group];
+    const struct service_state *service = &services[pod->replica_group];
+    return (int32_t)group->ready - service->evicting > 1 ||
+           (group->running == 1 && !service->awaits_successor);
+}
+
 static void evict_cleared(struct review *review, const struct policy *policy)
 {
     struct drains *drains = review->drains;
@@ -179,14 +217,29 @@ static void evict_cleared(struct review *review, const struct policy *policy)
     if (!any_due)
         return;
     gate_moves(&review->view.cluster, policy, review->passages);
+    struct service_state *services = NEW_ARRAY(&review->view.cluster.arena, struct service_state,
+                                               review->view.cluster.replica_groups.len);
+    for (size_t i = 0; i < review->passages.len; i++)
+        if (review->passages.at[i].under_way)
+            note_under_way(review, services, i);
     for (size_t i = 0;
          i < review->passages.len && drains->evictions_in_flight < MOST_EVICTIONS_IN_FLIGHT; i++) {
         const struct passage *passage = &review->passages.at[i];
         const struct candidate candidate = review->candidates.at[i];
-        if (!passage->under_way && passage->clearance == CLEARANCE_GIVEN &&
-            !candidate.drain->verdict &&
-            !(passage->predecessor != NONE && review->is_held[passage->predecessor]))
-            move_begin(drains, candidate.drain, candidate.move);
+        if (passage->under_way || passage->clearance != CLEARANCE_GIVEN ||
+            candidate.drain->verdict ||
+            (passage->predecessor != NONE && review->is_held[passage->predecessor]))
+            continue;
+        if (policy_keeps(policy, SAFEGUARD_ONLY_REPLICA) &&
+            !keeps_service_up(review, services, i)) {
+            drain_waits(candidate.drain, drains->runtime->options->drain_timeout,
+                        arena_format(&drains->runtime->scratch,
+                                     "pod %s is the last Ready replica of its workload",
+                                     candidate.move->key));
+            continue;
+        }
+        move_begin(drains, candidate.drain, candidate.move);
+        note_under_way(review, services, i);
     }
 }
 

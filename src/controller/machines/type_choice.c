@@ -4,15 +4,6 @@
 #include "controller/mirror/supply.h"
 #include "model/corrections.h"
 
-/* The planner lists them for a pool that has minValues, and a minimum of one type bars nothing. */
-void type_choice_ask_planner(const struct runtime *runtime, struct cluster *cluster)
-{
-    static const struct min_values one_type = {SYM_INSTANCE_TYPE, 1};
-    EACH (pool, cluster->pools)
-        if (runtime->options->provider == PROVIDER_KARPENTER && !pool->min_values.len)
-            pool->min_values = (__typeof__(pool->min_values)){&one_type, 1};
-}
-
 static struct offer planned_offer(const struct planned_launch *launch)
 {
     const struct plan_node *node = launch->node;

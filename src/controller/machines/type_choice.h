@@ -11,10 +11,6 @@ struct type_choice {
     amount_list capacity; /* with the most that any of the types has of each limited resource */
 };
 
-/* Has the planner list alternatives for every launch, if the provider takes them. `cluster` is a
- * view's. */
-void type_choice_ask_planner(const struct runtime *runtime, struct cluster *cluster);
-
 /* Whichever type comes, the pool's limits leave room for the plan's later launches. It lives in the
  * runtime's scratch arena. */
 struct type_choice type_choice_make(struct runtime *runtime, const struct planned_launch *launch);

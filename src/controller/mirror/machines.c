@@ -12,46 +12,15 @@ const char *machine_phase_name(enum machine_phase phase)
     return names[phase];
 }
 
-static bool decode_manifest(struct mirror *mirror, const char *json, struct node *node,
-                            struct error *err)
-{
-    struct json_reader reader = {0};
-    const struct value *root = json_read(&reader, str_of(json));
-    const bool ok = root ? cluster_decode_node(mirror->cluster, &mirror->scratch, root, node, err)
-                         : error_set(err, "%s", reader.fault);
-    json_reader_free(&reader);
-    return ok;
-}
-
-/* The node as the plan saw it: with the labels that its kubelet and its CSI drivers will add. */
 static bool decode_machine(struct mirror *mirror, struct object *object, const struct value *root,
                            struct error *err)
 {
-    static const sym zone_keys[] = {SYM_EBS_ZONE, SYM_GKE_ZONE, SYM_AZURE_ZONE};
     struct machine *machine = (struct machine *)object;
-    const struct value *spec = value_get(root, "spec");
-    struct cluster *cluster = mirror->cluster;
-    machine->has_expected = false;
-    if (!value_get(spec, "allocatable"))
-        return true;
-    if (!decode_manifest(mirror,
-                         json_format(&mirror->scratch,
-                                     "{'metadata':{'name':%s,'labels':%p},'spec':{'taints':%p},'"
-                                     "status':{'capacity':%p,'allocatable':%p}}",
-                                     object->name, value_get(spec, "labels"),
-                                     value_get(spec, "taints"), value_get(spec, "capacity"),
-                                     value_get(spec, "allocatable")),
-                         &machine->expected, err))
-        return false;
-    const label_list given = machine->expected.labels;
-    label_vec labels = labels_with(&mirror->scratch, given, SYM_HOSTNAME, machine->expected.name);
-    for (size_t i = 0; i < ARRAY_LEN(zone_keys) && label_value(given, SYM_ZONE) != NONE; i++)
-        label_set(&mirror->scratch, &labels, zone_keys[i], label_value(given, SYM_ZONE));
-    label_set(&mirror->scratch, &labels, SYM_REGISTERED, SYM_TRUE);
-    label_set(&mirror->scratch, &labels, SYM_INITIALIZED, SYM_TRUE);
-    machine->expected.labels = (label_list)SHARED(cluster, labels);
-    machine->has_expected = true;
-    return true;
+    struct launch launch;
+    const bool ok = cluster_decode_machine(mirror->cluster, &mirror->scratch, root, &launch, err);
+    machine->expected = launch.node;
+    machine->has_expected = ok && launch.has_size;
+    return ok;
 }
 
 static void keep_unless_empty(char **kept, struct str text)
@@ -113,19 +82,13 @@ static bool decode_claim(struct mirror *mirror, struct object *object, const str
                          struct error *err)
 {
     struct claim_record *claim = (struct claim_record *)object;
-    const struct value *capacity = value_at(root, "status.capacity");
-    claim->has_size = false;
-    if (str_at(root, "status.nodeName").len)
-        return tables_add(mirror, object, root, err);
-    if (!capacity)
-        return true;
-    claim->has_size =
-        decode_manifest(mirror,
-                        json_format(&mirror->scratch,
-                                    "{'metadata':{'name':%s,'labels':%p},'status':{'capacity':%p}}",
-                                    object->name, value_at(root, "metadata.labels"), capacity),
-                        &claim->size, err);
-    return claim->has_size;
+    const bool ok = tables_add(mirror, object, root, err);
+    const sym name = known_symbol(mirror->cluster, object->name);
+    const struct launch *launch = TABLE_GET(mirror->cluster->node_claims, name);
+    claim->has_size = launch && launch->has_size && launch->node_name == SYM_EMPTY;
+    if (claim->has_size)
+        claim->size = launch->node;
+    return ok;
 }
 
 static void update_claim(struct mirror *mirror, struct object *object, const struct value *root)
@@ -145,8 +108,8 @@ static void update_claim(struct mirror *mirror, struct object *object, const str
 static bool forget_claim(struct mirror *mirror, struct object *object)
 {
     struct claim_record *claim = (struct claim_record *)object;
-    const sym node = known_symbol(mirror->cluster, claim->node_name);
-    TABLE_REMOVE(mirror->cluster->node_claims, node);
+    const sym name = known_symbol(mirror->cluster, object->name);
+    TABLE_REMOVE(mirror->cluster->node_claims, name);
     free(claim->provider_id);
     free(claim->node_name);
     mirror->epochs.nodes++;

@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 #include <stdlib.h>
+#include <time.h>
 
 #include "controller/mirror/keepers.h"
 #include "controller/mirror/supply.h"
@@ -26,7 +27,7 @@ static const struct keeper *keeper_of(enum kind kind)
 static bool is_unread(struct str parent, struct str key)
 {
     if (str_is(parent, "containers") || str_is(parent, "initContainers"))
-        return !str_among(key, "name resources ports restartPolicy");
+        return !str_among(key, "name resources ports restartPolicy restartPolicyRules");
     if (str_is(parent, "containerStatuses") || str_is(parent, "initContainerStatuses"))
         return !str_among(key, "name resources allocatedResources");
     if (str_is(parent, "conditions"))
@@ -38,12 +39,18 @@ static bool is_unread(struct str parent, struct str key)
     if (str_is(parent, "spec"))
         return str_among(
             key, "dnsPolicy enableServiceLinks securityContext serviceAccount serviceAccountName "
-                 "restartPolicy terminationGracePeriodSeconds imagePullSecrets");
+                 "terminationGracePeriodSeconds imagePullSecrets");
     if (str_is(parent, "status"))
         return str_among(key, "images nodeInfo addresses volumesInUse volumesAttached podIPs "
                               "hostIPs runtimeHandlers");
     return str_is(parent, "annotations") &&
            str_is(key, "kubectl.kubernetes.io/last-applied-configuration");
+}
+
+static bool is_pruned(enum kind kind)
+{
+    return kind == KIND_POD || kind == KIND_NODE || kind == KIND_DAEMON_SET ||
+           kind == KIND_DEPLOYMENT;
 }
 
 static const char *key_for(struct mirror *mirror, struct str namespace, struct str name)
@@ -146,9 +153,7 @@ static struct object *put(struct mirror *mirror, enum kind kind, const struct va
     object->patch_after = 0;
     keeper_of(kind)->update(mirror, object, root);
     if (kind != KIND_NODE_FEATURE)
-        json_add_pruned(&json, root,
-                        kind == KIND_POD || kind == KIND_NODE || kind == KIND_DAEMON_SET ? is_unread
-                                                                                         : NULL);
+        json_add_pruned(&json, root, is_pruned(kind) ? is_unread : NULL);
     str_keep(&object->json, (struct str){json.at, json.len});
     mirror->epochs.any++;
     mirror_log_warnings(mirror);
@@ -193,7 +198,8 @@ static void on_listed(void *context, const struct informer *informer)
 {
     struct mirror *mirror = context;
     EACH_IN (struct object, object, mirror->objects[kind_of(informer->resource)])
-        if (object->version && object->listing != informer->listing)
+        if ((object->version || informer->resource->is_polled) &&
+            object->listing != informer->listing)
             mirror_remove(mirror, object);
     arena_reset(&mirror->scratch);
 }
@@ -213,7 +219,8 @@ static struct cluster *cluster_new(const struct options *options)
 
 void mirror_init(struct mirror *mirror, const struct options *options, const struct log *log)
 {
-    *mirror = (struct mirror){.options = options, .log = log, .cluster = cluster_new(options)};
+    *mirror = (struct mirror){
+        .options = options, .log = log, .cluster = cluster_new(options), .started = time(NULL)};
     EACH (json, options->given) {
         struct object *object = mirror_add(
             mirror, kind_named(str_at(json_read(&mirror->reader, str_of(*json)), "kind")), *json);

@@ -50,6 +50,7 @@ struct mirror {
     struct map kin_by_key;
     struct chain kins;
     struct epochs epochs;
+    int64_t started; /* Unix time; pods that left before it were not seen to */
     bool needs_linking;
     bool has_unreviewed_nodes;
     bool has_built_in_types;

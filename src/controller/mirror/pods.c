@@ -1,15 +1,13 @@
 #include "controller/mirror/pods.h"
 
 #include <stdlib.h>
+#include <time.h>
 
 #include "base/timestamp.h"
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/keepers.h"
 #include "model/load.h"
 #include "os/clock.h"
-
-/* Tens of thousands of requests this large still add up without overflow. */
-#define MAX_REQUEST (INT64_C(1) << 46)
 
 static void join_kin(struct mirror *mirror, struct pod_record *record)
 {
@@ -32,13 +30,21 @@ static void join_kin(struct mirror *mirror, struct pod_record *record)
     record->kin = kin;
 }
 
+static void add_load(const struct pod_record *record, int64_t sign)
+{
+    const struct amount limit = {.resource = SYM_MEMORY_LIMITS,
+                                 .value = MIN(record->pod.spec->memory_limit, MAX_REQUEST)};
+    host_add_load(record->host, record->pod.spec->requests, sign);
+    host_add_load(record->host, (amount_list){&limit, 1}, sign);
+}
+
 /* Counts the pod on its host, if it has one. */
 static void lay(struct mirror *mirror, struct pod_record *record, bool is_readable)
 {
     if (!record->host)
         return;
     if (is_readable) {
-        host_add_load(record->host, record->pod.spec->requests, 1);
+        add_load(record, 1);
         join_kin(mirror, record);
     } else {
         record->host->unreadable_pods++;
@@ -58,7 +64,7 @@ static void withdraw(struct mirror *mirror, struct object *object)
         record->host->unreadable_pods--;
         return;
     }
-    host_add_load(record->host, record->pod.spec->requests, -1);
+    add_load(record, -1);
     link_remove(&record->in_kin);
     if (kin->pods.len)
         return;
@@ -188,7 +194,6 @@ static void read_marks(struct mirror *mirror, struct pod_record *record, const s
     const struct value *scheduled = condition_of(root, "PodScheduled");
     record->is_ours = str_is(str_at(root, "spec.schedulerName"), mirror->options->scheduler_name);
     record->is_ready = str_is(str_at(condition_of(root, "Ready"), "status"), "True");
-    record->wants_surge = str_is(annotation_of(root, ANNOTATION_SURGE), "true");
     record->moved_at = time_in(annotation_of(root, ANNOTATION_MOVED));
     record->deletion_due = time_in(str_at(root, "metadata.deletionTimestamp"));
     record->report.shown =
@@ -196,7 +201,7 @@ static void read_marks(struct mirror *mirror, struct pod_record *record, const s
     str_keep(&record->surged_from, annotation_of(root, ANNOTATION_SURGED));
     if (is_nfd_master(root))
         chain_append(&mirror->nfd_masters, &record->among_masters, record);
-    if (record->surged_from && record->is_ours)
+    if (record->surged_from)
         chain_append(&mirror->surged, &record->in_surge, record);
     else
         link_remove(&record->in_surge);
@@ -275,6 +280,8 @@ static bool forget(struct mirror *mirror, struct object *object)
     mirror->epochs.freed += record->host || record->promise.place;
     mirror->epochs.threat += record->state > POD_PROMISED;
     mirror->epochs.activity += !pod_is_node_agent(&record->pod);
+    if (record->state == POD_RESIDENT && record->host && !pod_is_node_agent(&record->pod))
+        record->host->last_departure = time(NULL);
     promise_drop(&record->promise);
     set_host(mirror, record, NULL);
     link_remove(&record->in_state);

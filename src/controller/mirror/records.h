@@ -103,7 +103,6 @@ struct pod_record {
     bool is_counted; /* in its host's load */
     bool is_ours;
     bool is_ready;
-    bool wants_surge;
     char *surged_from; /* the pod-template-hash that was taken off it */
     struct link in_surge;
     struct link among_masters;
@@ -116,6 +115,9 @@ struct pod_record {
 /* On a stale node that protected pods hold: when its pool's terminationGracePeriod runs out. */
 #define ANNOTATION_DRAIN_DEADLINE "stowage.dev/drain-deadline"
 
+/* Tens of thousands of requests this large still add up without overflow. */
+#define MAX_REQUEST (INT64_C(1) << 46)
+
 /* A node; or only its name, while pods name a node that is not there. */
 struct host {
     struct object object;
@@ -123,6 +125,7 @@ struct host {
     struct chain pods;
     amount_vec load; /* on the heap: what those pods request */
     uint32_t unreadable_pods;
+    int64_t last_departure; /* Unix time at which a workload's pod last left it, or 0 */
     struct machine *machine;
     char *machine_label;
     char *provider_id;

@@ -3,57 +3,11 @@
 #include "controller/mirror/keepers.h"
 #include "model/load.h"
 
-/* One line for each table: the kind, the table, and which key it goes by. */
-#define TABLES(X)                                                                                  \
-    X(KIND_NAMESPACE, namespaces, name)                                                            \
-    X(KIND_PRIORITY_CLASS, priority_classes, name)                                                 \
-    X(KIND_POOL, pools, name)                                                                      \
-    X(KIND_EC2_CLASS, node_classes, ec2_class)                                                     \
-    X(KIND_AKS_CLASS, node_classes, aks_class)                                                     \
-    X(KIND_DAEMON_SET, daemons, key)                                                               \
-    X(KIND_BUDGET, budgets, key)                                                                   \
-    X(KIND_GANG, gangs, key)                                                                       \
-    X(KIND_VOLUME, volumes, name)                                                                  \
-    X(KIND_CLAIM, claims, key)                                                                     \
-    X(KIND_STORAGE_CLASS, storage_classes, name)                                                   \
-    X(KIND_STORAGE_CAPACITY, storage_capacities, key)                                              \
-    X(KIND_CSI_NODE, attach_limits, name)                                                          \
-    X(KIND_CSI_DRIVER, tracks_capacity, name)                                                      \
-    X(KIND_NODE_FEATURE, node_features, key)                                                       \
-    X(KIND_RULE_SET, rule_sets, name)                                                              \
-    X(KIND_DEDICATION, dedications, name)                                                          \
-    X(KIND_ATTACHMENT, attachments, name)
-
-/* A type goes by its nodes' label, which need not be its object's name. */
-static void remove_type(struct cluster *cluster, sym object_name)
-{
-    EACH (type, cluster->types) {
-        const sym name = type->name;
-        if (type->object_name == object_name) {
-            TABLE_REMOVE(cluster->types, name);
-            return;
-        }
-    }
-}
-
 static void remove_row(struct cluster *cluster, const struct object *object)
 {
-    const sym name = known_symbol(cluster, object->name);
-    const struct object_key key = {known_symbol(cluster, object->namespace), name};
-    const struct node_class_key ec2_class = {CLASS_EC2, name}, aks_class = {CLASS_AKS, name};
-    switch (object->kind) {
-    case KIND_TYPE:
-        remove_type(cluster, name);
-        break;
-#define X(kind, table, by)                                                                         \
-    case kind:                                                                                     \
-        TABLE_REMOVE(cluster->table, by);                                                          \
-        break;
-        TABLES(X)
-#undef X
-    default:
-        break;
-    }
+    cluster_remove(cluster, object->kind,
+                   (struct object_key){known_symbol(cluster, object->namespace),
+                                       known_symbol(cluster, object->name)});
 }
 
 bool tables_add(struct mirror *mirror, struct object *object, const struct value *root,
@@ -65,7 +19,8 @@ bool tables_add(struct mirror *mirror, struct object *object, const struct value
         memset(&mirror->cluster->types, 0, sizeof mirror->cluster->types);
         mirror->has_built_in_types = false;
     }
-    if (object->kind == KIND_TYPE)
+    /* A type may have changed its key, and a workload has no earlier revision here. */
+    if (object->kind == KIND_TYPE || object->kind == KIND_DEPLOYMENT)
         remove_row(mirror->cluster, object);
     const bool ok = cluster_add(mirror->cluster, &mirror->scratch, &document, err);
     if (!ok)
@@ -75,16 +30,13 @@ bool tables_add(struct mirror *mirror, struct object *object, const struct value
 
 static void note_change(struct mirror *mirror, enum kind kind)
 {
-    mirror->epochs.marking +=
-        kind == KIND_RULE_SET || kind == KIND_DEDICATION || kind == KIND_DAEMON_SET;
-    if (kind == KIND_NODE_FEATURE || kind == KIND_RULE_SET || kind == KIND_BUDGET ||
-        kind == KIND_DAEMON_SET || kind == KIND_PRIORITY_CLASS)
-        return;
-    mirror->epochs.supply += kind == KIND_POOL || kind == KIND_TYPE || kind == KIND_DEDICATION ||
-                             kind == KIND_EC2_CLASS || kind == KIND_AKS_CLASS;
+    const uint32_t traits = kind_info(kind)->traits;
+    const bool bears_on_fit = traits & (FOR_PLACING | FOR_VOLUMES | FOR_OFFERS);
+    mirror->epochs.marking += (traits & FOR_MARKING) != 0;
+    mirror->epochs.supply += (traits & FOR_OFFERS) != 0;
+    mirror->epochs.freed += bears_on_fit;
+    mirror->epochs.threat += bears_on_fit;
     mirror->built_in_types_are_stale |= kind == KIND_POOL;
-    mirror->epochs.freed++;
-    mirror->epochs.threat++;
 }
 
 static void unsettle_described_node(struct mirror *mirror, const struct object *object)

@@ -38,6 +38,11 @@ static void add_host(struct view *view, struct host *host, double now)
 {
     struct node node = host->node;
     node.disruption.is_foreign = !is_ours_to_remove(view->mirror, host);
+    /* Karpenter keeps the time of a departure that came before the start. */
+    node.disruption.last_event = MAX(
+        MAX(node.disruption.last_event, host->last_departure),
+        view->mirror->options->provider == PROVIDER_KARPENTER ? LONG_AGO : view->mirror->started);
+    node.startup.was_ready = host->machine && !machine_is_in_flight(host->machine);
     node.disruption.is_resting = now < host->rest_until;
     node.disruption.leaving |=
         host->is_closed || host->is_interrupted || machine_is_leaving(host->machine);
@@ -81,13 +86,6 @@ void view_begin(struct view *view, struct mirror *mirror, uint32_t features)
         if (host_exists(host) && host->view_row == NONE)
             add_host(view, host, now);
     }
-    EACH_IN (const struct claim_record, claim, mirror->objects[KIND_NODE_CLAIM]) {
-        if (!(features & VIEW_LAUNCHES) || !claim->has_size || claim->is_held)
-            continue;
-        struct node node = claim->size;
-        node.disruption.is_foreign = true;
-        add_node(view, node, true, NULL);
-    }
 }
 
 uint32_t view_place(const struct view *view, const char *place)
@@ -122,14 +120,6 @@ uint32_t view_add_candidate(struct view *view, const struct pod *pod, uint64_t s
     return (uint32_t)view->rows.len - 1;
 }
 
-/* Only the one pod of a Deployment can be set free of its ReplicaSet for a moment. */
-static bool can_surge(const struct pod_record *record)
-{
-    return record->wants_surge && record->is_ours && record->kin->pods.len == 1 &&
-           record->pod.owner_kind == SYM_REPLICA_SET && !record->pod.claims.len &&
-           label_value(record->pod.labels, SYM_TEMPLATE_HASH) != NONE;
-}
-
 static void add_resident(struct view *view, struct pod_record *record)
 {
     const uint32_t node = record->host->view_row;
@@ -140,7 +130,7 @@ static void add_resident(struct view *view, struct pod_record *record)
     struct pod *pod = view_add_pod(view, &record->pod, node,
                                    (struct view_row){record->object.serial, ROW_RESIDENT});
     pod->disruption.marks |=
-        (record->is_ours ? 0 : MARK_DRAIN_ONLY) | (can_surge(record) ? MARK_SURGES : 0) |
+        (record->is_ours ? 0 : MARK_DRAIN_ONLY) |
         ((double)(view->now - record->moved_at) < view->mirror->options->move_cooldown
              ? MARK_JUST_MOVED
              : 0);
@@ -148,6 +138,8 @@ static void add_resident(struct view *view, struct pod_record *record)
     EACH (request, pod->spec->requests)
         *amount_slot(&view->cluster.arena, &view->unlisted.at[node], request->resource) -=
             request->value;
+    *amount_slot(&view->cluster.arena, &view->unlisted.at[node], SYM_MEMORY_LIMITS) -=
+        MIN(pod->spec->memory_limit, MAX_REQUEST);
 }
 
 void view_list_host(struct view *view, const struct host *host)
@@ -189,29 +181,10 @@ static void close_full_pools(struct view *view)
 static void add_tables(struct view *view)
 {
     struct cluster *cluster = &view->cluster;
-    const struct cluster *from = view->mirror->cluster;
-#define FORK(table) TABLE_FORK(&cluster->arena, cluster->table, from->table)
-    FORK(namespaces);
-    FORK(priority_classes);
-    FORK(pools);
-    FORK(gangs);
-    FORK(dedications);
-    if (view->features & VIEW_LAUNCHES)
-        FORK(daemons);
-    if (view->features & VIEW_ALL_PODS) {
-        FORK(budgets);
-        FORK(node_claims);
-    }
-    if (view->needs_storage || view->features & VIEW_ALL_PODS) {
-        FORK(volumes);
-        FORK(claims);
-        FORK(storage_classes);
-        FORK(storage_capacities);
-        FORK(tracks_capacity);
-        FORK(attach_limits);
-        FORK(attachments);
-    }
-#undef FORK
+    cluster_fork_tables(cluster, view->mirror->cluster,
+                        FOR_PLACING | (view->features & VIEW_LAUNCHES ? FOR_LAUNCHING : 0) |
+                            (view->features & VIEW_ALL_PODS ? FOR_DISRUPTION | FOR_VOLUMES : 0) |
+                            (view->needs_storage ? FOR_VOLUMES : 0));
     if (view->features & (VIEW_LAUNCHES | VIEW_PRICES)) {
         supply_add_types(view->mirror, cluster);
     } else if (view->bearing.has_spreads && view->mirror->options->provider) {
@@ -234,7 +207,9 @@ void view_finish(struct view *view)
 bool view_resolve(struct view *view, struct error *err)
 {
     struct resolve_options options = view->mirror->options->resolve;
-    options.no_built_in_prices = true;
+    options.no_built_in_prices = options.lists_all_pods = options.adds_no_pods = true;
+    options.awaits_machines = view->features & VIEW_LAUNCHES;
+    options.now = view->now;
     if (!cluster_resolve(&view->cluster, &options, err))
         return false;
     grants_apply(&view->cluster, true);

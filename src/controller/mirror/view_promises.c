@@ -47,13 +47,8 @@ static bool runs_daemon(const struct host *host, const struct pod *template)
 /* The node that the pod is pinned or nominated to, or SYM_EMPTY. */
 static sym destination_of(const struct pod *pod)
 {
-    if (pod->owner_kind == SYM_DAEMON_SET)
-        EACH (term, pod->spec->node_affinity)
-            EACH (requirement, *term)
-                if (requirement->key == SYM_NODE_NAME && requirement->op == OP_IN &&
-                    requirement->values.len == 1)
-                    return requirement->values.at[0];
-    return pod->nominated_node_name;
+    const sym pinned = pod_pinned_node(pod);
+    return pinned != SYM_EMPTY ? pinned : pod->nominated_node_name;
 }
 
 /* Keeps room for each DaemonSet's pod, unless the view has that very pod, as one of ours. */

@@ -284,3 +284,19 @@ const struct value *find_condition(struct decoder *d, const char *type, const ch
             return condition;
     return NULL;
 }
+
+sym get_name(struct decoder *d, const struct value *parent, const char *key, size_t most)
+{
+    const size_t len = get_str(d, parent, key).len;
+    if (len <= most)
+        return get_required_sym(d, parent, key);
+    decode_fail(d, value_get(parent, key), "has %zu characters, and Kubernetes allows %zu", len,
+                most);
+    return SYM_EMPTY;
+}
+
+bool is_stored(const struct value *root)
+{
+    return value_at(root, "metadata.uid") || value_at(root, "metadata.resourceVersion") ||
+           value_at(root, "status.observedGeneration");
+}

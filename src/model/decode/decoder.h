@@ -45,6 +45,16 @@ struct str get_str(struct decoder *d, const struct value *parent, const char *ke
 sym get_sym(struct decoder *d, const struct value *parent, const char *key);
 sym get_sym_or(struct decoder *d, const struct value *parent, const char *key, sym fallback);
 sym get_required_sym(struct decoder *d, const struct value *parent, const char *key);
+
+/* Kubernetes' limits: on most names, and on those of namespaces and volumes. */
+enum {
+    MAX_NAME = 253,
+    MAX_SHORT_NAME = 63,
+};
+
+/* A required name of at most `most` bytes. */
+sym get_name(struct decoder *d, const struct value *parent, const char *key, size_t most);
+
 sym_list get_syms(struct decoder *d, const struct value *parent, const char *key);
 bool get_bool(struct decoder *d, const struct value *parent, const char *key);
 
@@ -79,6 +89,9 @@ struct portion get_portion(struct decoder *d, const struct value *parent, const 
 /* Of the object itself. Empty if it is absent. */
 struct str get_annotation(struct decoder *d, const char *key);
 bool annotation_is(struct decoder *d, const char *key, const char *text);
+
+/* Whether an API server has held the object, so that it is not only a manifest. */
+bool is_stored(const struct value *root);
 
 /* The entry of `status.conditions` with this type and status, or NULL. */
 const struct value *find_condition(struct decoder *d, const char *type, const char *status);

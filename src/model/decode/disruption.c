@@ -1,4 +1,4 @@
-/* What pods, budgets and node claims say about evictions and removals. */
+/* What pods, nodes and budgets say about evictions and removals. */
 #include "base/timestamp.h"
 #include "model/decode/kinds.h"
 #include "model/decode/selectors.h"
@@ -79,7 +79,7 @@ void decode_pod_disruption(struct decoder *d, struct pod *pod)
     disruption->started = get_time(d, d->status, "startTime", FOREVER);
     if (str_to_int(get_annotation(d, "controller.kubernetes.io/pod-deletion-cost"), &deletion_cost))
         disruption->deletion_cost = (int32_t)MAX(MIN(deletion_cost, INT32_MAX), INT32_MIN);
-    disruption->marks = local_storage_marks(d);
+    disruption->marks |= local_storage_marks(d);
     if (annotation_is(d, AUTOSCALER "safe-to-evict", "false"))
         disruption->marks |= MARK_NOT_SAFE_TO_EVICT;
     if (annotation_is(d, AUTOSCALER "safe-to-evict", "true") ||
@@ -90,10 +90,19 @@ void decode_pod_disruption(struct decoder *d, struct pod *pod)
         disruption->marks |= MARK_PREFERS_NO_EVICTION;
     if (annotation_is(d, "karpenter.sh/do-not-evict", "true"))
         disruption->marks |= MARK_DO_NOT_EVICT;
+    if (annotation_is(d, "stowage.dev/surge", "true"))
+        disruption->marks |= MARK_ASKS_SURGE;
+    if (annotation_is(d, "stowage.dev/surge", "false"))
+        disruption->marks |= MARK_REFUSES_SURGE;
     if (str_is(get_str(d, d->status, "phase"), "Pending"))
         disruption->marks |= MARK_NOT_STARTED;
     if (find_condition(d, "Ready", "False") || find_condition(d, "Ready", "Unknown"))
         disruption->marks |= MARK_UNREADY;
+    if (str_among(get_str(d, d->spec, "restartPolicy"), "Never OnFailure"))
+        disruption->marks |= MARK_RUNS_TO_COMPLETION;
+    if (value_get(annotations, "autopilot.gke.io/resource-adjustment") ||
+        value_get(annotations, "autopilot.gke.io/warden-version"))
+        disruption->marks |= MARK_BILLED_BY_REQUEST;
 }
 
 /* A manifest made with --dry-run has a status of zeros that no controller wrote. */
@@ -142,6 +151,8 @@ void decode_node_disruption(struct decoder *d, struct node *node)
 {
     struct node_disruption *disruption = &node->disruption;
     const bool own_hold = value_get(get_map(d, d->metadata, "annotations"), "stowage.dev/hold");
+    const struct value *failing = find_condition(d, "Ready", "False"),
+                       *unready = failing ? failing : find_condition(d, "Ready", "Unknown");
     disruption->created = get_time(d, d->metadata, "creationTimestamp", NOT_CREATED);
     disruption->last_event = disruption->created == NOT_CREATED ? LONG_AGO : disruption->created;
     disruption->template_hash = get_template_hash(d);
@@ -149,22 +160,11 @@ void decode_node_disruption(struct decoder *d, struct node *node)
         annotation_is(d, "karpenter.sh/do-not-disrupt", "true") && !own_hold;
     disruption->do_not_consolidate = annotation_is(d, "karpenter.sh/do-not-consolidate", "true");
     disruption->scale_down_disabled = annotation_is(d, AUTOSCALER "scale-down-disabled", "true");
-    disruption->unready =
-        find_condition(d, "Ready", "False") || find_condition(d, "Ready", "Unknown");
+    disruption->unready = unready;
+    disruption->unready_since = get_time(d, unready, "lastTransitionTime", FOREVER);
     disruption->leaving = value_get(d->metadata, "deletionTimestamp");
     EACH (taint, node->taints)
         disruption->leaving |= str_among(
             sym_str(&d->cluster->symbols, taint->key),
             "karpenter.sh/disrupted karpenter.sh/disruption ToBeDeletedByClusterAutoscaler");
-}
-
-void decode_node_claim(struct decoder *d)
-{
-    const sym node_name = get_sym(d, d->status, "nodeName");
-    struct node_claim claim = {.drifted = find_condition(d, "Drifted", "True")};
-    claim.last_event = get_time(d, d->status, "lastPodEventTime", LONG_AGO);
-    if (node_name == SYM_EMPTY)
-        cluster_warn(d->cluster, decoder_subject(d), "has no node yet, so its room is not counted");
-    else
-        TABLE_PUT(&d->cluster->arena, d->cluster->node_claims, node_name, claim);
 }

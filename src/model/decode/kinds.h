@@ -9,6 +9,11 @@ void decode_namespace(struct decoder *d);
 void decode_priority_class(struct decoder *d);
 void decode_daemon_set(struct decoder *d);
 void decode_workload(struct decoder *d);
+void decode_autoscaler(struct decoder *d);
+void decode_pod_metrics(struct decoder *d);
+void decode_service(struct decoder *d);
+bool is_autoscaler_status(const struct document *config_map);
+void decode_config_map(struct decoder *d);
 void decode_pod_group(struct decoder *d);
 void decode_node(struct decoder *d);
 void decode_instance_type(struct decoder *d);
@@ -17,6 +22,7 @@ void decode_provisioner(struct decoder *d);
 void decode_ec2_class(struct decoder *d);
 void decode_aks_class(struct decoder *d);
 void decode_node_claim(struct decoder *d);
+void decode_machine(struct decoder *d);
 void decode_disruption_budget(struct decoder *d);
 void decode_volume(struct decoder *d);
 void decode_claim(struct decoder *d);
@@ -31,9 +37,16 @@ void decode_node_feature(struct decoder *d);
 void decode_rule_set(struct decoder *d);
 void decode_dedication(struct decoder *d);
 
-/* These two leave the cluster's tables alone. */
+/* For an object whose kind or version has no decoder. Its head need not have been read. */
+void decode_unknown(struct decoder *d);
+
+/* Counts the object among those that are skipped. */
+void decode_skip(struct decoder *d);
+
+/* These three leave the cluster's tables alone. */
 struct pod as_pod(struct decoder *d);
 struct node as_node(struct decoder *d);
+struct launch as_machine(struct decoder *d);
 
 /* Both live as long as the cluster. The first is NULL if `kubelet` is. */
 const struct node_class *as_kubelet(struct decoder *d, const struct value *kubelet);

@@ -45,6 +45,18 @@ static label_list get_annotations(struct decoder *d)
     return (label_list)SHARED(d->cluster, annotations);
 }
 
+static void decode_declared_features(struct decoder *d, struct node *node)
+{
+    const value_list given = get_list(d, d->status, "declaredFeatures");
+    node->declares_features = given.len > 0;
+    EACH (feature, given) {
+        struct str known = STR(DECLARED_FEATURES);
+        for (uint32_t bit = 1; known.len; bit *= 2)
+            if (str_equal(str_cut(&known, ' '), as_str(d, feature)))
+                node->declared_features |= bit;
+    }
+}
+
 struct node as_node(struct decoder *d)
 {
     struct node node = {.name = d->key.name, .pool = NONE};
@@ -56,6 +68,8 @@ struct node as_node(struct decoder *d)
                        "taints unschedulable providerID podCIDR podCIDRs externalID configSource");
     decode_size(d, d->status, &node.capacity, &node.allocatable);
     node.cloud = cloud_of(get_str(d, d->spec, "providerID"));
+    node.provider_id = get_sym(d, d->spec, "providerID");
+    decode_declared_features(d, &node);
     decode_node_disruption(d, &node);
     return node;
 }

@@ -78,6 +78,36 @@ static toleration_list with_default_tolerations(struct decoder *d, toleration_li
     return (toleration_list)SHARED(d->cluster, all);
 }
 
+static bool restarts_all(struct decoder *d, value_list containers)
+{
+    EACH (container, containers) {
+        const value_list rules = get_maps(d, container, "restartPolicyRules");
+        EACH (rule, rules)
+            if (str_is(get_str(d, rule, "action"), "RestartAllContainers"))
+                return true;
+    }
+    return false;
+}
+
+static uint32_t needed_features(struct decoder *d, const struct value *spec)
+{
+    uint32_t features = 0;
+    if (restarts_all(d, get_maps(d, spec, "containers")) ||
+        restarts_all(d, get_maps(d, spec, "initContainers")))
+        features |= DECLARES_RESTART_ALL;
+    if (value_get(spec, "hostUsers") && !get_bool(d, spec, "hostUsers") &&
+        get_bool(d, spec, "hostNetwork"))
+        features |= DECLARES_USER_NAMESPACES;
+    return features;
+}
+
+/* As KAI Scheduler and Run:ai hand out part of a card. */
+static bool shares_gpu(struct decoder *d, const struct value *holder)
+{
+    const struct value *annotations = get_map(d, get_map(d, holder, "metadata"), "annotations");
+    return value_get(annotations, "gpu-fraction") || value_get(annotations, "gpu-memory");
+}
+
 static void warn_of_unchecked(struct decoder *d, const struct value *from, const struct pod *pod)
 {
     const struct str kueue = STR("kueue.x-k8s.io/pod-group-name");
@@ -88,6 +118,9 @@ static void warn_of_unchecked(struct decoder *d, const struct value *from, const
         get_annotation(d, "scheduling.k8s.io/group-name").len)
         cluster_warn(d->cluster, decoder_subject(d),
                      "is in a Kueue or Volcano group, whose pods are planned one by one");
+    if (pod->disruption.marks & MARK_SHARES_GPU)
+        cluster_warn(d->cluster, decoder_subject(d),
+                     "asks for part of a GPU by an annotation, so it is neither placed nor moved");
     if (pod->created == NOT_CREATED && runtime_class && !value_get(from, "overhead"))
         decode_warn(d, runtime_class,
                     "may add overhead, a node selector or tolerations, which are not counted");
@@ -131,14 +164,18 @@ static void decode_body(struct decoder *d, const struct value *holder, const str
     pod->priority = get_int(d, from, "priority", (struct int_range){INT32_MIN, INT32_MAX, 0});
     decode_pod_storage(d, from, status, pod, &spec);
 
-    pod->disruption = (struct pod_disruption){.protected_until = LONG_AGO, .last_event = LONG_AGO};
+    pod->disruption = (struct pod_disruption){.protected_until = LONG_AGO,
+                                              .last_event = LONG_AGO,
+                                              .marks = shares_gpu(d, holder) ? MARK_SHARES_GPU : 0};
     pod->never_preempts =
         get_choice(d, from, "preemptionPolicy", "PreemptLowerPriority Never", false);
     pod->nominated_node_name = get_sym(d, status, "nominatedNodeName");
     pod->gang_name = gang_name_in(pod->labels);
-    pod->node = pod->workload = pod->nominated_node = pod->gang = NONE;
+    pod->node = pod->workload = pod->nominated_node = pod->gang = pod->replica_group = NONE;
 
-    spec.requests = decode_pod_requests(d, from, pod->node_name == SYM_EMPTY ? NULL : status);
+    decode_pod_resources(d, from, pod->node_name == SYM_EMPTY ? NULL : status, &spec);
+    spec.os = get_sym(d, get_map(d, from, "os"), "name");
+    spec.declared_features = needed_features(d, from);
     spec.tolerations = get_tolerations(d, from, "tolerations");
     if (pod->created == NOT_CREATED)
         spec.tolerations = with_default_tolerations(d, spec.tolerations);

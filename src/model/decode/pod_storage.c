@@ -68,7 +68,7 @@ void decode_pod_storage(struct decoder *d, const struct value *from, const struc
     id_vec replaced = {0};
     disk_vec disks = {0};
     EACH (template, templates) {
-        const sym name = get_required_sym(d, get_map(d, template, "metadata"), "name");
+        const sym name = get_name(d, get_map(d, template, "metadata"), "name", MAX_SHORT_NAME);
         PUSH(d->scratch, claims,
              (struct claim_use){CLAIM_OF_SET, name, as_claim_template(d, template)});
         PUSH(d->scratch, replaced, name);
@@ -80,13 +80,13 @@ void decode_pod_storage(struct decoder *d, const struct value *from, const struc
             continue;
         if (named)
             PUSH(d->scratch, claims,
-                 (struct claim_use){CLAIM_NAMED, get_required_sym(d, named, "claimName"), NULL});
+                 (struct claim_use){CLAIM_NAMED, get_name(d, named, "claimName", MAX_NAME), NULL});
         if (ephemeral) {
             const struct claim *template =
                 as_claim_template(d, get_map(d, ephemeral, "volumeClaimTemplate"));
-            PUSH(
-                d->scratch, claims,
-                (struct claim_use){CLAIM_EPHEMERAL, get_required_sym(d, volume, "name"), template});
+            PUSH(d->scratch, claims,
+                 (struct claim_use){CLAIM_EPHEMERAL, get_name(d, volume, "name", MAX_SHORT_NAME),
+                                    template});
         }
         add_disks(d, volume, &disks);
     }

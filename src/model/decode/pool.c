@@ -119,6 +119,13 @@ static struct node_class_key get_class_key(struct decoder *d, const struct value
                                    get_sym(d, reference, "name")};
 }
 
+/* EKS Auto Mode calls its kind NodeClass, and Karpenter's simulated provider is of no cloud. */
+static bool names_other_cloud(struct decoder *d, const struct value *node)
+{
+    const struct str kind = get_str(d, get_map(d, node, "nodeClassRef"), "kind");
+    return kind.len && !str_among(kind, "EC2NodeClass NodeClass AWSNodeTemplate KWOKNodeClass");
+}
+
 void decode_node_pool(struct decoder *d)
 {
     const struct value *template = get_map(d, d->spec, "template");
@@ -133,6 +140,7 @@ void decode_node_pool(struct decoder *d)
     pool.labels = get_labels(d, get_map(d, template, "metadata"), "labels");
     pool.limits = get_amounts(d, d->spec, "limits");
     pool.node_class = get_class_key(d, node);
+    pool.is_outside_aws = names_other_cloud(d, node);
     pool.is_static = value_get(d->spec, "replicas");
     pool.replicas = get_int(d, d->spec, "replicas", (struct int_range){0, MAX_POOL_REPLICAS, 0});
     pool.is_unready = find_condition(d, "Ready", "False") || find_condition(d, "Ready", "Unknown");

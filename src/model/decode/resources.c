@@ -2,6 +2,7 @@
 
 #include <inttypes.h>
 
+#include "model/decode/kinds.h"
 #include "model/quantity.h"
 
 /* Until they are shared, amounts here are in thousandths: a pod is summed exactly and rounded
@@ -95,25 +96,50 @@ static bool resize_is_infeasible(struct decoder *d)
                   "Infeasible");
 }
 
+static bool is_extended(const struct decoder *d, sym resource)
+{
+    const char *name = name_of(d->cluster, resource);
+    return strchr(name, '/') && !strstr(name, "kubernetes.io/");
+}
+
+/* Until a resize is done, the larger figures count. */
+static void raise_to_running(struct decoder *d, amount_vec *requests, const struct value *status)
+{
+    const struct value *running = get_map(d, status, "resources");
+    if (!running)
+        return;
+    if (resize_is_infeasible(d))
+        requests->len = 0;
+    raise_to(d, requests, read_milli(d, running, "requests"));
+    raise_to(d, requests, read_milli(d, status, "allocatedResources"));
+}
+
+static int64_t memory_among(amount_vec amounts)
+{
+    return amount_of((amount_list){amounts.at, amounts.len}, SYM_MEMORY);
+}
+
+/* With the memory limit under SYM_MEMORY_LIMITS, as that adds up in the same way. */
 static amount_vec container_requests(struct decoder *d, const struct value *container,
                                      value_list statuses)
 {
     const struct value *resources = get_map(d, container, "resources");
     amount_vec requests = read_milli(d, resources, "limits");
+    const int64_t limit = memory_among(requests);
     read_into(d, resources, "requests", &requests);
     decode_expect_only(d, resources, "requests limits claims");
     if (value_get(container, "requests") || value_get(container, "limits"))
         decode_warn(d, container,
                     "has requests or limits outside resources, where they are ignored");
-    EACH (status, statuses) {
-        const struct value *running = get_map(d, status, "resources");
-        if (!running || !str_equal(get_str(d, status, "name"), get_str(d, container, "name")))
-            continue;
-        if (resize_is_infeasible(d))
-            requests.len = 0;
-        raise_to(d, &requests, read_milli(d, running, "requests"));
-        raise_to(d, &requests, read_milli(d, status, "allocatedResources"));
-    }
+    EACH (request, requests)
+        if (request->value % 1000 && is_extended(d, request->resource))
+            decode_fail(d, resources, "%.80s must be a whole number, as every extended resource is",
+                        name_of(d->cluster, request->resource));
+    EACH (status, statuses)
+        if (str_equal(get_str(d, status, "name"), get_str(d, container, "name")))
+            raise_to_running(d, &requests, status);
+    const int64_t requested = memory_among(requests);
+    *amount_slot(d->scratch, &requests, SYM_MEMORY_LIMITS) = MAX(limit, requested);
     return requests;
 }
 
@@ -153,24 +179,33 @@ static bool has_entry(amount_vec amounts, sym resource)
     return false;
 }
 
-static void apply_pod_level(struct decoder *d, const struct value *resources, amount_vec *total)
+static bool is_pod_level(const struct decoder *d, sym resource)
 {
-    const amount_vec limits = read_milli(d, resources, "limits"),
-                     requests = read_milli(d, resources, "requests");
+    return resource == SYM_CPU || resource == SYM_MEMORY || is_huge_pages(d, resource);
+}
+
+static void apply_pod_level(struct decoder *d, const struct value *resources,
+                            const struct value *status, amount_vec *total)
+{
+    const amount_vec limits = read_milli(d, resources, "limits");
+    amount_vec requests = read_milli(d, resources, "requests");
     decode_expect_only(d, resources, "requests limits");
     EACH (limit, limits) {
         const bool compressible = limit->resource == SYM_CPU || limit->resource == SYM_MEMORY;
         if (compressible ? !has_entry(*total, limit->resource) : is_huge_pages(d, limit->resource))
             *amount_slot(d->scratch, total, limit->resource) = limit->value;
+        if (limit->resource == SYM_MEMORY)
+            *amount_slot(d->scratch, total, SYM_MEMORY_LIMITS) = limit->value;
     }
-    EACH (request, requests) {
-        if (request->resource == SYM_CPU || request->resource == SYM_MEMORY ||
-            is_huge_pages(d, request->resource))
-            *amount_slot(d->scratch, total, request->resource) = request->value;
-        else
+    EACH (request, requests)
+        if (!is_pod_level(d, request->resource))
             decode_warn(d, resources,
                         "may set only cpu, memory and huge pages; the rest is ignored");
-    }
+    if (requests.len)
+        raise_to_running(d, &requests, status);
+    EACH (request, requests)
+        if (is_pod_level(d, request->resource))
+            *amount_slot(d->scratch, total, request->resource) = request->value;
 }
 
 /* kube-scheduler passes over any other name, and the API server refuses it. */
@@ -182,17 +217,19 @@ static bool is_counted(const struct decoder *d, sym resource)
            str_starts_with(name, "attachable-volumes-");
 }
 
-amount_list decode_pod_requests(struct decoder *d, const struct value *spec,
-                                const struct value *status)
+void decode_pod_resources(struct decoder *d, const struct value *spec, const struct value *status,
+                          struct pod_spec *into)
 {
     amount_vec total = containers_total(d, spec, status), requests = {0};
-    apply_pod_level(d, get_map(d, spec, "resources"), &total);
+    apply_pod_level(d, get_map(d, spec, "resources"), status, &total);
     add_to(d, &total, read_milli(d, spec, "overhead"));
     *amount_slot(d->scratch, &requests, SYM_PODS) = 1;
     EACH (amount, total) {
         const int64_t units = in_units(amount->resource, amount->value);
         const char *name = name_of(d->cluster, amount->resource);
-        if (!is_counted(d, amount->resource))
+        if (amount->resource == SYM_MEMORY_LIMITS)
+            into->memory_limit = MIN(units, AMOUNT_MAX);
+        else if (!is_counted(d, amount->resource))
             decode_fail(d, spec,
                         "\"%.80s\" is not a resource: use cpu, memory, ephemeral-storage, or a "
                         "name such as nvidia.com/gpu",
@@ -202,5 +239,19 @@ amount_list decode_pod_requests(struct decoder *d, const struct value *spec,
         else if (units)
             *amount_slot(d->scratch, &requests, amount->resource) = units;
     }
-    return (amount_list)SHARED(d->cluster, requests);
+    into->requests = (amount_list)SHARED(d->cluster, requests);
+    into->memory_limit = MAX(into->memory_limit, amount_of(into->requests, SYM_MEMORY));
+}
+
+void decode_pod_metrics(struct decoder *d)
+{
+    const value_list containers = get_maps(d, d->document->root, "containers");
+    amount_vec total = {0};
+    EACH (container, containers)
+        add_to(d, &total, read_milli(d, container, "usage"));
+    const int64_t cpu = amount_of((amount_list){total.at, total.len}, SYM_CPU),
+                  memory = in_units(SYM_MEMORY, memory_among(total));
+    if (containers.len)
+        TABLE_PUT(&d->cluster->arena, d->cluster->usage, d->key,
+                  (struct usage){MIN(cpu, AMOUNT_MAX), MIN(memory, AMOUNT_MAX)});
 }

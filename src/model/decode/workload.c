@@ -2,11 +2,45 @@
 #include "model/decode/selectors.h"
 #include "model/replicas.h"
 
+/* `earlier` is the template of an object that this one replaces, whose revision is `known`. */
+static struct revision decode_revision(struct decoder *d, const struct pod *earlier,
+                                       const struct revision *known)
+{
+    const struct int_range count = {0, INT32_MAX, 0};
+    const struct value *strategy = get_map(d, d->spec, "updateStrategy");
+    struct revision revision = {
+        .is_stored = is_stored(d->document->root),
+        .rolls_out = str_among(d->document->kind, "Deployment StatefulSet DaemonSet") &&
+                     !get_bool(d, d->spec, "paused") &&
+                     !str_is(get_str(d, strategy, "type"), "OnDelete"),
+        .has_pods = get_int(d, d->status, "currentNumberScheduled", count) ||
+                    get_int(d, d->status, "readyReplicas", count)};
+    if (!earlier || !known)
+        return revision;
+    revision.has_pods |= known->has_pods;
+    revision.before = known->before ? known->before : earlier->spec;
+    revision.labels_before = known->before ? known->labels_before : earlier->labels;
+    return revision;
+}
+
 void decode_daemon_set(struct decoder *d)
 {
+    struct cluster *cluster = d->cluster;
     struct pod template = decode_pod_template(d);
+    const struct revision revision = decode_revision(d, TABLE_GET(cluster->daemons, d->key),
+                                                     TABLE_GET(cluster->daemon_revisions, d->key));
     template.ignored = value_get(d->metadata, "deletionTimestamp");
-    TABLE_PUT(&d->cluster->arena, d->cluster->daemons, d->key, template);
+    TABLE_PUT(&cluster->arena, cluster->daemons, d->key, template);
+    TABLE_PUT(&cluster->arena, cluster->daemon_revisions, d->key, revision);
+}
+
+static bool stops_first(struct decoder *d)
+{
+    const struct value *strategy = get_map(d, d->spec, "strategy");
+    return str_is(get_str(d, strategy, "type"), "Recreate") ||
+           !get_portion(d, get_map(d, strategy, "rollingUpdate"), "maxSurge",
+                        (struct portion){1, false})
+                .value;
 }
 
 /* How many pods a Job runs at once from now on. */
@@ -47,7 +81,21 @@ void decode_workload(struct decoder *d)
         get_int(d, get_map(d, d->spec, "ordinals"), "start", (struct int_range){0, INT32_MAX, 0});
 
     const struct workload_key key = {workload.kind, d->key};
+    const struct workload *earlier = TABLE_GET(d->cluster->workloads, key);
+    workload.revision = decode_revision(d, earlier ? &earlier->template : NULL,
+                                        earlier ? &earlier->revision : NULL);
+    workload.names_replicas = value_get(d->spec, "replicas");
+    workload.stops_first = stops_first(d);
     TABLE_PUT(&d->cluster->arena, d->cluster->workloads, key, workload);
+}
+
+void decode_autoscaler(struct decoder *d)
+{
+    const struct value *target = get_map(d, d->spec, "scaleTargetRef");
+    const struct autoscaler autoscaler = {
+        {get_sym(d, target, "kind"), {d->key.namespace, get_sym(d, target, "name")}},
+        get_int(d, d->spec, "minReplicas", (struct int_range){0, MAX_REPLICAS, 1})};
+    TABLE_PUT(&d->cluster->arena, d->cluster->autoscalers, d->key, autoscaler);
 }
 
 void decode_pod_group(struct decoder *d)

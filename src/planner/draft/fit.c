@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "constraints/sizing.h"
+
 struct fit fit_of(const struct draft *draft, uint32_t class)
 {
     const struct pod_class *pods = draft_class(draft, class);
@@ -93,6 +95,8 @@ double fit_cost(const struct fit *fit, uint32_t node)
         const double strain = load_strain(draft, node, fit->class) - load_strain(draft, node, NULL);
         cost = strain / (strain + 1);
     }
+    if (draft->problem->sized.len && sizing_excess(&draft->occupancy, fit->class, node))
+        cost += 5;
     if (idle > 0)
         cost += 10 * fit_strands(fit, node) + (fit->accelerators > 0 ? 0 : 1000);
     return cost;

@@ -108,7 +108,8 @@ sym_list list_alternatives(struct draft *draft, uint32_t node, struct arena *are
     const struct offer *planned = site_offer(sites, own);
     const struct pool *pool = &draft->problem->cluster->pools.at[planned->pool];
     VEC(sym) types = {0};
-    if (planned->offering->capacity_type != SYM_SPOT && !pool->min_values.len)
+    if (planned->offering->capacity_type != SYM_SPOT && !pool->min_values.len &&
+        !draft->problem->policy->offers_alternatives)
         return (sym_list){0};
     const struct arena_point scratch = arena_mark(&draft->scratch);
     const ranked_vec substitutes = list_substitutes(draft, node);

@@ -4,8 +4,9 @@
 
 #include "planner/draft/draft.h"
 
-/* For a spot node, or one whose pool has minValues: up to 60 types that hold its pods in the same
- * zone for about the price, with as many dearer ones as minValues needs. Its own type comes first.
+/* For a spot node, under minValues, or if the policy asks: up to 60 types that hold its pods in the
+ * same zone for about the price, with as many dearer ones as minValues needs. Its own type comes
+ * first.
  */
 sym_list list_alternatives(struct draft *draft, uint32_t node, struct arena *arena);
 

@@ -35,6 +35,11 @@ const char *diagnose_empty_pool(const struct problem *problem, uint32_t pool, st
     const struct cluster *cluster = problem->cluster;
     if (problem->sites.offered.first[pool] < problem->sites.offered.first[pool + 1])
         return NULL;
+    if (cluster->pools.at[pool].is_unpriced)
+        return "it is of a cloud whose prices are not built in: add them with stowage catalog "
+               "import";
+    if (cluster->pools.at[pool].is_unready)
+        return "it is not Ready";
     EACH (requirement, cluster->pools.at[pool].requirements) {
         const bool given = key_is_given(cluster, requirement->key);
         if ((given || key_is_hardware(cluster, requirement->key)) &&

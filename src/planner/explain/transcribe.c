@@ -1,5 +1,6 @@
 #include "planner/explain/transcribe.h"
 
+#include "constraints/sizing.h"
 #include "planner/explain/alternatives.h"
 #include "planner/explain/unaided.h"
 
@@ -78,6 +79,18 @@ static void add_launch(struct scribe *scribe, const struct deed *deed, struct ac
     action->launches++;
 }
 
+static void add_bind(struct scribe *scribe, const struct deed *deed, struct action *action)
+{
+    const struct pod_spec *spec = scribe->cluster->pods.at[deed->pod].spec;
+    const bool waits = deed->node < scribe->cluster->nodes.len &&
+                       node_keeps_waiting(&scribe->cluster->nodes.at[deed->node], spec->tolerations,
+                                          spec->requests);
+    add_step(scribe, STEP_BIND, deed->node, deed->pod);
+    LAST(scribe->plan->steps).waits = waits;
+    action->waits += waits;
+    action->binds += !waits;
+}
+
 /* A node that is to go is cordoned before its first pod leaves. */
 static void cordon_if_doomed(struct scribe *scribe, uint32_t node)
 {
@@ -149,12 +162,12 @@ static void add_action(struct scribe *scribe, const struct batch *batch)
         } else if (deed->op == DEED_PREEMPT) {
             add_preemption(scribe, deed, &action);
         } else {
-            add_step(scribe, STEP_BIND, deed->node, deed->pod);
-            action.binds++;
+            add_bind(scribe, deed, &action);
         }
     }
     action.saving_needing_scheduler = MIN(action.saving_needing_scheduler, MAX(action.saving, 0));
     plan->placed += action.binds;
+    plan->waiting += action.waits;
     plan->evictions += action.evictions;
     plan->saving += MAX(action.saving, 0);
     plan->saving_needing_scheduler += action.saving_needing_scheduler;
@@ -167,7 +180,8 @@ static void add_totals(struct scribe *scribe)
     const struct occupancy *occupancy = &scribe->replay->occupancy;
     struct plan *plan = scribe->plan;
     EACH (resource, problem->resources)
-        PUSH(scribe->arena, plan->utilisation, (struct utilisation){.resource = *resource});
+        if (!resource_is_sized(*resource))
+            PUSH(scribe->arena, plan->utilisation, (struct utilisation){.resource = *resource});
     for (uint32_t node = 0; node < occupancy->nodes.len; node++) {
         const struct berth *berth = &occupancy->nodes.at[node];
         if (!berth->open)
@@ -178,10 +192,13 @@ static void add_totals(struct scribe *scribe)
         planned->pods = (uint32_t)berth->pods;
         plan->nodes_after++;
         plan->cost_after += planned->price;
-        for (size_t r = 0; r < problem->resources.len; r++) {
+        for (size_t r = 0, shown = 0; r < problem->resources.len; r++) {
+            if (resource_is_sized(problem->resources.at[r]))
+                continue;
             const int64_t all = amount_of(allocatable, problem->resources.at[r]);
-            plan->utilisation.at[r].allocatable += (double)all;
-            plan->utilisation.at[r].requested += (double)(all - occupancy_room(occupancy, node, r));
+            plan->utilisation.at[shown].allocatable += (double)all;
+            plan->utilisation.at[shown++].requested +=
+                (double)(all - occupancy_room(occupancy, node, r));
         }
     }
 }
@@ -195,7 +212,8 @@ static void add_existing_nodes(struct scribe *scribe)
              (struct plan_node){.name = name_of(scribe->cluster, node->name),
                                 .price = node->price,
                                 .estimated = node->price_estimated});
-        plan->nodes_before++;
+        plan->held += !node_is_removable(scribe->problem, plan->nodes_before++) && node->price;
+        plan->unregistered += node->startup.is_unregistered;
         plan->cost_before += node->price;
     }
 }
@@ -228,7 +246,7 @@ void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, st
     scribe.plan_node = NEW_ARRAY(&replay->scratch, uint32_t, replay->occupancy.nodes.len);
 
     scribe.cordoned = NEW_ARRAY(&replay->scratch, bool, problem->cluster->nodes.len);
-    *plan = (struct plan){0};
+    *plan = (struct plan){.at_work = problem->at_work};
     bool moves = false;
     EACH (batch, batches)
         EACH (deed, batch->deeds)

@@ -1,5 +1,6 @@
 #include "planner/market/valuation.h"
 
+#include "constraints/sizing.h"
 #include "planner/market/appetite.h"
 #include "planner/market/lp.h"
 
@@ -36,7 +37,8 @@ static struct group_key key_of(const struct appraiser *appraiser, size_t class)
         key = (struct group_key){market->suitable[class].at,
                                  market->machines.at[market->first_fit[class]].tier, 0};
     EACH (need, problem->classes.at[class].needs)
-        if (need->index > RESOURCE_PODS && problem->resources.at[need->index] != SYM_STORAGE)
+        if (need->index > RESOURCE_PODS && problem->resources.at[need->index] != SYM_STORAGE &&
+            !resource_is_sized(problem->resources.at[need->index]))
             key.devices |= 1U << need->index % 32;
     return key;
 }
@@ -108,7 +110,7 @@ static void price_by_cluster(const struct appraiser *appraiser, const double *de
     for (size_t r = 0; r < appraiser->resources; r++) {
         double supply = 0;
         EACH (node, problem->cluster->nodes)
-            supply += (double)amount_of(node->allocatable, problem->resources.at[r]);
+            supply += (double)resource_capacity(node->allocatable, problem->resources.at[r]);
         shares[r] =
             MAX(cost, 1e-3) * (r == RESOURCE_PODS ? 0.05 : 0.475) * demand[r] / MAX(supply, 1);
     }

@@ -83,7 +83,8 @@ static candidate_vec lift_candidates(const struct victim_picker *picker, uint32_
     EACH (id, problem->protection.nodes[node].pods) {
         const struct pod *pod = &problem->cluster->pods.at[*id];
         if (pod->priority >= priority || pod->mirror || pod->owner_kind == SYM_NODE ||
-            picker->is_victim[*id])
+            picker->is_victim[*id] ||
+            (problem->policy->only_placeholders && (priority < 0 || !pod_is_placeholder(pod))))
             continue;
         const struct entry entry = occupancy_entry(&draft->occupancy, problem->class_of[*id], node);
         if (!entry.count || entry_arrivals(entry))

@@ -86,13 +86,17 @@ static void put_summary(const struct view *view, const struct html_subject *subj
         put_paragraph(view, "bad", arena_format(arena, "Failed %s.", *failure));
     fputs("<div class=\"cards\">\n", view->out);
     put_cost(view, "cost-before", "Now", plan->cost_before,
-             format_many(arena, plan->nodes_before, "node"));
+             format_many(arena, plan->nodes_before - plan->unregistered, "node"));
     put_cost(view, "cost-after", "After the plan", plan->cost_after,
-             format_many(arena, plan->nodes_after, "node"));
+             format_many(arena, plan->nodes_after - plan->unregistered, "node"));
     put_cost(view, "cost-floor", "Proven floor", plan->lower_bound, "which no plan can beat");
     fputs("</div>\n", view->out);
     put_paragraph(view, "remark", phrase_saving(arena, plan));
     put_paragraph(view, "remark", phrase_bound(arena, plan));
+    put_paragraph(view, "faint", phrase_assumptions(arena, plan));
+    const note_vec safeguarded = phrase_safeguards(arena, plan, false);
+    EACH (line, safeguarded)
+        put_paragraph(view, "remark", arena_format(arena, "The cost of safety, %s.", *line));
     const note_vec notes = reader_notes(arena, subject->cluster, plan, SIZE_MAX);
     EACH (note, notes)
         put_paragraph(view, "faint", *note);

@@ -1,0 +1,70 @@
+/* NodeClaims and Machines: the nodes that have been asked for. */
+#include "base/timestamp.h"
+#include "model/decode/kinds.h"
+#include "model/decode/resources.h"
+#include "model/decode/selectors.h"
+
+/* With the labels that its kubelet, its CSI drivers and Karpenter will add. */
+static struct launch expect_node(struct decoder *d, label_list given, const struct value *size)
+{
+    static const sym zone_keys[] = {SYM_EBS_ZONE, SYM_GKE_ZONE, SYM_AZURE_ZONE};
+    struct node node = {.name = d->key.name, .pool = NONE};
+    label_vec labels = labels_with(d->scratch, given, SYM_HOSTNAME, node.name);
+    for (size_t i = 0; i < ARRAY_LEN(zone_keys) && label_value(given, SYM_ZONE) != NONE; i++)
+        label_set(d->scratch, &labels, zone_keys[i], label_value(given, SYM_ZONE));
+    label_set(d->scratch, &labels, SYM_REGISTERED, SYM_TRUE);
+    label_set(d->scratch, &labels, SYM_INITIALIZED, SYM_TRUE);
+    node.labels = (label_list)SHARED(d->cluster, labels);
+    node.taints = get_taints(d, d->spec, "taints");
+    node.provider_id = get_sym(d, d->status, "providerID");
+    node.capacity = get_amounts(d, size, "capacity");
+    node.allocatable =
+        get_amounts(d, size, value_get(size, "allocatable") ? "allocatable" : "capacity");
+    node.disruption.created = get_time(d, d->metadata, "creationTimestamp", NOT_CREATED);
+    node.disruption.last_event = get_time(d, d->status, "lastPodEventTime", LONG_AGO);
+    return (struct launch){.node = node,
+                           .node_name = get_sym(d, d->status, "nodeName"),
+                           .has_size = node.allocatable.len > 0,
+                           .is_coming = !value_get(d->metadata, "deletionTimestamp")};
+}
+
+/* Until it is launched, a claim has only the labels that its requirements leave no choice in. */
+static label_list claim_labels(struct decoder *d)
+{
+    const value_list entries = get_maps(d, d->spec, "requirements");
+    label_vec labels =
+        labels_with(d->scratch, get_labels(d, d->metadata, "labels"), SYM_EMPTY, NONE);
+    EACH (entry, entries) {
+        const struct requirement requirement = as_pool_requirement(d, entry);
+        if (requirement.op == OP_IN && requirement.values.len == 1 &&
+            label_value((label_list){labels.at, labels.len}, requirement.key) == NONE)
+            label_set(d->scratch, &labels, requirement.key, requirement.values.at[0]);
+    }
+    return (label_list){labels.at, labels.len};
+}
+
+void decode_node_claim(struct decoder *d)
+{
+    struct launch claim = expect_node(d, claim_labels(d), d->status);
+    if (!claim.has_size) {
+        claim.node.capacity = claim.node.allocatable =
+            get_amounts(d, get_map(d, d->spec, "resources"), "requests");
+        claim.has_size = claim.node.allocatable.len > 0;
+    }
+    claim.is_coming &= !find_condition(d, "Launched", "False");
+    claim.node.disruption.is_drifted = find_condition(d, "Drifted", "True");
+    TABLE_PUT(&d->cluster->arena, d->cluster->node_claims, d->key.name, claim);
+}
+
+struct launch as_machine(struct decoder *d)
+{
+    struct launch machine = expect_node(d, get_labels(d, d->spec, "labels"), d->spec);
+    machine.is_coming &= !str_among(get_str(d, d->status, "phase"), "Ready Terminating");
+    return machine;
+}
+
+void decode_machine(struct decoder *d)
+{
+    const struct launch machine = as_machine(d);
+    TABLE_PUT(&d->cluster->arena, d->cluster->machines, d->key.name, machine);
+}

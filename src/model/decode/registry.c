@@ -1,0 +1,53 @@
+#include "model/decode/registry.h"
+
+static const struct kind_info kinds[] = {
+#define X(id, decoder, table, key, name, plural, versions, reader, traits, ...)                    \
+    {name, versions, reader, traits},
+    KINDS(X)
+#undef X
+};
+
+const struct kind_info *kind_info(enum kind kind)
+{
+    return &kinds[kind];
+}
+
+enum kind kind_named(struct str name)
+{
+    enum kind kind = 0;
+    while (kind < KIND_COUNT && !str_is(name, kinds[kind].name))
+        kind++;
+    return kind;
+}
+
+/* A type goes by its nodes' label, which need not be its object's name. */
+static sym type_of_object(const struct cluster *cluster, sym object_name)
+{
+    EACH (type, cluster->types)
+        if (type->object_name == object_name)
+            return type->name;
+    return NONE;
+}
+
+void cluster_remove(struct cluster *cluster, enum kind kind, struct object_key key)
+{
+    const struct str kind_name = str_of(kinds[kind].name);
+    const sym name = key.name, type = kind == KIND_TYPE ? type_of_object(cluster, name) : NONE;
+    const struct node_class_key ec2_class = {CLASS_EC2, name}, aks_class = {CLASS_AKS, name};
+    const struct workload_key workload = {
+        interner_find(&cluster->symbols, kind_name.at, kind_name.len), key};
+#define X(id, decoder, table, by, ...)                                                             \
+    if (kind == KIND_##id)                                                                         \
+        TABLE_REMOVE(cluster->table, by);
+    KINDS(X)
+#undef X
+}
+
+void cluster_fork_tables(struct cluster *cluster, const struct cluster *parent, uint32_t questions)
+{
+#define X(id, decoder, table, ...)                                                                 \
+    if (kinds[KIND_##id].traits & questions)                                                       \
+        TABLE_FORK(&cluster->arena, cluster->table, parent->table);
+    KINDS(X)
+#undef X
+}

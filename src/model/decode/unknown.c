@@ -1,0 +1,168 @@
+/* Objects that have no decoder. A slip of the pen is an error, and one that makes pods is noted. */
+#include "model/decode/kinds.h"
+#include "model/decode/registry.h"
+
+/* Kinds that are skipped although they can change where pods go. */
+static const struct {
+    const char *kinds;
+    const char *consequence;
+} consequential[] = {
+    {"LimitRange", "its default requests are not added to manifests"},
+    {"AWSNodeTemplate", "its zones and disk size are not applied"},
+    {"NodeOverlay", "its prices and capacities are not applied"},
+};
+
+/* The API groups that Stowage reads from, with those of their kinds that it has no use for. */
+static const struct {
+    const char *group;
+    const char *kinds;
+} unread[] = {
+    {"", "Binding ComponentStatus Config Endpoints Event LimitRange PodTemplate ResourceQuota "
+         "Secret ServiceAccount Status"},
+    {"apps", "ControllerRevision"},
+    {"batch", "CronJob"},
+    {"policy", "Eviction PodSecurityPolicy"},
+    {"karpenter.sh", "NodeOverlay"},
+    {"scheduling.k8s.io", "Workload"},
+    {"storage.k8s.io", "VolumeAttributesClass"},
+    {"stowage.dev", "Plan ProviderRequest"},
+};
+
+/* Operators that make pods from an object with no pod template in it. */
+static const char operated_kinds[] =
+    "Alertmanager Elasticsearch HelmRelease InferenceService Kafka KafkaConnect KafkaNodePool "
+    "Prometheus RabbitmqCluster SparkApplication";
+
+static struct str group_of(struct str api_version)
+{
+    const struct str group = str_cut(&api_version, '/');
+    return api_version.len ? group : STR("");
+}
+
+/* NULL for a group that Stowage does not know. */
+static const char *unread_kinds(struct str api_version)
+{
+    for (size_t i = 0; api_version.len && i < ARRAY_LEN(unread); i++)
+        if (str_is(group_of(api_version), unread[i].group))
+            return unread[i].kinds;
+    return NULL;
+}
+
+/* Whether adding, dropping, changing or swapping letters, `edits` times, makes one of the other. */
+static bool within_edits(struct str a, struct str b, size_t edits)
+{
+    size_t same = 0;
+    while (same < MIN(a.len, b.len) && a.at[same] == b.at[same])
+        same++;
+    if (same == MIN(a.len, b.len))
+        return MAX(a.len, b.len) - same <= edits;
+    const struct str a_here = {a.at + same, a.len - same}, a_next = {a_here.at + 1, a_here.len - 1},
+                     b_here = {b.at + same, b.len - same}, b_next = {b_here.at + 1, b_here.len - 1};
+    const bool swapped =
+        a_next.len && b_next.len && *a_here.at == *b_next.at && *a_next.at == *b_here.at;
+    return edits &&
+           (within_edits(a_next, b_here, edits - 1) || within_edits(a_here, b_next, edits - 1) ||
+            within_edits(a_next, b_next, edits - 1) ||
+            (swapped && within_edits((struct str){a_next.at + 1, a_next.len - 1},
+                                     (struct str){b_next.at + 1, b_next.len - 1}, edits - 1)));
+}
+
+/* In any group, "pod" is a slip. "Pods" and "Deploymnet" are only in the kind's own. */
+static bool is_slip_for(struct decoder *d, const struct kind_info *kind)
+{
+    struct str versions = str_of(kind->versions);
+    const struct str given = str_lower(d->scratch, str_trim(d->document->kind)),
+                     known = str_lower(d->scratch, str_of(kind->name));
+    const bool is_in_group =
+        !d->document->api_version.len ||
+        str_equal(group_of(d->document->api_version), group_of(str_cut(&versions, ' ')));
+    return within_edits(given, known, is_in_group ? 1 + (known.len > 6) : 0);
+}
+
+static void check_spelling(struct decoder *d, const char *subject)
+{
+    const char *others = unread_kinds(d->document->api_version);
+    if (others && str_among(d->document->kind, others))
+        return;
+    for (enum kind kind = 0; kind < KIND_COUNT; kind++)
+        if (is_slip_for(d, kind_info(kind)))
+            decode_fail(d, value_get(d->document->root, "kind"),
+                        "there is no such kind: did you mean %s?", kind_info(kind)->name);
+    if (others)
+        cluster_warn(d->cluster, subject,
+                     "%.*s has no such kind as far as Stowage knows, so the object is skipped",
+                     STR_BRIEF(d->document->api_version));
+}
+
+static bool holds_containers(const struct value *value)
+{
+    if (!value)
+        return false;
+    const value_list items = value_items(value),
+                     containers = value_items(value_get(value, "containers"));
+    const member_list members = value_members(value);
+    EACH (item, items)
+        if (holds_containers(item))
+            return true;
+    EACH (member, members)
+        if (holds_containers(&member->value))
+            return true;
+    return containers.len && value_get(containers.at, "image");
+}
+
+static bool makes_pods(const struct document *document)
+{
+    const struct str kind = document->kind;
+    if (str_ends_with(kind, "Policy") || str_ends_with(kind, "Template"))
+        return false;
+    return holds_containers(value_get(document->root, "spec")) || str_among(kind, operated_kinds) ||
+           str_among(kind, "CronJob Rollout DeploymentConfig") ||
+           (str_is(kind, "Cluster") && str_starts_with(document->api_version, "postgresql."));
+}
+
+static void note_workload(struct decoder *d, const char *subject)
+{
+    struct cluster *cluster = d->cluster;
+    const struct value *root = d->document->root, *replicas = value_at(root, "spec.replicas");
+    const struct str namespace = str_at(root, "metadata.namespace");
+    const bool counts = replicas && replicas->type == VALUE_INT;
+    if (counts && replicas->integer <= 0)
+        return;
+    const struct skipped_workload workload = {
+        .kind = sym_of(&cluster->symbols, d->document->kind),
+        .key = {namespace.len ? sym_of(&cluster->symbols, namespace) : SYM_DEFAULT,
+                sym_of(&cluster->symbols, str_at(root, "metadata.name"))},
+        .is_stored = is_stored(root),
+        .wants_replicas = counts};
+    PUSH(&cluster->arena, cluster->skipped_workloads, workload);
+    cluster_warn(cluster, subject, "the pods that it would create are not planned");
+}
+
+void decode_skip(struct decoder *d)
+{
+    struct cluster *cluster = d->cluster;
+    const sym kind = sym_of(&cluster->symbols, d->document->kind);
+    const struct kind_count *known = TABLE_GET(cluster->skipped, kind);
+    const struct kind_count counted = {kind, known ? known->count + 1 : 1};
+    TABLE_PUT(&cluster->arena, cluster->skipped, kind, counted);
+}
+
+void decode_unknown(struct decoder *d)
+{
+    const struct document *document = d->document;
+    const struct str name = str_at(document->root, "metadata.name");
+    const char *subject =
+        arena_format(d->scratch, "%.*s %.*s", STR_BRIEF(document->kind), STR_BRIEF(name));
+    if (kind_named(document->kind) == KIND_COUNT)
+        check_spelling(d, subject);
+    else
+        cluster_warn(d->cluster, subject,
+                     "apiVersion %.*s is not understood, so the object is skipped",
+                     STR_BRIEF(document->api_version));
+    decode_skip(d);
+    if (makes_pods(document))
+        note_workload(d, subject);
+    for (size_t i = 0; i < ARRAY_LEN(consequential); i++)
+        if (str_among(document->kind, consequential[i].kinds))
+            cluster_warn(d->cluster, subject, "%s", consequential[i].consequence);
+}

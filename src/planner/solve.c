@@ -1,0 +1,182 @@
+#include "planner/solve.h"
+
+#include "constraints/sizing.h"
+#include "planner/bound/bound.h"
+#include "planner/explain/account.h"
+#include "planner/explain/transcribe.h"
+#include "planner/improve/improve.h"
+#include "planner/pack/construct.h"
+#include "planner/pack/gangs.h"
+#include "planner/polish/polish.h"
+#include "planner/sequence/casting.h"
+#include "planner/sequence/preempt.h"
+#include "planner/sequence/sequence.h"
+
+/* Up to this many running pods, the search tries freer moves and checks the order of each. */
+enum {
+    FEW_MOVABLE_PODS = 200
+};
+
+static bool can_consolidate(const struct problem *problem)
+{
+    for (uint32_t node = 0; node < problem->sites.existing; node++)
+        if (node_is_removable(problem, node))
+            return true;
+    return problem->movable_pods;
+}
+
+static void find_end_state(struct search *search)
+{
+    const struct problem *problem = search->draft->problem;
+    const bool consolidates = can_consolidate(problem);
+    search->pending = hopeful_classes(search->draft);
+    progress_report(problem->policy->progress, "placing pods", -1);
+    construct(search->draft, search->pending, &search->budget);
+    settle_gangs(search->draft, search->pending, &search->budget);
+    search->draft->weighs_wishes = problem->has_wishes && problem->policy->preference_cost > 0;
+    oust_squatters(search);
+    find_more_room(search);
+    const uint64_t improvement = search->budget.improvement / (consolidates ? 4 : 1);
+    cut_launch_cost(search, improvement / 4);
+    const bool has_dived = dive(search);
+    cut_launch_cost(search, has_dived ? improvement / 4 : improvement / 4 * 3);
+    if (consolidates && search->draft->weighs_wishes)
+        honour_wishes(search);
+    if (consolidates)
+        consolidate(search, search->budget.consolidation);
+    if (search->draft->score.evictions && dive(search))
+        cut_launch_cost(search, improvement);
+    if (problem->has_wishes)
+        honour_wishes(search);
+    even_out(search);
+    scatter_replicas(search);
+}
+
+/* Leaves the state that the deeds lead to in `*target`. A replay that had to improvise is the next
+ * one's target, which drops any launch that it left unused. */
+static deed_vec find_order(struct draft **target, struct draft **spare, const struct groups *groups,
+                           const bool *withheld, struct arena *arena)
+{
+    enum {
+        MOST_REPLAYS = 3
+    };
+    deed_vec deeds = {0};
+    bool as_planned = false, broke_gang = false;
+    for (int replays = 0; broke_gang || (replays < MOST_REPLAYS && !as_planned); replays++) {
+        struct draft *replay = *spare;
+        replay_init(replay, *target);
+        as_planned = sequence(*target, groups, replay, arena, &deeds);
+        const size_t planned = deeds.len;
+        place_leftovers(replay, withheld, arena, &deeds);
+        as_planned &= deeds.len == planned;
+        broke_gang = lift_broken_gangs(replay);
+        draft_free(*target);
+        *spare = *target;
+        *target = replay;
+    }
+    return deeds;
+}
+
+static bool could_be_bought_for(const struct problem *problem, const struct pod_class *class)
+{
+    const struct sites *sites = &problem->sites;
+    for (uint32_t site = bitset_next(class->sites, sites->existing, sites->count);
+         site < sites->count; site = bitset_next(class->sites, site + 1, sites->count)) {
+        const struct shell *shell = site_shell(problem, site);
+        bool fits = shell->usable;
+        EACH (need, class->needs)
+            fits &= need->value <= shell->room[need->index] ||
+                    resource_is_sized(problem->resources.at[need->index]);
+        if (fits)
+            return true;
+    }
+    return false;
+}
+
+/* Marks the pending pods that a safeguard may have left without a node. Returns whether there are
+ * any. */
+static bool exempt_unplaced(const struct draft *replay, bool *exempt)
+{
+    const struct problem *problem = replay->problem;
+    bool any = false;
+    for (uint32_t c = 0; problem->policy->launch && c < problem->classes.len; c++) {
+        const struct pod_class *class = &problem->classes.at[c];
+        if (class->role != ROLE_PENDING || class->is_agent || !class->is_narrowed ||
+            (size_t)replay->placed[c] == class->pods.len || !could_be_bought_for(problem, class))
+            continue;
+        for (size_t i = (size_t)replay->placed[c]; i < class->pods.len; i++)
+            any = exempt[class->pods.at[i]] = true;
+    }
+    return any;
+}
+
+/* Returns what `exempt_unplaced` does. */
+static bool solve_once(const struct cluster *cluster, const struct policy *policy,
+                       struct arena *arena, struct plan *plan, bool *exempt)
+{
+    struct problem problem;
+    struct context context;
+    struct draft drafts[2], *target = &drafts[0], *replay = &drafts[1];
+    problem_init(&problem, cluster, policy);
+    context_init(&context, &problem);
+    draft_init(target, &context, CHECK_AHEAD);
+    struct search search = {
+        .draft = target,
+        .crew = crew_new(policy->threads),
+        .budget = budget_for(&problem),
+        .groups = {.arena = &problem.arena, .single = problem.movable_pods <= FEW_MOVABLE_PODS}};
+    bool *withheld = NEW_ARRAY(&problem.arena, bool, problem.classes.len);
+    find_end_state(&search);
+    make_way_for_preemptors(target, withheld);
+
+    progress_report(policy->progress, "ordering the steps", -1);
+    const deed_vec deeds = find_order(&target, &replay, &search.groups, withheld, &problem.arena);
+    replay_init(replay, target);
+    draft_free(target);
+    batch_vec batches = split_into_actions(replay, deeds, &problem.arena);
+    const struct batch last = {.deeds = preempt_and_finish(replay, &problem.arena),
+                               .dependent = batches.len > 0};
+    if (last.deeds.len)
+        PUSH(&problem.arena, batches, last);
+    cast_pods(replay, batches);
+    transcribe(replay, batches, arena, plan);
+    if (policy->proves_bound && plan->cost_after) {
+        progress_report(policy->progress, "proving the lower bound", -1);
+        plan->lower_bound = lower_bound(replay, search.budget.proof);
+    }
+    const bool was_halted = policy_is_halted(policy),
+               may_do_better = exempt_unplaced(replay, exempt);
+    account_for_the_rest(replay, batches, arena, plan);
+    if (was_halted)
+        PUSH(arena, plan->warnings,
+             (struct notice){"the search was stopped early, so a longer one may do better",
+                             "the plan", 1});
+    crew_free(search.crew);
+    draft_free(replay);
+    problem_free(&problem);
+    return may_do_better;
+}
+
+void solve(const struct cluster *cluster, const struct policy *policy, struct arena *arena,
+           struct plan *plan)
+{
+    enum {
+        GENTLE_TRIES = 2 /* before every pending pod is exempt */
+    };
+    struct arena scratch = {0};
+    struct policy laxer = *policy;
+    bool *exempt = NEW_ARRAY(&scratch, bool, cluster->pods.len);
+    bool again = solve_once(cluster, policy, arena, plan, exempt);
+    laxer.exempt = exempt;
+    for (int tries = 0; again; tries++) {
+        struct plan other;
+        for (size_t p = 0; tries == GENTLE_TRIES && p < cluster->pods.len; p++)
+            exempt[p] = pod_is_pending(&cluster->pods.at[p]);
+        again = solve_once(cluster, &laxer, arena, &other, exempt);
+        /* The reasons of the laxer plan are the true ones, even if it places no more. */
+        if (other.unplaced.len < plan->unplaced.len ||
+            (other.unplaced.len == plan->unplaced.len && !tries))
+            *plan = other;
+    }
+    arena_free(&scratch);
+}

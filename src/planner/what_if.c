@@ -1,0 +1,107 @@
+#include "planner/what_if.h"
+
+#include "planner/planner.h"
+
+/* Numbers of pods: up to the first, planning again in full is quick, and past the second even a
+ * quick plan is too slow to be worth more than a ceiling. */
+enum {
+    FEW_PODS = 200,
+    MANY_PODS = 20000,
+};
+
+/* A ceiling of this share of the cost says enough. */
+#define SMALL_GAP 0.03
+
+static struct policy quiet_policy(const struct policy *policy)
+{
+    struct policy quiet = *policy;
+    quiet.proves_bound = false;
+    quiet.progress = (struct progress){0};
+    return quiet;
+}
+
+struct pricer {
+    const struct cluster *cluster;
+    const struct policy *policy;
+    enum effort effort;
+    money baseline;  /* the cost at that effort with nothing more lifted, or -1 */
+    safeguards seen; /* at work in any plan: one may hide another */
+};
+
+static money cost_without(struct pricer *pricer, safeguards lifted)
+{
+    struct policy policy = quiet_policy(pricer->policy);
+    struct arena arena = {0};
+    struct plan plan;
+    policy.effort = pricer->effort;
+    policy.lifted |= lifted;
+    make_plan(pricer->cluster, &policy, &arena, &plan);
+    arena_free(&arena);
+    pricer->seen |= plan.at_work;
+    return plan.cost_after;
+}
+
+/* Leaves `found` alone if the search is stopped. */
+static void replan(struct pricer *pricer, struct safeguard_cost *found)
+{
+    const struct policy *policy = pricer->policy;
+    if (policy_is_halted(policy))
+        return;
+    progress_report(policy->progress, "pricing the safeguards", -1);
+    if (pricer->baseline < 0)
+        pricer->baseline = cost_without(pricer, 0);
+    const money saving = pricer->baseline - cost_without(pricer, found->which);
+    if (policy_is_halted(policy))
+        return;
+    found->cost = MAX(found->basis == BASIS_CEILING ? MIN(saving, found->cost) : saving, 0);
+    found->basis = pricer->effort == policy->effort ? BASIS_REPLANNED : BASIS_ESTIMATE;
+}
+
+void price_safeguards(const struct cluster *cluster, const struct policy *policy,
+                      struct arena *arena, struct plan *plan)
+{
+    const money gap = plan->cost_after - plan->lower_bound;
+    const bool is_small = cluster->pods.len <= FEW_PODS,
+               ceiling_will_do = !gap || cluster->pods.len > MANY_PODS ||
+                                 (!is_small && (double)gap <= SMALL_GAP * (double)plan->cost_after);
+    const enum effort effort = is_small ? policy->effort : EFFORT_FAST;
+    struct pricer pricer = {cluster, policy, effort,
+                            effort == policy->effort ? plan->cost_after : -1, plan->at_work};
+    struct safeguard_cost together = {SAFEGUARDS_ALL, 0, BASIS_UNKNOWN};
+    money dearest = 0;
+    bool has_replanned = false;
+    EACH_SAFEGUARD(which, plan->at_work)
+    {
+        const bool has_ceiling = which & SAFEGUARDS_OUTSIDE_BOUND || !plan->cost_after;
+        struct safeguard_cost found = {which, has_ceiling ? gap : 0,
+                                       has_ceiling ? BASIS_CEILING : BASIS_UNKNOWN};
+        if (!has_ceiling || !ceiling_will_do) {
+            replan(&pricer, &found);
+            has_replanned = true;
+        }
+        dearest = MAX(dearest, found.cost);
+        PUSH(arena, plan->safeguard_costs, found);
+    }
+    if (has_replanned && __builtin_popcount(pricer.seen) > 1)
+        replan(&pricer, &together);
+    if (together.cost > dearest)
+        PUSH(arena, plan->safeguard_costs, together);
+}
+
+const struct plan *plan_without_savings(const struct cluster *cluster, const struct policy *policy,
+                                        struct arena *arena, const struct plan *plan)
+{
+    struct policy other = quiet_policy(policy);
+    bool saves = false, has_pending_daemon = false;
+    EACH (step, plan->steps)
+        saves |= step->op == STEP_MOVE || step->op == STEP_REMOVE;
+    if (!saves)
+        return plan;
+    EACH (pod, cluster->pods)
+        has_pending_daemon |= pod_is_pending(pod) && pod_is_node_agent(pod);
+    /* A DaemonSet's pod gets its room only from others, which then need a node. */
+    other.consolidate = other.keeps_nodes = has_pending_daemon;
+    struct plan *frugal = NEW(arena, struct plan);
+    make_plan(cluster, &other, arena, frugal);
+    return frugal;
+}
