@@ -41,4 +41,4 @@ install(DIRECTORY examples deploy DESTINATION share/stowage
   PATTERN __pycache__ EXCLUDE
   PATTERN *.py PERMISSIONS ${executable})
 install(DIRECTORY docs DESTINATION share/doc/stowage)
-install(FILES LICENSE README.md DESTINATION share/doc/stowage)
+install(FILES LICENSE README.md CHANGELOG.md DESTINATION share/doc/stowage)
