@@ -1,6 +1,7 @@
 #include "constraints/classes.h"
 
 #include "constraints/platform.h"
+#include "constraints/replica_guards.h"
 
 #pragma GCC diagnostic push
 #pragma GCC diagnostic error "-Wpadded"
@@ -12,9 +13,9 @@ struct class_key {
     const uint32_t *shared_disks;
     struct usage size;
     money eviction_cost;
-    uint32_t replica_group;
-    uint16_t is_exempt;
-    uint16_t moves_by_guess;
+    struct replica_guard guard;
+    uint32_t is_exempt;
+    uint32_t moves_by_guess;
     sym namespace;
     int32_t priority;
     uint32_t role;
@@ -38,7 +39,7 @@ struct sorter {
     struct interner shared;
     struct interner keys;
     label_vec visible;
-    bool *is_spread; /* by replica group: it is kept from gathering */
+    const struct replica_guard *guards; /* by pod */
 };
 
 static void note_query(struct sorter *sorter, const struct pod_query *query)
@@ -99,7 +100,7 @@ static void add_class(struct problem *problem, const struct pod *sample, enum ro
          (struct pod_class){.sample = sample,
                             .role = role,
                             .gang = sample->gang,
-                            .replica_group = NONE,
+                            .guard = {NONE, NONE},
                             .is_agent = pod_is_node_agent(sample),
                             .eviction_cost = eviction_cost(sample, problem->policy)});
 }
@@ -117,33 +118,16 @@ static enum role role_of(const struct problem *problem, uint32_t pod)
     return problem->protection.movable[pod] ? ROLE_MOVABLE : ROLE_RESIDENT;
 }
 
-static void find_spread_groups(struct sorter *sorter)
-{
-    const struct problem *problem = sorter->problem;
-    const struct cluster *cluster = problem->cluster;
-    sorter->is_spread = NEW_ARRAY(&sorter->scratch, bool, cluster->replica_groups.len);
-    for (uint32_t p = 0;
-         policy_keeps(problem->policy, SAFEGUARD_REPLICA_SPREAD) && p < cluster->pods.len; p++) {
-        const struct pod *pod = &cluster->pods.at[p];
-        if (problem->protection.movable[p] && pod->replica_group != NONE && pod_serves(pod) &&
-            !pod_is_placeholder(pod))
-            sorter->is_spread[pod->replica_group] =
-                cluster->replica_groups.at[pod->replica_group].spans_nodes;
-    }
-}
-
 static uint32_t find_class(struct sorter *sorter, uint32_t index)
 {
     struct problem *problem = sorter->problem;
     const struct pod *pod = &problem->cluster->pods.at[index];
-    const bool moves = problem->protection.movable[index],
-               is_spread = pod->replica_group != NONE && sorter->is_spread[pod->replica_group] &&
-                           pod_is_running(pod);
+    const bool moves = problem->protection.movable[index];
     const struct class_key key = {
         .platform = moves ? platform_of(problem, pod) : NULL,
         .shared_disks = pod->shared_disks.at,
         .size = problem->at_work & SAFEGUARD_USAGE ? pod->size : (struct usage){0},
-        .replica_group = is_spread ? pod->replica_group : NONE,
+        .guard = sorter->guards[index],
         .is_exempt = problem->policy->exempt && problem->policy->exempt[index],
         .moves_by_guess = moves && moves_by_guess(problem, pod),
         .spec = pod->spec,
@@ -166,7 +150,7 @@ static uint32_t find_class(struct sorter *sorter, uint32_t index)
     uint32_t id;
     if (intern_new(&sorter->keys, &key, sizeof key, &id)) {
         add_class(problem, pod, key.role);
-        LAST(problem->classes).replica_group = key.replica_group;
+        LAST(problem->classes).guard = key.guard;
         LAST(problem->classes).is_exempt = key.is_exempt;
     }
     return id;
@@ -200,7 +184,7 @@ void classes_build(struct problem *problem)
     problem->class_of = NEW_ARRAY(&problem->arena, uint32_t, cluster->pods.len);
     problem->rank_of = NEW_ARRAY(&problem->arena, uint32_t, cluster->pods.len);
     note_selectors(&sorter);
-    find_spread_groups(&sorter);
+    sorter.guards = replica_guards_choose(problem, &sorter.scratch);
 
     VEC_RESERVE(&sorter.scratch, line, cluster->pods.len);
     for (uint32_t p = 0; p < cluster->pods.len; p++) {

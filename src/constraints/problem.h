@@ -45,6 +45,12 @@ enum {
 };
 
 /* Pods that are alike in all that placement reads. */
+/* What keeps a pod from gathering with its replicas. At most one is not NONE. */
+struct replica_guard {
+    uint32_t group; /* whose pods are counted */
+    sym zone;       /* that the pod keeps */
+};
+
 struct pod_class {
     LIST(struct need) needs;
     const bitword *sites; /* that pass every rule which reads only the site */
@@ -54,9 +60,9 @@ struct pod_class {
     bool is_agent;
     uint32_t gang; /* or NONE */
     money eviction_cost;
-    uint32_t replica_group; /* that is kept from gathering, or NONE */
-    bool is_exempt;         /* see `policy.exempt` */
-    bool is_narrowed;       /* a safeguard narrows what may be bought for it */
+    struct replica_guard guard;
+    bool is_exempt;   /* see `policy.exempt` */
+    bool is_narrowed; /* a safeguard narrows what may be bought for it */
 
     const struct pod *sample;
     id_vec pods;         /* oldest first */

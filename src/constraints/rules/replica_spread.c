@@ -12,7 +12,7 @@ struct replica_check {
 
 static struct replica_check make_check(struct problem *problem, const struct pod_class *class)
 {
-    const struct replica_group *group = &problem->cluster->replica_groups.at[class->replica_group];
+    const struct replica_group *group = &problem->cluster->replica_groups.at[class->guard.group];
     return (struct replica_check){
         tally_of_holders(problem, group, group->spans_zones ? SYM_ZONE : SYM_NODE_NAME, 0),
         (int32_t)group->running};
@@ -20,13 +20,32 @@ static struct replica_check make_check(struct problem *problem, const struct pod
 
 static void declare(struct problem *problem, struct pod_class *class)
 {
-    if (class->replica_group != NONE)
+    if (class->guard.group != NONE)
         PUSH(&problem->arena, class->feeds, make_check(problem, class).tally);
 }
 
+static const char one_zone[] =
+    "node(s) would leave all of the pod's replicas in one zone (--lift replica-spread)";
+
+static const char *zone_refusal(const void *zones, const struct question *question)
+{
+    const uint32_t site = question->occupancy->nodes.at[question->node].site;
+    return ((const sym *)zones)[site] == question->class->guard.zone ? NULL : one_zone;
+}
+
+/* Not a restriction of its sites, as the lower bound would count that. */
+static const struct rule keeps_zone = {.refusal = zone_refusal};
+
 static void prepare(struct problem *problem, struct pod_class *class)
 {
-    if (class->replica_group == NONE || class->role != ROLE_MOVABLE)
+    if (class->guard.zone != NONE && class->role == ROLE_MOVABLE) {
+        const sym *zones = sites_column(&problem->sites, SYM_ZONE);
+        problem_distinguish(problem, zones);
+        class_add_check(problem, class, &keeps_zone, zones);
+        class->zonal = true;
+        problem->at_work |= SAFEGUARD_REPLICA_SPREAD;
+    }
+    if (class->guard.group == NONE || class->role != ROLE_MOVABLE)
         return;
     const struct replica_check check = make_check(problem, class);
     class_add_check(problem, class, &rule_replica_spread, PROBLEM_SHARE(problem, check));
@@ -42,7 +61,7 @@ static const char *refusal(const void *data, const struct question *question)
     if (domain != NONE && counts_get(&occupancy->counts[check->tally], domain) + 1 < check->running)
         return NULL;
     return occupancy->problem->tallies.at[check->tally].key == SYM_ZONE
-               ? "node(s) would leave all of the pod's replicas in one zone (--lift replica-spread)"
+               ? one_zone
                : "node(s) would have all of the pod's replicas (--lift replica-spread)";
 }
 

@@ -67,6 +67,7 @@ static void find_equivalents(struct context *context, struct arena *arena)
                                   (uint32_t) class->sample->priority,
                                   class->sample->nominated_node,
                                   class->role,
+                                  class->guard.zone,
                                   class->live.len};
         uint32_t id;
         key.len = 0;

@@ -1,0 +1,68 @@
+/* Counting a group's pods gives it classes of its own. Among very many pods that is slow, so there
+ * two pods of a group that spans zones keep theirs instead, which is stricter and needs no count.
+ */
+#include "constraints/replica_guards.h"
+
+enum {
+    MANY_MOVABLE_PODS = 20000
+};
+
+struct group_guard {
+    bool is_guarded;
+    uint32_t keepers;
+    uint32_t pods[2];
+    sym zones[2];
+};
+
+static bool needs_guard(const struct problem *problem, uint32_t id)
+{
+    const struct pod *pod = &problem->cluster->pods.at[id];
+    return problem->protection.movable[id] && pod_serves(pod) && !pod_is_placeholder(pod) &&
+           problem->cluster->replica_groups.at[pod->replica_group].spans_nodes;
+}
+
+/* A stale node's zone may have nothing left to offer, and a spread's pods must be free to even out.
+ */
+static void offer_keeper(const struct problem *problem, struct group_guard *group, uint32_t id)
+{
+    const struct pod *pod = &problem->cluster->pods.at[id];
+    const sym zone = node_known_label(&problem->cluster->nodes.at[pod->node], SYM_ZONE);
+    if (group->keepers == 2 || zone == NONE || (group->keepers && zone == group->zones[0]) ||
+        problem->protection.nodes[pod->node].staleness != STALE_NOT)
+        return;
+    group->pods[group->keepers] = id;
+    group->zones[group->keepers++] = zone;
+}
+
+const struct replica_guard *replica_guards_choose(const struct problem *problem,
+                                                  struct arena *arena)
+{
+    const struct cluster *cluster = problem->cluster;
+    struct replica_guard *guards = NEW_ARRAY(arena, struct replica_guard, cluster->pods.len);
+    struct group_guard *groups = NEW_ARRAY(arena, struct group_guard, cluster->replica_groups.len);
+    size_t movable = 0;
+    for (uint32_t p = 0; p < cluster->pods.len; p++)
+        movable += problem->protection.movable[p];
+    for (uint32_t p = 0; p < cluster->pods.len; p++) {
+        const struct pod *pod = &cluster->pods.at[p];
+        guards[p] = (struct replica_guard){NONE, NONE};
+        if (pod->replica_group == NONE || !pod_is_running(pod) ||
+            !policy_keeps(problem->policy, SAFEGUARD_REPLICA_SPREAD))
+            continue;
+        groups[pod->replica_group].is_guarded |= needs_guard(problem, p);
+        if (movable > MANY_MOVABLE_PODS)
+            offer_keeper(problem, &groups[pod->replica_group], p);
+    }
+    for (uint32_t p = 0; p < cluster->pods.len; p++) {
+        const struct pod *pod = &cluster->pods.at[p];
+        const struct group_guard *group =
+            pod->replica_group == NONE || !pod_is_running(pod) ? NULL : &groups[pod->replica_group];
+        if (!group || !group->is_guarded)
+            continue;
+        if (group->keepers < 2)
+            guards[p].group = pod->replica_group;
+        else if (p == group->pods[0] || p == group->pods[1])
+            guards[p].zone = group->zones[p == group->pods[1]];
+    }
+    return guards;
+}
