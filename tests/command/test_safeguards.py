@@ -92,6 +92,16 @@ class Spreading(Safeguarded):
         plan = Plan([*BASE, k.node_of("n", X), *k.pods("web", 3, 0.5, on="n")])
         self.assertEqual(plan.launched(), ["s"])
 
+    def test_very_many_replicas_keep_their_zones_too(self):
+        nodes = [k.node_of(f"n{i}", X, k.ZONES[i % 2]) for i in range(400)]
+        pods = [k.pod(f"p{i // 2}-{i}", 0.1, on=f"n{i % 400}") for i in range(20_002)]
+        plan = Plan([*BASE, *nodes, *pods], "--effort=fast", refereed=False)
+        zone = {f"n{i}": k.ZONES[i % 2] for i in range(400)}
+        zone |= {step["node"]: step["zone"] for step in plan.steps("launch")}
+        after = [zone[plan.where.get(p["metadata"]["name"], p["spec"]["nodeName"])] for p in pods]
+        self.assertTrue(all(a != b for a, b in zip(after[::2], after[1::2], strict=True)))
+        self.assertGreater(len(plan.removed()), 100)
+
     def test_no_plan_gathers_replicas_or_widens_a_soft_skew(self):
         def skew(counts):
             return max(counts[z] for z in k.ZONES) - min(counts[z] for z in k.ZONES)
