@@ -50,8 +50,11 @@ static void roff_flags(FILE *out, const struct command_line *line)
         if (flag->letter)
             fprintf(out, "\\fB\\-%c\\fR, ", flag->letter);
         wrap_roff(out, "\\fB\\-\\-", str_of(flag->name), "\\fR");
-        if (flag->argument)
-            wrap_roff(out, " \\fI", str_of(flag->argument), "\\fR");
+        /* A long set may break after any comma. */
+        for (struct str rest = str_of(flag->argument ? flag->argument : ""); rest.len;) {
+            const struct str word = str_cut(&rest, ',');
+            wrap_roff(out, word.at == flag->argument ? " \\fI" : ",\\:\\fI", word, "\\fR");
+        }
         wrap_roff(out, "\n", str_of(flag->help), "\n");
     }
 }

@@ -58,11 +58,11 @@ struct pod_class {
     id_vec feeds;         /* tallies that count these pods */
     enum role role;
     bool is_agent;
-    uint32_t gang; /* or NONE */
-    money eviction_cost;
-    struct replica_guard guard;
     bool is_exempt;   /* see `policy.exempt` */
     bool is_narrowed; /* a safeguard narrows what may be bought for it */
+    uint32_t gang;    /* or NONE */
+    money eviction_cost;
+    struct replica_guard guard;
 
     const struct pod *sample;
     id_vec pods;         /* oldest first */
@@ -82,8 +82,8 @@ struct pod_class {
     int32_t most_per_node; /* on a new one */
     uint32_t check_work;   /* extra effort that its checks take */
     bool zonal;            /* a rule ties it to domains wider than a node */
-    id_vec seeks;          /* tallies of the pods that it needs beside it */
     bool is_sought;        /* other pods need it beside them */
+    id_vec seeks;          /* tallies of the pods that it needs beside it */
 };
 
 enum tally_flag {

@@ -49,15 +49,15 @@ struct startup {
 
 struct node {
     sym name;
+    sym provider_id;
     label_list labels;
     label_list annotations;
     taint_list taints;
     amount_list capacity;
     amount_list allocatable;
     amount_list unlisted; /* requested by pods that are on it, and not among the cluster's */
-    bool unschedulable;
     enum cloud cloud;
-    sym provider_id;
+    bool unschedulable;
     bool declares_features; /* its kubelet lists some */
     uint32_t declared_features;
     struct node_disruption disruption;

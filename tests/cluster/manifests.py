@@ -20,7 +20,7 @@ def node(name, cpu=4, pods=110, zone="a", **spec):
 
 def pod_spec(cpu="1", gpus=0, **more):
     limits = {"nvidia.com/gpu": str(gpus)} if gpus else {}
-    resources = {"requests": {"cpu": str(cpu), "memory": "64Mi"}, "limits": limits}
+    resources = {"requests": {"cpu": str(cpu)}, "limits": limits}
     container = {"name": "main", "image": "example.com/app", "resources": resources}
     return {"schedulerName": "stowage", "containers": [container], **more}
 

@@ -1,7 +1,7 @@
 """`stowage run --consolidate`: how a drain goes, and what calls it off."""
 
 from live import main
-from manifests import LARGE, SMALL, budget, deployment, item, pod, pool
+from manifests import budget, deployment, item, pod, pool
 from shrinking import Shrinking
 
 

@@ -55,6 +55,8 @@ class Faults(LiveCase):
 
     def test_sigkill_at_each_stage_of_a_launch_and_of_a_drain(self):
         cloud, web = self.cloud(), deployment("web", 0)
+        # Or else each pod that is alone on a node may need all of its memory.
+        web["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["memory"] = "1Gi"
         self.create(pool(), SMALL, LARGE, web)
         for turn, drain_stage in enumerate(DRAIN_STAGES):
             launch_stage = LAUNCH_STAGES[turn % len(LAUNCH_STAGES)]

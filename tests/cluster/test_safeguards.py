@@ -95,7 +95,9 @@ class Safeguards(Shrinking):
         self.wait_fleet("small", cloud=self.the_cloud)
 
     def test_no_node_is_bought_while_anothers_is_booting(self):
-        booting = node("theirs", taints=[{"key": "karpenter.sh/unregistered", "effect": "NoSchedule"}])
+        booting = node(
+            "theirs", taints=[{"key": "karpenter.sh/unregistered", "effect": "NoSchedule"}]
+        )
         cloud = self.cloud()
         self.create(pool(), SMALL, booting, pod("p"))
         self.start(cloud=cloud)

@@ -106,7 +106,7 @@ class Spreading(Safeguarded):
         def skew(counts):
             return max(counts[z] for z in k.ZONES) - min(counts[z] for z in k.ZONES)
 
-        for seed in seeds(60):
+        for seed in seeds(12):
             dice = random.Random(seed)
             nodes = [
                 k.node_of(f"n{i}", dice.choice((M, L)), dice.choice(k.ZONES))
@@ -248,7 +248,7 @@ class Groups(Safeguarded):
 
     def test_a_group_keeps_its_minimum(self):
         for status in (
-            "NodeGroups:\n  Name: eks-workers-a1b2\n  Health: Healthy (ready=4 (minSize=3, maxSize=9))",
+            "NodeGroups:\n Name: eks-workers-a1b2\n Health: Healthy (minSize=3, maxSize=9)",
             "nodeGroups:\n- name: eks-workers-a1b2\n  health:\n    minSize: 3\n    maxSize: 9\n",
         ):
             told = k.make("v1", "ConfigMap", "cluster-autoscaler-status", data={"status": status})

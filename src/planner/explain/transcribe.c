@@ -148,10 +148,9 @@ static void add_action(struct scribe *scribe, const struct batch *batch)
     struct plan *plan = scribe->plan;
     struct action action = {.dependent = batch->dependent};
     EACH (deed, batch->deeds) {
-        const struct pod *pod = deed->op == DEED_MOVE || deed->op == DEED_BIND
-                                    ? &scribe->cluster->pods.at[deed->pod]
-                                    : NULL;
-        if (pod && pod->granted.len && !is_granted_first(pod))
+        if ((deed->op == DEED_MOVE || deed->op == DEED_BIND) &&
+            scribe->cluster->pods.at[deed->pod].granted.len &&
+            !is_granted_first(&scribe->cluster->pods.at[deed->pod]))
             add_step(scribe, STEP_TOLERATE, NONE, deed->pod);
         if (deed->op == DEED_LAUNCH) {
             add_launch(scribe, deed, &action);
