@@ -30,6 +30,23 @@ class Provisioner(LiveCase):
         self.wait_fleet("large", "small")
         self.wait("the cost", lambda: stowage.metrics()["cost_per_hour"] == 0.52)
 
+    def test_it_takes_over_what_a_release_has_stored(self):
+        """A ready Machine with its Node, and one in flight, as 0.1.0 wrote them."""
+        lines = (ROOT / "tests/cluster/stored/0.1.0.jsonl").read_text().splitlines()
+        ready, coming, host = map(json.loads, lines)
+        cloud = self.cloud()
+        cloud.machines = {each["metadata"]["name"]: each["spec"] for each in (ready, coming)}
+        self.create(pool(metadata={"labels": {"team": "ml"}}), SMALL, host)
+        for machine in (ready, coming):
+            self.api.request("POST", "/apis/stowage.dev/v1/machines", machine)
+        self.create(pod("first", 2, app="p"), pod("second", 2, app="p"))
+        self.start("--consolidate", cloud=cloud)
+        self.wait("a pod on the ready one", lambda: self.homes("p"))
+        cloud.register(coming["metadata"]["name"])
+        self.wait_running("p", 2)
+        self.wait_fleet("small", "small", cloud=cloud)
+        self.assertEqual((cloud.started, self.seen.most_cordoned), ({}, 0))
+
     def test_a_node_in_flight_is_capacity_until_it_is_initialized(self):
         cloud, starting = self.cloud(), {"key": "example.com/starting", "effect": "NoSchedule"}
         template = {"labels": {"team": "ml"}, "annotations": {"note": 'a "b"'}}
