@@ -124,7 +124,7 @@ static uint32_t find_class(struct sorter *sorter, uint32_t index)
     const struct pod *pod = &problem->cluster->pods.at[index];
     const bool moves = problem->protection.movable[index];
     const struct class_key key = {
-        .platform = moves ? platform_of(problem, pod) : NULL,
+        .platform = moves || pod->predecessor ? platform_of(problem, pod) : NULL,
         .shared_disks = pod->shared_disks.at,
         .size = problem->at_work & SAFEGUARD_USAGE ? pod->size : (struct usage){0},
         .guard = sorter->guards[index],

@@ -133,7 +133,7 @@ static bool uses_accelerator(const struct cluster *cluster, const struct pod_spe
 const struct platform *platform_of(struct problem *problem, const struct pod *pod)
 {
     const struct cluster *cluster = problem->cluster;
-    const struct node *node = &cluster->nodes.at[pod->node];
+    const struct node *node = &cluster->nodes.at[pod_home(pod)];
     struct home home = {
         .pool = node->pool,
         .capacity_type = node->capacity_type,
@@ -145,7 +145,7 @@ const struct platform *platform_of(struct problem *problem, const struct pod *po
                      !lists_values(cluster, pod->spec, GPU_MODEL_KEYS)};
     if (home.keeps_gpu) {
         home.type = node_known_label(node, SYM_INSTANCE_TYPE);
-        find_model(&problem->sites, pod->node, home.model);
+        find_model(&problem->sites, pod_home(pod), home.model);
     }
     const void *subject = PROBLEM_SHARE(problem, home);
     if (!TABLE_GET(problem->memos, subject)) {

@@ -14,10 +14,16 @@ struct group_guard {
     sym zones[2];
 };
 
+static bool has_home(const struct pod *pod)
+{
+    return pod->replica_group != NONE && (pod_is_running(pod) || pod->predecessor);
+}
+
 static bool needs_guard(const struct problem *problem, uint32_t id)
 {
     const struct pod *pod = &problem->cluster->pods.at[id];
-    return problem->protection.movable[id] && pod_serves(pod) && !pod_is_placeholder(pod) &&
+    return (problem->protection.movable[id] || pod->predecessor) && pod_serves(pod) &&
+           !pod_is_placeholder(pod) &&
            problem->cluster->replica_groups.at[pod->replica_group].spans_nodes;
 }
 
@@ -46,17 +52,15 @@ const struct replica_guard *replica_guards_choose(const struct problem *problem,
     for (uint32_t p = 0; p < cluster->pods.len; p++) {
         const struct pod *pod = &cluster->pods.at[p];
         guards[p] = (struct replica_guard){NONE, NONE};
-        if (pod->replica_group == NONE || !pod_is_running(pod) ||
-            !policy_keeps(problem->policy, SAFEGUARD_REPLICA_SPREAD))
+        if (!has_home(pod) || !policy_keeps(problem->policy, SAFEGUARD_REPLICA_SPREAD))
             continue;
         groups[pod->replica_group].is_guarded |= needs_guard(problem, p);
-        if (movable > MANY_MOVABLE_PODS)
+        if (movable > MANY_MOVABLE_PODS && !pod->predecessor)
             offer_keeper(problem, &groups[pod->replica_group], p);
     }
     for (uint32_t p = 0; p < cluster->pods.len; p++) {
         const struct pod *pod = &cluster->pods.at[p];
-        const struct group_guard *group =
-            pod->replica_group == NONE || !pod_is_running(pod) ? NULL : &groups[pod->replica_group];
+        const struct group_guard *group = has_home(pod) ? &groups[pod->replica_group] : NULL;
         if (!group || !group->is_guarded)
             continue;
         if (group->keepers < 2)

@@ -179,6 +179,7 @@ struct pool {
     bool is_unready; /* its Ready condition is not True, so Karpenter launches nothing for it */
     bool is_legacy;  /* of an API before karpenter.sh/v1 */
     bool is_provisioner;
+    bool is_stored;   /* in a cluster, so it is not only a manifest */
     bool is_inferred; /* from a node group */
     struct node_class_key node_class;
     bool is_outside_aws; /* by its node class */
@@ -207,5 +208,8 @@ bool node_keeps_waiting(const struct node *node, toleration_list tolerations, am
 
 /* A node's value of a well-known label, under its current key or an older one; or NONE. */
 sym node_known_label(const struct node *node, sym key);
+
+/* The labels for its zone that a node's CSI driver adds once it runs. */
+void labels_add_csi_zones(struct arena *arena, label_vec *labels);
 
 #endif

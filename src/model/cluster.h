@@ -30,12 +30,14 @@ struct workload {
     bool stops_first;    /* by its strategy, no pod starts before the one that it replaces stops */
     struct revision revision;
     struct pod template;
+    VEC(struct pod) retired; /* running pods that a rollout replaces; set by cluster_resolve */
 };
 
 /* The pods of one controller, across its revisions. */
 struct replica_group {
     uint32_t running;
     uint32_t ready;
+    uint32_t successors; /* pending, each in place of a running pod */
     bool spans_nodes;
     bool spans_zones;
 };
@@ -46,6 +48,8 @@ struct skipped_workload {
     struct object_key key;
     bool is_stored;
     bool wants_replicas;
+    bool runs_at_times; /* so there may be no pod of it */
+    uint32_t digest;    /* of the numbers and resources of its pods */
 };
 
 /* A node group as cluster-autoscaler's status names it. */
@@ -101,10 +105,10 @@ struct autoscaler {
     int32_t minimum;
 };
 
-/* A Service. */
-struct load_balancer {
-    sym namespace;
-    selector selects; /* nothing, unless it takes traffic from outside the cluster */
+struct service {
+    struct object_key key;
+    selector selects;
+    bool is_exposed; /* to a load balancer, by its own spec */
 };
 
 /* One message, and how many objects it is about. */
@@ -138,7 +142,8 @@ struct cluster {
     TABLE(struct launch) machines;                  /* by name */
     TABLE(struct usage) usage;                      /* by a pod's object_key */
     TABLE(struct autoscaler) autoscalers;           /* by object_key */
-    TABLE(struct load_balancer) load_balancers;     /* by object_key */
+    TABLE(struct service) services;                 /* by object_key */
+    TABLE(struct object_key) target_groups;         /* by object_key: the Service behind each */
     TABLE(autoscaler_group_list) autoscaler_groups; /* by their ConfigMap's object_key */
     TABLE(struct revision) daemon_revisions;        /* by object_key */
     TABLE(struct gang) gangs;                       /* by object_key */

@@ -202,7 +202,7 @@ static const char *fill_in(const struct scene *scene, const char *phrase)
                                     scene->cluster->pools.at[scene->node->pool].name));
         else if (str_is(field, "group"))
             text_add(&text, scene->node->group == NONE
-                                ? STR("(none)")
+                                ? STR("(unlabelled)")
                                 : sym_str(&scene->cluster->symbols, scene->node->group));
         else if (field.len)
             add_about_pod(scene, field, &text);

@@ -151,5 +151,10 @@ void in_flight_await(struct cluster *cluster, struct node *node, int64_t now)
     add_missing_devices(cluster, &scratch, node);
     node->startup.is_awaited =
         node->disruption.unready || node->startup.taints.len || node->startup.devices.len;
+    if (node->disruption.unready || node->startup.taints.len) {
+        label_vec labels = labels_with(&scratch, node->labels, SYM_EMPTY, NONE);
+        labels_add_csi_zones(&scratch, &labels);
+        node->labels = (label_list)SHARED(cluster, labels);
+    }
     arena_free(&scratch);
 }

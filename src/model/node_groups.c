@@ -19,21 +19,36 @@ static bool has_words(const char *text, struct str name)
     return false;
 }
 
-/* Google and Azure name machines after their group. Otherwise the cloud's name for a group holds
- * the one that its nodes are labelled with, and the longest such wins. */
-static struct group *group_named(const struct cluster *cluster, group_table *groups, sym cloud_name)
+/* Google and Azure name machines after their group, which there is one zone of a node pool. */
+static bool is_named_after(const struct cluster *cluster, const struct node *node, sym cloud_name)
 {
     struct str stem = sym_str(&cluster->symbols, cloud_name);
-    const char *whole = stem.at;
-    struct group *best = NULL;
     stem.len -= str_ends_with(stem, "-grp") ? strlen("grp") : 0;
+    return node->group != NONE && stem.len > sym_str(&cluster->symbols, node->group).len &&
+           strncmp(name_of(cluster, node->name), stem.at, stem.len) == 0;
+}
+
+/* A cloud's nodes that no label groups make one group, with the empty name. */
+static sym group_name(const struct cluster *cluster, const struct node *node)
+{
+    if (node->has_pool_label || node->is_serverless || node->is_control_plane)
+        return NONE;
+    EACH (list, cluster->autoscaler_groups)
+        EACH (listed, *list)
+            if (is_named_after(cluster, node, listed->name))
+                return listed->name;
+    return node->group == NONE && node->cloud != CLOUD_NONE ? SYM_EMPTY : node->group;
+}
+
+/* The cloud's name for a group holds the one that its nodes are labelled with, and the longest such
+ * wins. */
+static struct group *group_named(const struct cluster *cluster, group_table *groups, sym cloud_name)
+{
+    const sym unlabelled = SYM_EMPTY;
+    struct group *best = TABLE_GET(*groups, unlabelled);
     EACH (group, *groups) {
         const struct str name = sym_str(&cluster->symbols, group->name);
-        EACH (node, group->nodes)
-            if (stem.len > name.len &&
-                strncmp(name_of(cluster, cluster->nodes.at[*node].name), stem.at, stem.len) == 0)
-                return group;
-        if (has_words(whole, name) &&
+        if (has_words(name_of(cluster, cloud_name), name) &&
             (!best || name.len > sym_str(&cluster->symbols, best->name).len))
             best = group;
     }
@@ -43,16 +58,15 @@ static struct group *group_named(const struct cluster *cluster, group_table *gro
 static void list_groups(struct arena *arena, const struct cluster *cluster, group_table *groups)
 {
     for (uint32_t id = 0; id < cluster->nodes.len; id++) {
-        const struct node *node = &cluster->nodes.at[id];
-        if (node->group == NONE || node->has_pool_label)
+        const sym name = group_name(cluster, &cluster->nodes.at[id]);
+        if (name == NONE)
             continue;
-        if (!TABLE_GET(*groups, node->group))
-            TABLE_PUT(arena, *groups, node->group,
-                      (struct group){.name = node->group, .minimum = -1});
-        struct group *group = TABLE_GET(*groups, node->group);
+        if (!TABLE_GET(*groups, name))
+            TABLE_PUT(arena, *groups, name, (struct group){.name = name, .minimum = -1});
+        struct group *group = TABLE_GET(*groups, name);
         PUSH(arena, group->nodes, id);
     }
-    /* A group in several zones is several to the cloud. */
+    /* A group in several zones may be several to the cloud. */
     EACH (list, cluster->autoscaler_groups) {
         EACH (listed, *list) {
             struct group *group = group_named(cluster, groups, listed->name);
@@ -107,11 +121,10 @@ void node_groups_hold(struct arena *arena, const struct cluster *cluster,
     list_groups(arena, cluster, &groups);
     EACH (group, groups) {
         const struct node *first = &cluster->nodes.at[group->nodes.at[0]];
-        const bool is_system = is_system_pool(cluster, first),
-                   is_fixed = has_node_pools && first->pool == NONE;
+        const bool is_system = is_system_pool(cluster, first);
         if (group->minimum >= 0)
             hold_minimum(arena, cluster, protection, group, MAX(group->minimum, is_system));
-        else if (is_system || is_fixed)
+        else if (is_system || has_node_pools)
             EACH (node, group->nodes)
                 hold(arena, protection, *node, is_system ? HOLD_SYSTEM_POOL : HOLD_FIXED_GROUP,
                      NULL);

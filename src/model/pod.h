@@ -95,16 +95,18 @@ enum pod_mark {
     MARK_BILLED_BY_REQUEST = 1 << 11,
     MARK_ASKS_SURGE = 1 << 12,
     MARK_REFUSES_SURGE = 1 << 13,
+    MARK_LACKS_CPU = 1 << 14, /* its main container requests none, whatever the others do */
+    MARK_LACKS_MEMORY = 1 << 15,
 
     /* Set by cluster_resolve. */
-    MARK_ONLY_REPLICA = 1 << 14, /* of its workload, and its successor cannot start beside it */
-    MARK_SURGES = 1 << 15, /* its successor starts first, so its budget will allow the eviction */
-    MARK_SERVING_DAEMON = 1 << 16, /* its DaemonSet is under a budget, or behind a load balancer */
-    MARK_SIZE_UNKNOWN = 1 << 17,   /* it runs with neither requests nor figures of use */
+    MARK_ONLY_REPLICA = 1 << 16, /* of its workload, and its successor cannot start beside it */
+    MARK_SURGES = 1 << 17, /* its successor starts first, so its budget will allow the eviction */
+    MARK_SERVING_DAEMON = 1 << 18, /* its DaemonSet is under a budget, or behind a load balancer */
+    MARK_SIZE_UNKNOWN = 1 << 19,   /* it runs with neither requests nor figures of use */
 
     /* Only a controller sets these. */
-    MARK_DRAIN_ONLY = 1 << 18, /* another scheduler's: it moves only when its node goes */
-    MARK_JUST_MOVED = 1 << 19,
+    MARK_DRAIN_ONLY = 1 << 20, /* another scheduler's: it moves only when its node goes */
+    MARK_JUST_MOVED = 1 << 21,
 };
 
 /* What bears on evicting a pod. */
@@ -153,6 +155,7 @@ struct pod {
     uint32_t gang;           /* or NONE */
     uint32_t workload;       /* or NONE */
     uint32_t replica_group;  /* or NONE */
+    struct pod *predecessor; /* the running pod that a rollout replaces with this one, or NULL */
     const struct storage_needs *storage;
     LIST(uint32_t) shared_disks; /* claims that attach to one node, and that other pods use too */
     struct usage size;           /* what it is taken to use; never below its requests */
@@ -175,6 +178,12 @@ static inline bool pod_is_replica(const struct pod *pod)
 static inline bool pod_is_placeholder(const struct pod *pod)
 {
     return pod->priority < 0 && pod_is_replica(pod);
+}
+
+/* The node that it runs on, or that its predecessor did; or NONE. */
+static inline uint32_t pod_home(const struct pod *pod)
+{
+    return pod->predecessor ? pod->predecessor->node : pod->node;
 }
 
 /* It is one of a workload's pods that are meant to keep running. */

@@ -1,7 +1,7 @@
 /* A running pod's size is its observed use, where that is above its request. Without figures, a
  * request that it lacks is an equal share of its node, as far as the unrequested room goes: unlike
  * a share of the free room alone, that does not shrink with each consolidation. A pod that does not
- * run yet is like its running replicas. */
+ * run yet is like the one that it replaces, or else like its running replicas. */
 #include "model/pod_sizes.h"
 
 /* What kube-scheduler scores a missing request as. */
@@ -22,10 +22,22 @@ struct node_census {
     int64_t unsized;
 };
 
-static bool lacks_size(const struct cluster *cluster, const struct pod *pod, sym resource)
+/* The pod whose run tells this one's size, or NULL. */
+static struct pod *witness_of(struct pod *pod)
 {
-    return pod_is_running(pod) && !pod_is_node_agent(pod) &&
-           !amount_of(pod->spec->requests, resource) && !TABLE_GET(cluster->usage, pod->key);
+    return pod_is_running(pod) ? pod : pod->predecessor;
+}
+
+static bool lacks_request(const struct pod *pod, sym resource)
+{
+    return !amount_of(pod->spec->requests, resource) ||
+           pod->disruption.marks & (resource == SYM_CPU ? MARK_LACKS_CPU : MARK_LACKS_MEMORY);
+}
+
+static bool lacks_size(const struct cluster *cluster, const struct pod *ran, sym resource)
+{
+    return !pod_is_node_agent(ran) && lacks_request(ran, resource) &&
+           !TABLE_GET(cluster->usage, ran->key);
 }
 
 static void share_out(struct cluster *cluster, struct arena *scratch, sym resource)
@@ -36,25 +48,28 @@ static void share_out(struct cluster *cluster, struct arena *scratch, sym resour
             amount_of(cluster->nodes.at[n].allocatable, resource) -
             amount_of(cluster->nodes.at[n].unlisted, resource);
     EACH (pod, cluster->pods) {
-        if (!pod_is_running(pod))
+        struct pod *ran = witness_of(pod);
+        if (!ran)
             continue;
-        struct node_census *node = &nodes[pod->node];
-        const int64_t size = *part_of(&pod->size, resource);
+        struct node_census *node = &nodes[ran->node];
+        const int64_t size = *part_of(&ran->size, resource);
         node->unclaimed = MAX(node->unclaimed - size, 0);
-        node->for_workloads = MAX(node->for_workloads - (pod_is_node_agent(pod) ? size : 0), 0);
-        node->pods += !pod_is_node_agent(pod);
-        node->unsized += lacks_size(cluster, pod, resource);
+        node->for_workloads = MAX(node->for_workloads - (pod_is_node_agent(ran) ? size : 0), 0);
+        node->pods += !pod_is_node_agent(ran);
+        node->unsized += lacks_size(cluster, ran, resource);
     }
     EACH (pod, cluster->pods) {
+        const struct pod *ran = witness_of(pod);
         const struct node_census *node =
-            lacks_size(cluster, pod, resource) ? &nodes[pod->node] : NULL;
+            ran && lacks_size(cluster, ran, resource) ? &nodes[ran->node] : NULL;
         struct usage least = least_size;
-        if (!node || !node->pods || !node->unsized)
+        if (!node || !node->pods || !node->unsized || !lacks_request(pod, resource))
             continue;
+        int64_t *size = part_of(&pod->size, resource);
         const int64_t share =
-            MIN(node->for_workloads / node->pods, node->unclaimed / node->unsized);
-        *part_of(&pod->size, resource) = MAX(share, *part_of(&least, resource));
-        if (resource == SYM_MEMORY && !amount_of(pod->spec->requests, SYM_CPU))
+            MIN(node->for_workloads / node->pods, *size + node->unclaimed / node->unsized);
+        *size = MAX(MAX(share, *size), *part_of(&least, resource));
+        if (resource == SYM_MEMORY && ran == pod && lacks_request(pod, SYM_CPU))
             pod->disruption.marks |= MARK_SIZE_UNKNOWN;
     }
 }
@@ -77,18 +92,19 @@ static struct usage *mean_sizes(const struct cluster *cluster, struct arena *scr
     struct usage *means = NEW_ARRAY(scratch, struct usage, cluster->replica_groups.len);
     for (size_t i = 0; i < ARRAY_LEN(resources); i++) {
         double *sums = NEW_ARRAY(scratch, double, cluster->replica_groups.len);
+        double *counts = NEW_ARRAY(scratch, double, cluster->replica_groups.len);
         bool *exceeds = NEW_ARRAY(scratch, bool, cluster->replica_groups.len);
         EACH (pod, cluster->pods) {
-            if (pod->replica_group == NONE || !pod_is_running(pod))
+            if (pod->replica_group == NONE || !witness_of(pod))
                 continue;
             const int64_t size = *part_of(&pod->size, resources[i]);
             sums[pod->replica_group] += (double)size;
+            counts[pod->replica_group]++;
             exceeds[pod->replica_group] |= size > amount_of(pod->spec->requests, resources[i]);
         }
         for (size_t g = 0; g < cluster->replica_groups.len; g++)
             if (exceeds[g])
-                *part_of(&means[g], resources[i]) =
-                    (int64_t)(sums[g] / cluster->replica_groups.at[g].running);
+                *part_of(&means[g], resources[i]) = (int64_t)(sums[g] / counts[g]);
     }
     return means;
 }
@@ -105,7 +121,7 @@ static void size_like_replicas(struct cluster *cluster, struct arena *scratch)
         }
         if (!pod_is_pending(pod) || pod_is_node_agent(pod))
             continue;
-        if (pod->replica_group != NONE)
+        if (pod->replica_group != NONE && !pod->predecessor)
             raise_to(&pod->size, means[pod->replica_group]);
         raise_to(&pod->size, (struct usage){pod->size.cpu ? 0 : least_size.cpu,
                                             pod->size.memory ? 0 : least_size.memory});
@@ -119,10 +135,12 @@ void pod_sizes_resolve(struct cluster *cluster)
     EACH (template, cluster->daemons)
         template->size = requested(template);
     EACH (pod, cluster->pods) {
-        const struct usage *observed =
-            pod_is_running(pod) ? TABLE_GET(cluster->usage, pod->key) : NULL;
+        const struct pod *ran = witness_of(pod);
+        const struct usage *observed = ran ? TABLE_GET(cluster->usage, ran->key) : NULL;
         pod->size = requested(pod);
-        any_unsized |= !pod->size.cpu || !pod->size.memory;
+        if (pod->predecessor)
+            pod->predecessor->size = requested(pod->predecessor);
+        any_unsized |= lacks_request(pod, SYM_CPU) || lacks_request(pod, SYM_MEMORY);
         if (observed)
             raise_to(&pod->size, *observed);
     }

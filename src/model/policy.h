@@ -36,7 +36,7 @@ struct policy {
     bool fills_static_pools; /* in a live cluster, Karpenter does */
     bool consolidate;
     bool only_stale;  /* remove only the nodes that are empty, have expired or have drifted */
-    bool keeps_nodes; /* remove none: move pods only to make room for others */
+    bool keeps_nodes; /* remove none, or with `only_stale` only those that have drifted */
     bool replace;     /* launch nodes for pods that are running */
     bool offers_alternatives; /* for every launch, as the provider takes a list of types */
     money eviction_cost;

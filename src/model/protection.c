@@ -263,7 +263,10 @@ static void assess(struct assessor *assessor, bool *movable)
     const bool frozen = verdict->holds.len;
     hold_if(assessor, !node->has_pool_label && node->price_source == PRICE_UNKNOWN, HOLD_UNMANAGED,
             NONE, NULL);
-    hold_if(assessor, assessor->policy->keeps_nodes, HOLD_KEEPS_NODES, NONE, NULL);
+    hold_if(assessor,
+            assessor->policy->keeps_nodes &&
+                !(assessor->policy->only_stale && verdict->staleness == STALE_DRIFTED),
+            HOLD_KEEPS_NODES, NONE, NULL);
     EACH (id, verdict->pods) {
         const size_t before = verdict->holds.len;
         if (cluster->pods.at[*id].terminating)

@@ -205,6 +205,7 @@ static void add_replicas(struct cluster *cluster, uint32_t row, size_t missing,
     const bool ordered = workload->kind == SYM_STATEFUL_SET;
     const int64_t first = ordered ? workload->first_ordinal : 1;
     struct pod pod = workload->template;
+    size_t added = 0;
     pod.workload = row;
     if (pod.owner_kind == SYM_DEPLOYMENT)
         pod.owner_kind = SYM_REPLICA_SET;
@@ -217,6 +218,7 @@ static void add_replicas(struct cluster *cluster, uint32_t row, size_t missing,
         const struct pod *taken = TABLE_GET(cluster->pods, pod.key);
         if (taken && !(ordered && taken->ignored))
             continue;
+        pod.predecessor = added < workload->retired.len ? &workload->retired.at[added++] : NULL;
         TABLE_PUT(&cluster->arena, cluster->pods, pod.key, pod);
         missing--;
     }

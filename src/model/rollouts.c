@@ -1,8 +1,9 @@
 #include "model/rollouts.h"
 
 /* Admission only adds to a pod, so whatever the template has over the pod is a change. */
-static bool asks_for_more(const struct pod_spec *template, const struct pod_spec *pod)
+static bool asks_for_more(const struct pod_spec *template, const struct pod *old)
 {
+    const struct pod_spec *pod = old->spec;
     EACH (request, template->requests)
         if (request->value > amount_of(pod->requests, request->resource))
             return true;
@@ -13,7 +14,9 @@ static bool asks_for_more(const struct pod_spec *template, const struct pod_spec
         if (!has)
             return true;
     }
-    return template->affinity.len > pod->affinity.len ||
+    return (template->node_affinity.len && template->node_affinity.at != pod->node_affinity.at &&
+            pod_pinned_node(old) == SYM_EMPTY) ||
+           template->affinity.len > pod->affinity.len ||
            template->anti_affinity.len > pod->anti_affinity.len ||
            template->spreads.len > pod->spreads.len ||
            template->soft_spreads.len > pod->soft_spreads.len ||
@@ -29,12 +32,10 @@ static bool is_outdated(const struct revision *revision, const struct pod *templ
         return false;
     if (revision->before)
         return revision->before != spec || revision->labels_before.at != template->labels.at;
-    /* The pods of a rollout that is under way are there to see, and the old ones may never go. */
-    if (revision->is_stored)
-        return false;
-    return asks_for_more(spec, pod->spec) ||
-           (made_from && made_from->requests.at != spec->requests.at) ||
-           (!pod_is_node_agent(pod) && spec->node_affinity.len > pod->spec->node_affinity.len);
+    /* The pods of a rollout that is under way are there to see, and a vertical autoscaler's may ask
+     * for less than their template. */
+    return !revision->is_stored &&
+           (asks_for_more(spec, pod) || (made_from && made_from->requests.at != spec->requests.at));
 }
 
 /* The template with what admission added to an old pod, such as a sidecar. */
@@ -70,29 +71,56 @@ static const struct pod_spec *template_of(const struct cluster *cluster, const s
     return owner && owner != top ? owner->template.spec : NULL;
 }
 
+struct rollout {
+    const struct pod *newest;
+    int32_t pods;
+};
+
+static bool is_counted(const struct pod *pod)
+{
+    return pod->workload != NONE && pod->owner_kind != SYM_EMPTY && !pod->ignored &&
+           !pod->terminating;
+}
+
+static bool is_replica_outdated(const struct cluster *cluster, const struct pod *pod)
+{
+    const struct workload *workload = &cluster->workloads.at[pod->workload];
+    return is_outdated(&workload->revision, &workload->template, pod, template_of(cluster, pod));
+}
+
+static void retire(struct cluster *cluster, struct pod *pod)
+{
+    struct workload *workload = &cluster->workloads.at[pod->workload];
+    pod->node = TABLE_ROW(cluster->nodes, pod->node_name);
+    if (pod->node != NONE)
+        PUSH(&cluster->arena, workload->retired, *pod);
+    pod->node = NONE;
+    pod->ignored = true;
+}
+
 void rollouts_retire_pods(struct cluster *cluster)
 {
     struct arena scratch = {0};
-    const struct pod **sample = NEW_ARRAY(&scratch, const struct pod *, cluster->workloads.len);
-    int32_t *had = NEW_ARRAY(&scratch, int32_t, cluster->workloads.len);
+    struct rollout *rollouts = NEW_ARRAY(&scratch, struct rollout, cluster->workloads.len);
     EACH (pod, cluster->pods) {
-        if (pod->workload == NONE || pod->owner_kind == SYM_EMPTY)
+        if (!is_counted(pod))
             continue;
-        const struct workload *workload = &cluster->workloads.at[pod->workload];
-        had[pod->workload] += !pod->ignored && !pod->terminating;
-        if (!is_outdated(&workload->revision, &workload->template, pod, template_of(cluster, pod)))
-            continue;
-        pod->ignored = true;
-        sample[pod->workload] = pod;
+        struct rollout *rollout = &rollouts[pod->workload];
+        rollout->pods++;
+        if (!rollout->newest || pod->created > rollout->newest->created)
+            rollout->newest = pod;
+        if (is_replica_outdated(cluster, pod))
+            retire(cluster, pod);
     }
     for (size_t w = 0; w < cluster->workloads.len; w++) {
         struct workload *workload = &cluster->workloads.at[w];
-        if (!sample[w])
+        const struct pod *newest = rollouts[w].newest;
+        if (!newest)
             continue;
-        workload->template.spec = as_admitted(cluster, workload->template.spec, sample[w],
-                                              template_of(cluster, sample[w]));
+        workload->template.spec =
+            as_admitted(cluster, workload->template.spec, newest, template_of(cluster, newest));
         if (!workload->names_replicas && !workload->scaled)
-            workload->replicas = MAX(workload->replicas, had[w]);
+            workload->replicas = MAX(workload->replicas, rollouts[w].pods);
     }
     arena_free(&scratch);
 }

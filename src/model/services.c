@@ -40,15 +40,17 @@ static void group_pods(struct cluster *cluster)
     EACH (pod, cluster->pods) {
         pod->replica_group =
             pod->ignored || pod->owner_kind == SYM_EMPTY ? NONE : group_of(&grouper, pod);
-        if (pod->replica_group == NONE || !pod_is_running(pod))
+        if (pod->replica_group == NONE || !(pod_is_running(pod) || pod->predecessor))
             continue;
         struct replica_group *group = &cluster->replica_groups.at[pod->replica_group];
         uint32_t *first = &grouper.first_nodes.at[pod->replica_group];
-        if (!group->running++)
-            *first = pod->node;
+        const uint32_t home = pod_home(pod);
+        if (*first == NONE)
+            *first = home;
+        *(pod->predecessor ? &group->successors : &group->running) += 1;
         group->ready += pod_is_ready(pod);
-        group->spans_nodes |= pod->node != *first;
-        group->spans_zones |= zones[pod->node] != zones[*first];
+        group->spans_nodes |= home != *first;
+        group->spans_zones |= zones[home] != zones[*first];
     }
     arena_free(&grouper.arena);
 }
@@ -93,8 +95,7 @@ static bool is_behind_balancer(const struct cluster *cluster, const struct selec
 {
     selector_index_find(index, pod, found);
     EACH (id, *found)
-        if (selector_matches(&cluster->symbols, cluster->load_balancers.at[*id].selects,
-                             pod->labels))
+        if (selector_matches(&cluster->symbols, cluster->services.at[*id].selects, pod->labels))
             return true;
     return false;
 }
@@ -104,10 +105,15 @@ void services_resolve(struct cluster *cluster)
     struct arena scratch = {0};
     struct selector_index index = {.arena = &scratch};
     id_vec found = {0};
-    for (uint32_t id = 0; id < cluster->load_balancers.len; id++) {
-        const struct load_balancer *balancer = &cluster->load_balancers.at[id];
-        if (balancer->selects.at[0].op != OP_NEVER)
-            selector_index_add(&index, balancer->namespace, balancer->selects, id);
+    struct interner targeted = {.arena = &scratch};
+    EACH (key, cluster->target_groups)
+        intern(&targeted, key, sizeof *key);
+    for (uint32_t id = 0; id < cluster->services.len; id++) {
+        const struct service *service = &cluster->services.at[id];
+        if (service->selects.len &&
+            (service->is_exposed ||
+             interner_find(&targeted, &service->key, sizeof service->key) != NONE))
+            selector_index_add(&index, service->key.namespace, service->selects, id);
     }
     group_pods(cluster);
     EACH (pod, cluster->pods) {

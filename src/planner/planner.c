@@ -35,14 +35,24 @@ static void plan_with_placeholders(const struct cluster *cluster, const struct p
     plan_prepend(arena, &first, plan);
 }
 
+/* The nodes that a rollout empties are no saving as far as its new pods need others. */
+static void net_out_rollouts(const struct cluster *cluster, struct plan *plan)
+{
+    EACH (workload, cluster->workloads)
+        if (workload->retired.len)
+            plan->saving = MIN(plan->saving, MAX(plan->cost_before - plan->cost_after, 0));
+    plan->saving_needing_scheduler = MIN(plan->saving_needing_scheduler, plan->saving);
+}
+
 void make_plan(const struct cluster *cluster, const struct policy *policy, struct arena *arena,
                struct plan *plan)
 {
     struct plan first;
-    if (!policy->fills_static_pools || !fill_static_pools(cluster, policy, arena, &first)) {
+    if (policy->fills_static_pools && fill_static_pools(cluster, policy, arena, &first)) {
+        plan_with_placeholders(cluster_after(arena, cluster, &first), policy, arena, plan);
+        plan_prepend(arena, &first, plan);
+    } else {
         plan_with_placeholders(cluster, policy, arena, plan);
-        return;
     }
-    plan_with_placeholders(cluster_after(arena, cluster, &first), policy, arena, plan);
-    plan_prepend(arena, &first, plan);
+    net_out_rollouts(cluster, plan);
 }

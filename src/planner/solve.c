@@ -102,7 +102,8 @@ static bool exempt_unplaced(const struct draft *replay, bool *exempt)
     for (uint32_t c = 0; problem->policy->launch && c < problem->classes.len; c++) {
         const struct pod_class *class = &problem->classes.at[c];
         if (class->role != ROLE_PENDING || class->is_agent || !class->is_narrowed ||
-            (size_t)replay->placed[c] == class->pods.len || !could_be_bought_for(problem, class))
+            (size_t)replay->placed[c] == class->pods.len ||
+            !(class->sample->predecessor || could_be_bought_for(problem, class)))
             continue;
         for (size_t i = (size_t)replay->placed[c]; i < class->pods.len; i++)
             any = exempt[class->pods.at[i]] = true;

@@ -65,6 +65,7 @@ static void apply_step(struct cluster *cluster, const struct step *step)
     pod->node_name = arrives ? cluster->nodes.at[step->node].name : SYM_EMPTY;
     pod->ignored = !arrives && pod->terminating;
     pod->nominated_node = pod->replica_group = NONE;
+    pod->predecessor = NULL;
     pod->disruption.marks &= ~(uint32_t)MARK_SIZE_UNKNOWN;
     /* So that no pod moves twice. */
     cluster->nodes.at[step->node].has_nominee = true;

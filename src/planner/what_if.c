@@ -88,6 +88,15 @@ void price_safeguards(const struct cluster *cluster, const struct policy *policy
         PUSH(arena, plan->safeguard_costs, together);
 }
 
+static bool has_drift_from_manifest(const struct cluster *cluster, const struct plan *plan)
+{
+    for (size_t n = 0; n < plan->nodes_before; n++)
+        if (plan->nodes.at[n].removed && plan->nodes.at[n].staleness == STALE_DRIFTED &&
+            !cluster->pools.at[cluster->nodes.at[n].pool].is_stored)
+            return true;
+    return false;
+}
+
 const struct plan *plan_without_savings(const struct cluster *cluster, const struct policy *policy,
                                         struct arena *arena, const struct plan *plan)
 {
@@ -101,7 +110,12 @@ const struct plan *plan_without_savings(const struct cluster *cluster, const str
         has_pending_daemon |= pod_is_pending(pod) && pod_is_node_agent(pod);
     /* A DaemonSet's pod gets its room only from others, which then need a node. */
     other.consolidate = other.keeps_nodes = has_pending_daemon;
-    struct plan *frugal = NEW(arena, struct plan);
-    make_plan(cluster, &other, arena, frugal);
-    return frugal;
+    struct plan *plans = NEW_ARRAY(arena, struct plan, 2);
+    make_plan(cluster, &other, arena, &plans[0]);
+    if (!has_drift_from_manifest(cluster, plan))
+        return &plans[0];
+    /* A changed pool replaces its nodes, which counts only if it costs more. */
+    other.consolidate = other.keeps_nodes = other.only_stale = true;
+    make_plan(cluster, &other, arena, &plans[1]);
+    return &plans[plans[1].cost_after > plans[0].cost_after];
 }

@@ -21,7 +21,8 @@ static const char *why_change_is_unknown(struct arena *arena, const struct clust
     EACH (workload, cluster->skipped_workloads)
         unplanned += !workload->is_stored;
     EACH (pod, plan->unplaced)
-        unplaced += cluster->pods.at[pod->pod].created == NOT_CREATED;
+        unplaced += cluster->pods.at[pod->pod].created == NOT_CREATED ||
+                    cluster->pods.at[pod->pod].node != NONE;
     EACH (step, plan->steps)
         billed += step->op == STEP_BIND && step->node < plan->nodes_before &&
                   cluster->nodes.at[step->node].is_serverless;
@@ -30,7 +31,7 @@ static const char *why_change_is_unknown(struct arena *arena, const struct clust
                             format_many(arena, unplanned, "skipped object"));
     if (unplaced)
         return arena_format(arena, "no node was found for %s",
-                            format_many(arena, unplaced, "new pod"));
+                            format_many(arena, unplaced, "new or preempted pod"));
     if (billed)
         return arena_format(arena, "%s would be billed by request",
                             format_many(arena, billed, "pod"));

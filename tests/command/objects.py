@@ -124,6 +124,11 @@ def controller(kind, name, cpu, memory=0.25, spec=None, **template_spec):
     return make("apps/v1", kind, name, spec=spec)
 
 
+def stored(made):
+    """As an API server returns it."""
+    return made | {"metadata": made["metadata"] | {"uid": "1"}}
+
+
 def selecting(app):
     return {"matchLabels": {"app": app}}
 

@@ -86,6 +86,48 @@ class Changes(unittest.TestCase):
     def test_a_changed_template_is_planned_as_rolled_out(self):
         self.expect_increase(self.manifest("Deployment", "web", 3, replicas=2), 0.2)
 
+    def test_the_manifest_is_the_change_though_it_comes_first(self):
+        old = k.stored(k.controller("Deployment", "web", 1.5, spec={"replicas": 2}))
+        self.cluster.insert(0, self.manifest("Deployment", "web", 3, replicas=2))
+        self.expect_increase(old, 0.2)
+
+    def test_a_changed_node_affinity(self):
+        for pod in self.cluster[-2:]:
+            pod["spec"]["affinity"] = k.on_nodes(k.need(k.TYPE, "In", "m"))
+        change = self.manifest("Deployment", "web", 1.5, replicas=2)
+        change["spec"]["template"]["spec"]["affinity"] = k.on_nodes(k.need(k.TYPE, "In", "l"))
+        self.expect_increase(change, 0.4)
+
+    def test_more_replicas_get_what_admission_adds(self):
+        self.expect_increase(self.manifest("Deployment", "web", 0.5, replicas=3), 0.1)
+
+    def test_an_autoscalers_minimum(self):
+        self.cluster.append(self.manifest("Deployment", "web", 1.5, replicas=2))
+        target = {"scaleTargetRef": {"kind": "Deployment", "name": "web"}}
+        for api, kind, field in (
+            ("autoscaling/v2", "HorizontalPodAutoscaler", "minReplicas"),
+            ("keda.sh/v1alpha1", "ScaledObject", "minReplicaCount"),
+        ):
+            self.expect_increase(k.make(api, kind, "web", spec=target | {field: 3}), 0.1)
+
+    def test_a_pool_that_makes_its_nodes_drift(self):
+        self.expect_increase(k.pool(requirements=[k.need(k.TYPE, "In", "x")]), 0.6)
+
+    def test_a_skipped_kind_that_is_unchanged_adds_nothing(self):
+        def nightly(cpu):
+            job = {"spec": {"template": {"spec": k.pod_spec(cpu)}}}
+            return k.make("batch/v1", "CronJob", "nightly", spec={"jobTemplate": job})
+
+        for cpu, code in ((1, 0), (2, 3)):
+            done = plan([*self.cluster, k.stored(nightly(1)), nightly(cpu)], "--max-increase=0")
+            self.assertEqual(done.returncode, code)
+
+    def test_a_change_that_leaves_its_victims_without_a_node_fails(self):
+        urgent = self.manifest("Deployment", "urgent", 4)
+        urgent["spec"]["template"]["spec"]["priority"] = 9
+        done = plan([*self.cluster, k.pool(limits={"cpu": 20}), urgent], "--max-increase=100")
+        self.assertIn("no node was found for 2 new or preempted pods", done.stderr)
+
     def test_a_new_daemon_set_takes_room_on_every_node(self):
         # It pushes one pod out, whose new node runs it too.
         self.expect_increase(self.manifest("DaemonSet", "agent", 1.25), 0.2)

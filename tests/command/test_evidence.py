@@ -23,11 +23,14 @@ class Savings(unittest.TestCase):
         in_cloud = k.node_of("n", L, providerID="aws:///a/i-1")
         rollout = k.controller("Rollout", "shop", 1, spec={"replicas": 3})
         rollout["apiVersion"] = "argoproj.io/v1alpha1"
+        elsewhere = k.stored(k.controller("StatefulSet", "db", 1, spec={"replicas": 0}))
+        elsewhere["status"] = {"readyReplicas": 1}
         billed = {"annotations": {"autopilot.gke.io/resource-adjustment": "{}"}}
         fargate = {"eks.amazonaws.com/compute-type": "fargate"}
         for reason, items in (
             ("PodsMissing", [in_cloud]),
             ("PodsMissing", [in_cloud, LIGHT, rollout]),
+            ("PodsMissing", [in_cloud, LIGHT, elsewhere]),
             ("Unpriced", [k.node_of("n", k.instance_type("unlisted", 8, 32, 1)), LIGHT]),
             ("Reserved", [k.node_of("n", L, capacity="reserved"), LIGHT]),
             ("Reserved", [k.node_of("n", L, capacity="reserved")]),
@@ -40,6 +43,12 @@ class Savings(unittest.TestCase):
                 self.assertEqual(plan.data["steps"], [])
                 self.assertIn(reason, json.dumps(plan.kept["n"]))
         self.assertEqual(Plan([*BASE, in_cloud, LIGHT]).launched(), ["s"])
+
+    def test_pods_that_are_there_or_run_only_at_times_are_not_missing(self):
+        operated = k.make("monitoring.coreos.com/v1", "Prometheus", "main", spec={"replicas": 1})
+        its_pod = k.pod("prometheus-main-0", 1, on="n")
+        items = [*BASE, k.node_of("n", L), its_pod, operated, k.make("batch/v1", "CronJob", "c")]
+        self.assertEqual(Plan(items).launched(), ["s"])
 
     def test_a_pool_of_another_cloud_gets_none_of_the_built_in_types(self):
         for kind, launches in (("EC2NodeClass", 1), ("AKSNodeClass", 0), ("GCENodeClass", 0)):

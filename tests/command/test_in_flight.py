@@ -66,6 +66,11 @@ class InFlight(unittest.TestCase):
         node["spec"]["taints"].append(k.taint("team"))
         self.assertEqual(plan_for([*BASE, node, k.pod("p-0", 3)]).launched(), ["m"])
 
+    def test_a_csi_drivers_zone_label_is_yet_to_come(self):
+        pod = k.pod("p-0", 3, nodeSelector={"topology.ebs.csi.aws.com/zone": "a"})
+        for coming in (tainted, claim):
+            self.assertEqual(plan_for([*BASE, coming(YOUNG), pod]).summary["waiting"], 1)
+
     def test_a_device_that_is_yet_to_be_advertised(self):
         for created, launched in ((YOUNG, []), (OLD, ["g"])):
             node = k.node_of("n", GPU_TYPE, meta={"created": created})

@@ -168,6 +168,51 @@ class Sizes(Safeguarded):
             plan = Plan(items + pods)
             self.assertEqual((plan.unplaced, plan.cost <= 0.1), ({}, True))
 
+    def test_a_proxys_request_does_not_size_the_pod(self):
+        items = self.unsized()
+        proxy = {"name": "istio-proxy", "resources": {"requests": k.amounts(0.1, 0.125)}}
+        for pod in items[-12:]:
+            pod["spec"]["containers"].insert(0, proxy)
+        self.assertEqual(Plan(items).data["steps"], [])
+
+
+class Rollouts(unittest.TestCase):
+    """A new label replaces three pods, each alone on an m in a zone of its own."""
+
+    def plan(self, *more, requests=None, in_pool="default", **spec):
+        requests = k.amounts(0.5, 0.25) if requests is None else requests
+        nodes = [k.node_of(zone, M, zone, in_pool) for zone in k.ZONES]
+        pods = [resourced(k.pod(f"web-{z}", 0, on=z), requests=requests) for z in k.ZONES]
+        old, new = (
+            k.controller("Deployment", "web", 0, spec={"replicas": 3}, **given)
+            for given in ({}, spec)
+        )
+        for each in (old, new):
+            resourced(each["spec"]["template"], requests=requests)
+        new["spec"]["template"]["metadata"]["labels"]["version"] = "2"
+        return Plan([*BASE, *nodes, *pods, k.stored(old), new, *more], refereed=False)
+
+    def test_successors_keep_two_zones(self):
+        plan = self.plan()
+        zone = {step["node"]: step["zone"] for step in plan.steps("launch")}
+        self.assertEqual(len({zone.get(node, node) for node in plan.where.values()}), 2)
+        self.assertEqual(plan.cost, 0.2)
+
+    def test_and_their_size(self):
+        self.assertEqual(self.plan(requests={}).cost, 0.6)
+        self.assertEqual(self.plan(*(usage(f"web-{z}", 3, 1) for z in k.ZONES)).cost, 0.6)
+
+    def test_and_their_platform_unless_the_template_asks_for_another(self):
+        offerings = [{"zone": z, "capacityType": "spot", "price": 0.01} for z in k.ZONES]
+        more = [k.instance_type("cheap", 4, 16, 0, offerings=offerings)]
+        more.append(k.pool("own", [k.need(k.CAPACITY, "In", "on-demand")]))
+        self.assertEqual(self.plan(*more, in_pool="own").cost, 0.2)
+        asked = self.plan(*more, in_pool="own", nodeSelector={k.CAPACITY: "spot"})
+        self.assertEqual((asked.cost, asked.unplaced), (0.02, {}))
+
+    def test_the_saving_is_net_of_their_new_nodes(self):
+        self.assertEqual(self.plan().summary["saving"], 0.4)
+
 
 class Platforms(Safeguarded):
     def two_pools(self, key, own, other, cheap, gpus=0):
@@ -240,6 +285,9 @@ class Services(Safeguarded):
         for sign in (budget("in"), service("LoadBalancer")):
             self.expect([*items, sign], "daemon-service", 0.1, 0)
         self.assertEqual(Plan([*items, service("ClusterIP")]).cost, 0)
+        target = {"serviceRef": {"name": "in"}}
+        binding = k.make("elbv2.k8s.aws/v1beta1", "TargetGroupBinding", "b", spec=target)
+        self.assertEqual(Plan([*items, service("ClusterIP"), binding]).cost, 0.1)
 
 
 class Groups(Safeguarded):
@@ -255,6 +303,21 @@ class Groups(Safeguarded):
             items = [*self.group({"eks.amazonaws.com/nodegroup": "workers"}), told]
             self.expect(items, "node-groups", 0.3, 0)
 
+    def test_each_zone_of_a_node_pool_keeps_its_own(self):
+        labels = {"cloud.google.com/gke-nodepool": "main"}
+        names = [f"gke-c-main-{zone}-{i}" for zone in "ab" for i in range(2)]
+        nodes = [k.node_of(name, S, name[-3], None, labels=labels) for name in names]
+        status = "".join(f"- name: https://g/gke-c-main-{z}-grp\n  minSize: 1\n" for z in "ab")
+        told = k.make("v1", "ConfigMap", "cluster-autoscaler-status", data={"status": status})
+        self.assertEqual([name[-3] for name in Plan([*TYPES, *nodes, told]).removed()], ["a", "b"])
+
+    def test_a_clouds_nodes_that_no_label_groups_are_one_group(self):
+        nodes = [k.node_of(f"n{i}", S, in_pool=None, providerID=f"aws:///{i}") for i in range(4)]
+        items = [*TYPES, *nodes, k.pod("agent-0", 0.1, on="n0", owner="DaemonSet")]
+        status = {"status": "- name: workers\n  minSize: 3"}
+        told = k.make("v1", "ConfigMap", "cluster-autoscaler-status", data=status)
+        self.assertEqual([Plan([*items, each]).cost for each in (told, k.pool())], [0.3, 0.4])
+
     def test_a_system_pool_stays(self):
         labels = {"kubernetes.azure.com/agentpool": "base", "kubernetes.azure.com/mode": "system"}
         self.expect(self.group(labels), "node-groups", 0.4, 0)
@@ -263,6 +326,7 @@ class Groups(Safeguarded):
     def test_beside_node_pools_a_managed_group_is_the_fixed_base(self):
         items = self.group({"eks.amazonaws.com/nodegroup": "base"})
         self.expect([*items, k.pool()], "node-groups", 0.4, 0)
+        self.assertEqual(Plan([*items, k.pool()], "--infer-pools").cost, 0.4)
         self.assertEqual(Plan(items).cost, 0)
 
 

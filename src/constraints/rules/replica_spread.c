@@ -15,7 +15,7 @@ static struct replica_check make_check(struct problem *problem, const struct pod
     const struct replica_group *group = &problem->cluster->replica_groups.at[class->guard.group];
     return (struct replica_check){
         tally_of_holders(problem, group, group->spans_zones ? SYM_ZONE : SYM_NODE_NAME, 0),
-        (int32_t)group->running};
+        (int32_t)(group->running + group->successors)};
 }
 
 static void declare(struct problem *problem, struct pod_class *class)
@@ -45,8 +45,10 @@ static void prepare(struct problem *problem, struct pod_class *class)
         class->zonal = true;
         problem->at_work |= SAFEGUARD_REPLICA_SPREAD;
     }
-    if (class->guard.group == NONE || class->role != ROLE_MOVABLE)
+    if (class->guard.group == NONE ||
+        !(class->role == ROLE_MOVABLE || class->role == ROLE_PENDING) || class->is_exempt)
         return;
+    class->is_narrowed |= class->role == ROLE_PENDING;
     const struct replica_check check = make_check(problem, class);
     class_add_check(problem, class, &rule_replica_spread, PROBLEM_SHARE(problem, check));
     class->zonal |= problem->tallies.at[check.tally].key == SYM_ZONE;

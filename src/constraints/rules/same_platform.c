@@ -1,4 +1,5 @@
-/* A running pod keeps its capacity type, architecture, operating system and GPU model. */
+/* A running pod keeps its capacity type, architecture, operating system and GPU model. So does the
+ * one that a rollout puts in its place, unless its new template asks for others. */
 #include "constraints/platform.h"
 #include "constraints/rule.h"
 
@@ -12,10 +13,17 @@ static const struct rule kept[PLATFORM_SAFEGUARDS] = {
 
 static void prepare(struct problem *problem, struct pod_class *class)
 {
+    const bool succeeds = class->sample->predecessor && !class->is_exempt;
     const struct platform *platform =
-        class->role == ROLE_MOVABLE ? platform_of(problem, class->sample) : NULL;
-    for (size_t i = 0; platform && i < PLATFORM_SAFEGUARDS; i++)
+        class->role == ROLE_MOVABLE || succeeds ? platform_of(problem, class->sample) : NULL;
+    for (size_t i = 0; platform && i < PLATFORM_SAFEGUARDS; i++) {
+        const bitword *before = class->sites;
+        if (succeeds &&
+            sites_in_both(&problem->sites, before, platform->sites[i]) == problem->sites.none)
+            continue;
         class_safeguard(problem, class, &kept[i], SAFEGUARD_SPOT << i, platform->sites[i]);
+        class->is_narrowed |= succeeds && class->sites != before;
+    }
 }
 
 const struct rule rule_same_platform = {.prepare = prepare};

@@ -1,4 +1,5 @@
-/* A running pod moves only to a node that has room for its use and its memory limit. */
+/* A running pod moves only to a node that has room for its use and its memory limit. Where nodes
+ * may go, so does the pod that a rollout puts in its place. */
 #include "constraints/rule.h"
 #include "constraints/sizing.h"
 
@@ -7,7 +8,9 @@ extern const struct rule rule_sized_room;
 static void prepare(struct problem *problem, struct pod_class *class)
 {
     class->is_narrowed |= problem->sized.len && !class->is_exempt;
-    if (problem->sized.len && class->role == ROLE_MOVABLE)
+    const bool succeeds = class->sample->predecessor && !class->is_exempt &&
+                          problem->policy->consolidate && !problem->policy->keeps_nodes;
+    if (problem->sized.len && (class->role == ROLE_MOVABLE || succeeds))
         class_add_check(problem, class, &rule_sized_room, NULL);
 }
 

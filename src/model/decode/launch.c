@@ -7,11 +7,9 @@
 /* With the labels that its kubelet, its CSI drivers and Karpenter will add. */
 static struct launch expect_node(struct decoder *d, label_list given, const struct value *size)
 {
-    static const sym zone_keys[] = {SYM_EBS_ZONE, SYM_GKE_ZONE, SYM_AZURE_ZONE};
     struct node node = {.name = d->key.name, .pool = NONE};
     label_vec labels = labels_with(d->scratch, given, SYM_HOSTNAME, node.name);
-    for (size_t i = 0; i < ARRAY_LEN(zone_keys) && label_value(given, SYM_ZONE) != NONE; i++)
-        label_set(d->scratch, &labels, zone_keys[i], label_value(given, SYM_ZONE));
+    labels_add_csi_zones(d->scratch, &labels);
     label_set(d->scratch, &labels, SYM_REGISTERED, SYM_TRUE);
     label_set(d->scratch, &labels, SYM_INITIALIZED, SYM_TRUE);
     node.labels = (label_list)SHARED(d->cluster, labels);

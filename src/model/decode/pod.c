@@ -101,6 +101,25 @@ static uint32_t needed_features(struct decoder *d, const struct value *spec)
     return features;
 }
 
+/* The main container is the first that is not a service mesh's proxy. */
+static uint32_t lacking_requests(struct decoder *d, const struct value *spec)
+{
+    const value_list containers = get_maps(d, spec, "containers");
+    EACH (container, containers) {
+        if (str_among(get_str(d, container, "name"), "istio-proxy linkerd-proxy envoy"))
+            continue;
+        const struct value *given[] = {
+            value_at(container, "resources.requests"), value_at(container, "resources.limits"),
+            value_at(spec, "resources.requests"), value_at(spec, "resources.limits")};
+        uint32_t marks = MARK_LACKS_CPU | MARK_LACKS_MEMORY;
+        for (size_t i = 0; i < ARRAY_LEN(given) && marks; i++)
+            marks &= (value_get(given[i], "cpu") ? 0U : MARK_LACKS_CPU) |
+                     (value_get(given[i], "memory") ? 0U : MARK_LACKS_MEMORY);
+        return marks;
+    }
+    return 0;
+}
+
 /* As KAI Scheduler and Run:ai hand out part of a card. */
 static bool shares_gpu(struct decoder *d, const struct value *holder)
 {
@@ -164,9 +183,10 @@ static void decode_body(struct decoder *d, const struct value *holder, const str
     pod->priority = get_int(d, from, "priority", (struct int_range){INT32_MIN, INT32_MAX, 0});
     decode_pod_storage(d, from, status, pod, &spec);
 
-    pod->disruption = (struct pod_disruption){.protected_until = LONG_AGO,
-                                              .last_event = LONG_AGO,
-                                              .marks = shares_gpu(d, holder) ? MARK_SHARES_GPU : 0};
+    pod->disruption = (struct pod_disruption){
+        .protected_until = LONG_AGO,
+        .last_event = LONG_AGO,
+        .marks = lacking_requests(d, from) | (shares_gpu(d, holder) ? MARK_SHARES_GPU : 0)};
     pod->never_preempts =
         get_choice(d, from, "preemptionPolicy", "PreemptLowerPriority Never", false);
     pod->nominated_node_name = get_sym(d, status, "nominatedNodeName");

@@ -84,7 +84,12 @@ enum kind_reader {
       "horizontalpodautoscalers",                                                                  \
       "autoscaling/v2 autoscaling/v1 autoscaling/v2beta2 autoscaling/v2beta1", IN_FILES,           \
       IS_NAMESPACED)                                                                               \
-    X(SERVICE, decode_service, load_balancers, key, "Service", "services", "v1", WITH_PROVIDER,    \
+    X(SCALED_OBJECT, decode_scaled_object, autoscalers, key, "ScaledObject", "scaledobjects",      \
+      "keda.sh/v1alpha1", IN_FILES, IS_NAMESPACED)                                                 \
+    X(TARGET_GROUP, decode_target_group_binding, target_groups, key, "TargetGroupBinding",         \
+      "targetgroupbindings", "elbv2.k8s.aws/v1beta1 eks.amazonaws.com/v1", WITH_PROVIDER,          \
+      IS_NAMESPACED | MAY_BE_ABSENT | MAY_BE_DENIED | FOR_DISRUPTION)                              \
+    X(SERVICE, decode_service, services, key, "Service", "services", "v1", WITH_PROVIDER,          \
       IS_NAMESPACED | MAY_BE_DENIED | FOR_DISRUPTION)                                              \
     X(CONFIG_MAP, decode_config_map, autoscaler_groups, key, "ConfigMap", "configmaps", "v1",      \
       BY_PLAN, IS_NAMESPACED | MAY_BE_DENIED,                                                      \

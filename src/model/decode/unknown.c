@@ -31,7 +31,7 @@ static const struct {
 /* Operators that make pods from an object with no pod template in it. */
 static const char operated_kinds[] =
     "Alertmanager Elasticsearch HelmRelease InferenceService Kafka KafkaConnect KafkaNodePool "
-    "Prometheus RabbitmqCluster SparkApplication";
+    "Prometheus RabbitmqCluster SparkApplication MongoDBCommunity VirtualMachine postgresql";
 
 static struct str group_of(struct str api_version)
 {
@@ -120,6 +120,28 @@ static bool makes_pods(const struct document *document)
            (str_is(kind, "Cluster") && str_starts_with(document->api_version, "postgresql."));
 }
 
+/* Of every number of pods and every resource under the value, in any order. */
+static uint32_t digest_sizes(struct decoder *d, const struct value *value, bool counts)
+{
+    const value_list items = value_items(value);
+    const member_list members = value_members(value);
+    const struct str text =
+        value->type == VALUE_INT
+            ? str_of(arena_format(d->scratch, "%lld", (long long)value->integer))
+            : value_str(value);
+    uint32_t digest = counts && text.len ? hash_bytes(text.at, text.len) : 0;
+    EACH (item, items)
+        digest += digest_sizes(d, item, counts);
+    EACH (member, members)
+        digest +=
+            (hash_bytes(member->key, member->key_len) | 1) *
+            digest_sizes(d, &member->value,
+                         counts || str_among(str_of(member->key),
+                                             "resources replicas parallelism instances members "
+                                             "numberOfInstances shards size values nodeSelector"));
+    return digest;
+}
+
 static void note_workload(struct decoder *d, const char *subject)
 {
     struct cluster *cluster = d->cluster;
@@ -133,7 +155,9 @@ static void note_workload(struct decoder *d, const char *subject)
         .key = {namespace.len ? sym_of(&cluster->symbols, namespace) : SYM_DEFAULT,
                 sym_of(&cluster->symbols, str_at(root, "metadata.name"))},
         .is_stored = is_stored(root),
-        .wants_replicas = counts};
+        .wants_replicas = counts,
+        .runs_at_times = str_is(d->document->kind, "CronJob"),
+        .digest = value_get(root, "spec") ? digest_sizes(d, value_get(root, "spec"), false) : 0};
     PUSH(&cluster->arena, cluster->skipped_workloads, workload);
     cluster_warn(cluster, subject, "the pods that it would create are not planned");
 }

@@ -10,9 +10,10 @@ static struct revision decode_revision(struct decoder *d, const struct pod *earl
     const struct value *strategy = get_map(d, d->spec, "updateStrategy");
     struct revision revision = {
         .is_stored = is_stored(d->document->root),
-        .rolls_out = str_among(d->document->kind, "Deployment StatefulSet DaemonSet") &&
-                     !get_bool(d, d->spec, "paused") &&
-                     !str_is(get_str(d, strategy, "type"), "OnDelete"),
+        .rolls_out =
+            str_among(d->document->kind, "Deployment StatefulSet DaemonSet") &&
+            !get_bool(d, d->spec, "paused") &&
+            !(is_stored(d->document->root) && str_is(get_str(d, strategy, "type"), "OnDelete")),
         .has_pods = get_int(d, d->status, "currentNumberScheduled", count) ||
                     get_int(d, d->status, "readyReplicas", count)};
     if (!earlier || !known)
@@ -23,6 +24,18 @@ static struct revision decode_revision(struct decoder *d, const struct pod *earl
     return revision;
 }
 
+/* A manifest is the change to a stored object, whichever comes first in the input. */
+static bool yields_to_manifest(const struct revision *given, const struct pod *template,
+                               struct revision *known)
+{
+    if (!known || known->is_stored || !given->is_stored)
+        return false;
+    known->has_pods = given->has_pods;
+    known->before = template->spec;
+    known->labels_before = template->labels;
+    return true;
+}
+
 void decode_daemon_set(struct decoder *d)
 {
     struct cluster *cluster = d->cluster;
@@ -30,6 +43,8 @@ void decode_daemon_set(struct decoder *d)
     const struct revision revision = decode_revision(d, TABLE_GET(cluster->daemons, d->key),
                                                      TABLE_GET(cluster->daemon_revisions, d->key));
     template.ignored = value_get(d->metadata, "deletionTimestamp");
+    if (yields_to_manifest(&revision, &template, TABLE_GET(cluster->daemon_revisions, d->key)))
+        return;
     TABLE_PUT(&cluster->arena, cluster->daemons, d->key, template);
     TABLE_PUT(&cluster->arena, cluster->daemon_revisions, d->key, revision);
 }
@@ -81,12 +96,14 @@ void decode_workload(struct decoder *d)
         get_int(d, get_map(d, d->spec, "ordinals"), "start", (struct int_range){0, INT32_MAX, 0});
 
     const struct workload_key key = {workload.kind, d->key};
-    const struct workload *earlier = TABLE_GET(d->cluster->workloads, key);
+    struct workload *earlier = TABLE_GET(d->cluster->workloads, key);
     workload.revision = decode_revision(d, earlier ? &earlier->template : NULL,
                                         earlier ? &earlier->revision : NULL);
     workload.names_replicas = value_get(d->spec, "replicas");
     workload.stops_first = stops_first(d);
-    TABLE_PUT(&d->cluster->arena, d->cluster->workloads, key, workload);
+    if (!yields_to_manifest(&workload.revision, &workload.template,
+                            earlier ? &earlier->revision : NULL))
+        TABLE_PUT(&d->cluster->arena, d->cluster->workloads, key, workload);
 }
 
 void decode_autoscaler(struct decoder *d)
@@ -95,6 +112,16 @@ void decode_autoscaler(struct decoder *d)
     const struct autoscaler autoscaler = {
         {get_sym(d, target, "kind"), {d->key.namespace, get_sym(d, target, "name")}},
         get_int(d, d->spec, "minReplicas", (struct int_range){0, MAX_REPLICAS, 1})};
+    TABLE_PUT(&d->cluster->arena, d->cluster->autoscalers, d->key, autoscaler);
+}
+
+void decode_scaled_object(struct decoder *d)
+{
+    const struct value *target = get_map(d, d->spec, "scaleTargetRef");
+    const sym kind = get_sym(d, target, "kind");
+    const struct autoscaler autoscaler = {
+        {kind == SYM_EMPTY ? SYM_DEPLOYMENT : kind, {d->key.namespace, get_sym(d, target, "name")}},
+        get_int(d, d->spec, "minReplicaCount", (struct int_range){0, MAX_REPLICAS, 0})};
     TABLE_PUT(&d->cluster->arena, d->cluster->autoscalers, d->key, autoscaler);
 }
 
