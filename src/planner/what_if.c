@@ -2,9 +2,11 @@
 
 #include "planner/planner.h"
 
-/* Numbers of pods: up to the first, planning again in full is quick, and past the second even a
- * quick plan is too slow to be worth more than a ceiling. */
+/* Numbers of pods: up to the first, a quick plan is as good as a full one. Up to the second,
+ * planning again in full is quick, and past the third even a quick plan is too slow to be worth
+ * more than a ceiling. */
 enum {
+    HANDFUL_OF_PODS = 50,
     FEW_PODS = 200,
     MANY_PODS = 20000,
 };
@@ -33,7 +35,7 @@ static money cost_without(struct pricer *pricer, safeguards lifted)
     struct policy policy = quiet_policy(pricer->policy);
     struct arena arena = {0};
     struct plan plan;
-    policy.effort = pricer->effort;
+    policy.effort = pricer->cluster->pods.len <= HANDFUL_OF_PODS ? EFFORT_FAST : pricer->effort;
     policy.lifted |= lifted;
     make_plan(pricer->cluster, &policy, &arena, &plan);
     arena_free(&arena);
