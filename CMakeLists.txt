@@ -35,7 +35,7 @@ if(STOWAGE_WERROR)
   add_compile_options(-Werror)
 endif()
 if(STOWAGE_SANITIZE)
-  add_compile_options(-O1 -fsanitize=address,undefined,float-cast-overflow
+  add_compile_options(-O1 -g1 -fsanitize=address,undefined,float-cast-overflow
     -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_link_options(-fsanitize=address,undefined)
 elseif(STOWAGE_RACES)

@@ -19,6 +19,8 @@ struct budget budget_for(const struct problem *problem)
     EACH (class, problem->classes)
         pods += class_is_placeable(class) ? (double)class->pods.len : 0;
     const double rationing = factor * SECOND * (pods <= FEW_PODS ? 0.15 : 0.02 + pods / 300e3);
+    /* Fewer than a dozen pods can be arranged in few ways. */
+    const double variety = MIN(MAX(pods * pods / (12 * 12), 0.1), 1);
     /* The more pods there are, the less it is worth to seek long for room for one more. */
     return (struct budget){
         .breadth = levels[problem->policy->effort].breadth,
@@ -32,6 +34,6 @@ struct budget budget_for(const struct problem *problem)
         .scattering = (uint64_t)(pods <= FEW_PODS ? rationing / 2
                                                   : factor * SECOND * MAX(0.01, pods / 600e3)),
         .proof = (uint64_t)(factor * SECOND * 0.3),
-        .patience = (uint32_t)(factor * 3000),
+        .patience = (uint32_t)(MAX(factor * variety, levels[EFFORT_FAST].factor) * 3000),
     };
 }
