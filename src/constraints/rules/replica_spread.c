@@ -43,6 +43,7 @@ static void prepare(struct problem *problem, struct pod_class *class)
         problem_distinguish(problem, zones);
         class_add_check(problem, class, &keeps_zone, zones);
         class->zonal = true;
+        class->check_work += 4;
         problem->at_work |= SAFEGUARD_REPLICA_SPREAD;
     }
     if (class->guard.group == NONE ||
