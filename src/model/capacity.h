@@ -178,7 +178,6 @@ struct pool {
     int32_t replicas;
     bool is_unready; /* its Ready condition is not True, so Karpenter launches nothing for it */
     bool is_legacy;  /* of an API before karpenter.sh/v1 */
-    bool is_provisioner;
     bool is_stored;   /* in a cluster, so it is not only a manifest */
     bool is_inferred; /* from a node group */
     struct node_class_key node_class;

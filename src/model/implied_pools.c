@@ -4,79 +4,45 @@
 
 #define AWS "karpenter.k8s.aws/instance-"
 
-struct drafter {
+struct builder {
     struct cluster *cluster;
     struct arena scratch;
     requirement_vec requirements;
 };
 
-static sym symbol(struct drafter *drafter, const char *text)
+static sym symbol(struct builder *builder, const char *text)
 {
-    return sym_of(&drafter->cluster->symbols, str_of(text));
+    return sym_of(&builder->cluster->symbols, str_of(text));
 }
 
-static void require(struct drafter *drafter, sym key, enum operator_kind op, id_vec values)
+static void require(struct builder *builder, sym key, enum operator_kind op, id_vec values)
 {
     if (values.len)
-        PUSH(&drafter->scratch, drafter->requirements,
-             (struct requirement){key, op, SHARED(drafter->cluster, values), 0});
+        PUSH(&builder->scratch, builder->requirements,
+             (struct requirement){key, op, SHARED(builder->cluster, values), 0});
 }
 
 /* Does nothing if no instance type has the key. */
-static void require_words(struct drafter *drafter, const char *key, enum operator_kind op,
+static void require_words(struct builder *builder, const char *key, enum operator_kind op,
                           const char *words)
 {
     id_vec values = {0};
     for (struct str rest = str_of(words); rest.len;)
-        PUSH(&drafter->scratch, values, sym_of(&drafter->cluster->symbols, str_cut(&rest, ' ')));
-    if (key_is_given(drafter->cluster, symbol(drafter, key)))
-        require(drafter, symbol(drafter, key), op, values);
-}
-
-static bool names_any(const struct cluster *cluster, const struct pool *pool, const char *keys)
-{
-    EACH (requirement, pool->requirements)
-        if (str_among(sym_str(&cluster->symbols, requirement->key), keys))
-            return true;
-    return false;
-}
-
-void pools_add_legacy_defaults(struct cluster *cluster)
-{
-    static const char *const defaults[][2] = {{"kubernetes.io/os", "linux"},
-                                              {"kubernetes.io/arch", "amd64"},
-                                              {"karpenter.sh/capacity-type", "on-demand"}};
-    struct drafter drafter = {.cluster = cluster};
-    EACH (pool, cluster->pools) {
-        if (!pool->is_provisioner)
-            continue;
-        drafter.requirements.len = 0;
-        EACH (requirement, pool->requirements)
-            PUSH(&drafter.scratch, drafter.requirements, *requirement);
-        for (size_t i = 0; i < ARRAY_LEN(defaults); i++)
-            if (!names_any(cluster, pool, defaults[i][0]))
-                require_words(&drafter, defaults[i][0], OP_IN, defaults[i][1]);
-        if (!names_any(cluster, pool,
-                       "node.kubernetes.io/instance-type " AWS "family " AWS "category " AWS
-                       "generation")) {
-            require_words(&drafter, AWS "category", OP_IN, "c m r");
-            require_words(&drafter, AWS "generation", OP_NOT_IN, "1 2");
-        }
-        pool->requirements = (selector)SHARED(cluster, drafter.requirements);
-    }
-    arena_free(&drafter.scratch);
+        PUSH(&builder->scratch, values, sym_of(&builder->cluster->symbols, str_cut(&rest, ' ')));
+    if (key_is_given(builder->cluster, symbol(builder, key)))
+        require(builder, symbol(builder, key), op, values);
 }
 
 /* The values that the nodes have for a well-known key. */
-static id_vec values_among(struct drafter *drafter, id_vec nodes, sym key)
+static id_vec values_among(struct builder *builder, id_vec nodes, sym key)
 {
     id_vec values = {0};
     EACH (id, nodes) {
-        const struct node *node = &drafter->cluster->nodes.at[*id];
+        const struct node *node = &builder->cluster->nodes.at[*id];
         const sym value =
             key == SYM_CAPACITY_TYPE ? node->capacity_type : node_known_label(node, key);
         if (value != NONE)
-            ids_add(&drafter->scratch, &values, value);
+            ids_add(&builder->scratch, &values, value);
     }
     return values;
 }
@@ -92,48 +58,48 @@ static bool describes_machine(const struct cluster *cluster, sym key)
                            "alpha.eksctl.io/instance-id");
 }
 
-static label_list common_labels(struct drafter *drafter, id_vec nodes)
+static label_list common_labels(struct builder *builder, id_vec nodes)
 {
-    const struct cluster *cluster = drafter->cluster;
+    const struct cluster *cluster = builder->cluster;
     label_vec labels = {0};
     EACH (label, cluster->nodes.at[nodes.at[0]].labels) {
         bool common = !describes_machine(cluster, label->key);
         EACH (id, nodes)
             common &= label_value(cluster->nodes.at[*id].labels, label->key) == label->value;
         if (common)
-            PUSH(&drafter->scratch, labels, *label);
+            PUSH(&builder->scratch, labels, *label);
     }
-    return (label_list)SHARED(drafter->cluster, labels);
+    return (label_list)SHARED(builder->cluster, labels);
 }
 
 /* Without those that come and go with a node's condition. */
-static taint_list lasting_taints(struct drafter *drafter, const struct node *node)
+static taint_list lasting_taints(struct builder *builder, const struct node *node)
 {
     VEC(struct taint) taints = {0};
     EACH (taint, node->taints) {
-        const struct str key = sym_str(&drafter->cluster->symbols, taint->key);
+        const struct str key = sym_str(&builder->cluster->symbols, taint->key);
         if (!str_starts_with(key, "node.kubernetes.io/") &&
             !str_starts_with(key, "node.cloudprovider.kubernetes.io/") &&
             !str_ends_with(key, "ClusterAutoscaler"))
-            PUSH(&drafter->scratch, taints, *taint);
+            PUSH(&builder->scratch, taints, *taint);
     }
-    return (taint_list)SHARED(drafter->cluster, taints);
+    return (taint_list)SHARED(builder->cluster, taints);
 }
 
-static amount_list least_of(struct drafter *drafter, amount_list one, amount_list other)
+static amount_list least_of(struct builder *builder, amount_list one, amount_list other)
 {
     amount_vec least = {0};
     EACH (amount, one)
         if (amount_of(other, amount->resource))
-            *amount_slot(&drafter->scratch, &least, amount->resource) =
+            *amount_slot(&builder->scratch, &least, amount->resource) =
                 MIN(amount->value, amount_of(other, amount->resource));
-    return (amount_list)SHARED(drafter->cluster, least);
+    return (amount_list)SHARED(builder->cluster, least);
 }
 
 /* The built-in list is no use outside AWS, so a type that it lacks is copied from a node. */
-static void add_observed_type(struct drafter *drafter, const struct node *node)
+static void add_observed_type(struct builder *builder, const struct node *node)
 {
-    struct cluster *cluster = drafter->cluster;
+    struct cluster *cluster = builder->cluster;
     const sym name = node_known_label(node, SYM_INSTANCE_TYPE),
               zone = node_known_label(node, SYM_ZONE);
     if (name == NONE || zone == NONE || node->price_source != PRICE_FROM_SIZE)
@@ -143,7 +109,7 @@ static void add_observed_type(struct drafter *drafter, const struct node *node)
         EACH (label, node->labels)
             if (label->key != SYM_HOSTNAME && sym_without_alias(label->key) != SYM_ZONE &&
                 label->key != SYM_CAPACITY_TYPE && describes_machine(cluster, label->key))
-                PUSH(&drafter->scratch, labels, *label);
+                PUSH(&builder->scratch, labels, *label);
         TABLE_PUT(&cluster->arena, cluster->types, name,
                   (struct instance_type){name, SHARED(cluster, labels), node->capacity,
                                          node->allocatable, .is_observed = true});
@@ -151,7 +117,7 @@ static void add_observed_type(struct drafter *drafter, const struct node *node)
     struct instance_type *type = TABLE_GET(cluster->types, name);
     /* Nodes of one type differ in their attached GPUs, disks and pod limits. */
     if (type->is_observed)
-        type->allocatable = least_of(drafter, type->allocatable, node->allocatable);
+        type->allocatable = least_of(builder, type->allocatable, node->allocatable);
     VEC(struct offering) offerings = {0};
     EACH (offering, type->offerings)
         if (offering->zone == zone && offering->capacity_type == node->capacity_type)
@@ -167,43 +133,43 @@ static void add_observed_type(struct drafter *drafter, const struct node *node)
     type->offerings.len = offerings.len;
 }
 
-static void restrict_types(struct drafter *drafter, id_vec nodes, id_vec observed_types)
+static void restrict_types(struct builder *builder, id_vec nodes, id_vec observed_types)
 {
-    const struct cluster *cluster = drafter->cluster;
+    const struct cluster *cluster = builder->cluster;
     const sym type = node_known_label(&cluster->nodes.at[nodes.at[0]], SYM_INSTANCE_TYPE);
     if (cluster->price_date && cluster->nodes.at[nodes.at[0]].price_source == PRICE_FROM_SIZE &&
         cluster->nodes.at[nodes.at[0]].cloud != CLOUD_AWS) {
-        PUSH(&drafter->scratch, drafter->requirements,
+        PUSH(&builder->scratch, builder->requirements,
              (struct requirement){SYM_INSTANCE_TYPE, observed_types.len ? OP_IN : OP_NEVER,
-                                  SHARED(drafter->cluster, observed_types), 0});
+                                  SHARED(builder->cluster, observed_types), 0});
         return;
     }
     /* A burstable or old machine is no fair swap for the one that the user chose. */
     if (type == NONE || name_of(cluster, type)[0] != 't')
-        require_words(drafter, AWS "category", OP_NOT_IN, "t a");
-    require_words(drafter, AWS "generation", OP_NOT_IN, "1 2");
+        require_words(builder, AWS "category", OP_NOT_IN, "t a");
+    require_words(builder, AWS "generation", OP_NOT_IN, "1 2");
 }
 
-static void add_pool(struct drafter *drafter, id_vec nodes, id_vec observed_types)
+static void add_pool(struct builder *builder, id_vec nodes, id_vec observed_types)
 {
     static const sym kept_keys[] = {SYM_ARCH, SYM_OS, SYM_ZONE, SYM_CAPACITY_TYPE};
-    struct cluster *cluster = drafter->cluster;
+    struct cluster *cluster = builder->cluster;
     const struct node *first = &cluster->nodes.at[nodes.at[0]];
     const char *group = first->group == NONE ? "ungrouped" : name_of(cluster, first->group);
-    struct pool pool = {.name = symbol(drafter, group),
+    struct pool pool = {.name = symbol(builder, group),
                         .is_inferred = true,
                         .spot_to_spot = true,
                         .expire_after = FOREVER,
                         .termination_grace = FOREVER};
     for (unsigned n = 2; TABLE_GET(cluster->pools, pool.name); n++)
-        pool.name = symbol(drafter, arena_format(&drafter->scratch, "%s.%u", group, n));
-    drafter->requirements.len = 0;
+        pool.name = symbol(builder, arena_format(&builder->scratch, "%s.%u", group, n));
+    builder->requirements.len = 0;
     for (size_t i = 0; i < ARRAY_LEN(kept_keys); i++)
-        require(drafter, kept_keys[i], OP_IN, values_among(drafter, nodes, kept_keys[i]));
-    restrict_types(drafter, nodes, observed_types);
-    pool.requirements = (selector)SHARED(cluster, drafter->requirements);
-    pool.labels = common_labels(drafter, nodes);
-    pool.taints = lasting_taints(drafter, first);
+        require(builder, kept_keys[i], OP_IN, values_among(builder, nodes, kept_keys[i]));
+    restrict_types(builder, nodes, observed_types);
+    pool.requirements = (selector)SHARED(cluster, builder->requirements);
+    pool.labels = common_labels(builder, nodes);
+    pool.taints = lasting_taints(builder, first);
     TABLE_PUT(&cluster->arena, cluster->pools, pool.name, pool);
     EACH (id, nodes)
         cluster->nodes.at[*id].pool = (uint32_t)cluster->pools.len - 1;
@@ -211,7 +177,7 @@ static void add_pool(struct drafter *drafter, id_vec nodes, id_vec observed_type
 
 void pools_infer(struct cluster *cluster)
 {
-    struct drafter drafter = {.cluster = cluster};
+    struct builder builder = {.cluster = cluster};
     TABLE(id_vec) groups = {0};
     id_vec members = {0};
     for (uint32_t id = 0; id < cluster->nodes.len; id++) {
@@ -220,16 +186,16 @@ void pools_infer(struct cluster *cluster)
             node->price_source == PRICE_UNKNOWN)
             continue;
         const uintptr_t key[] = {node->group, node_known_label(node, SYM_ARCH), node->capacity_type,
-                                 (uintptr_t)lasting_taints(&drafter, node).at};
+                                 (uintptr_t)lasting_taints(&builder, node).at};
         if (!TABLE_GET(groups, key))
-            TABLE_PUT(&drafter.scratch, groups, key, (id_vec){0});
+            TABLE_PUT(&builder.scratch, groups, key, (id_vec){0});
         id_vec *group = TABLE_GET(groups, key);
-        PUSH(&drafter.scratch, *group, id);
-        PUSH(&drafter.scratch, members, id);
-        add_observed_type(&drafter, node);
+        PUSH(&builder.scratch, *group, id);
+        PUSH(&builder.scratch, members, id);
+        add_observed_type(&builder, node);
     }
-    const id_vec observed_types = values_among(&drafter, members, SYM_INSTANCE_TYPE);
+    const id_vec observed_types = values_among(&builder, members, SYM_INSTANCE_TYPE);
     EACH (group, groups)
-        add_pool(&drafter, *group, observed_types);
-    arena_free(&drafter.scratch);
+        add_pool(&builder, *group, observed_types);
+    arena_free(&builder.scratch);
 }

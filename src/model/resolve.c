@@ -155,7 +155,6 @@ static void resolve_nodes(struct resolver *resolver, const struct resolve_option
     }
     find_unpriced_pools(cluster,
                         cluster->types.len && cluster->types.at[0].object_name == SYM_EMPTY);
-    pools_add_legacy_defaults(cluster);
     if (options->infer_pools)
         pools_infer(cluster);
 }

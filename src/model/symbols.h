@@ -36,7 +36,6 @@ typedef LIST(sym) sym_list;
     X(AZURE_ZONE, "topology.disk.csi.azure.com/zone")                                              \
     X(CAPACITY_TYPE, "karpenter.sh/capacity-type")                                                 \
     X(POOL, "karpenter.sh/nodepool")                                                               \
-    X(PROVISIONER, "karpenter.sh/provisioner-name")                                                \
     X(KUBE_SYSTEM, "kube-system")                                                                  \
     X(REGISTERED, "karpenter.sh/registered")                                                       \
     X(INITIALIZED, "karpenter.sh/initialized")                                                     \

@@ -82,6 +82,10 @@ class Refusals(unittest.TestCase):
             self.assertIn(message, refusal(item))
         self.assertEqual(refusal(k.node("n" * 253, 1)), "exit code 0")
 
+    def test_a_provisioner(self):
+        old = k.make("karpenter.sh/v1alpha5", "Provisioner", "default", spec={})
+        self.assertIn("turn this into a NodePool", refusal(old))
+
     def test_an_empty_json_file_in_a_folder(self):
         with tempfile.TemporaryDirectory() as folder:
             Path(folder, "nodes.json").write_text(as_list([k.node("n", 1)]))

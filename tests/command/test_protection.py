@@ -40,10 +40,6 @@ def pool(**disruption):
     return k.pool(disruption=disruption)
 
 
-def provisioner(**spec):
-    return k.make("karpenter.sh/v1alpha5", "Provisioner", "default", spec=spec)
-
-
 def old_pool(**disruption):
     return pool(**disruption) | {"apiVersion": "karpenter.sh/v1beta1"}
 
@@ -296,19 +292,6 @@ class Protection(unittest.TestCase):
                     None,
                     [old_pool(consolidateAfter="Never", expireAfter="1h"), pod()],
                 ),
-                ("a Provisioner never shrinks by default", "ConsolidateAfter", [provisioner()]),
-                ("ttlSecondsAfterEmpty", None, [provisioner(ttlSecondsAfterEmpty=30)]),
-                (
-                    "is only for empty nodes",
-                    "ConsolidationPolicy",
-                    [provisioner(ttlSecondsAfterEmpty=30), pod()],
-                ),
-                (
-                    "consolidation.enabled",
-                    None,
-                    [provisioner(consolidation={"enabled": True}), pod()],
-                ),
-                ("ttlSecondsUntilExpired", None, [provisioner(ttlSecondsUntilExpired=60), pod()]),
                 ("do-not-evict", "DoNotDisrupt", [old_pool(), marked("karpenter.sh/do-not-evict")]),
                 ("which v1 does not know", None, [marked("karpenter.sh/do-not-evict")]),
             ]

@@ -20,7 +20,6 @@ void decode_pod_group(struct decoder *d);
 void decode_node(struct decoder *d);
 void decode_instance_type(struct decoder *d);
 void decode_node_pool(struct decoder *d);
-void decode_provisioner(struct decoder *d);
 void decode_ec2_class(struct decoder *d);
 void decode_aks_class(struct decoder *d);
 void decode_node_claim(struct decoder *d);

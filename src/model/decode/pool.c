@@ -89,13 +89,10 @@ static void decode_disruption(struct decoder *d, const struct value *node, struc
     decode_budgets(d, disruption, pool);
 }
 
-/* The fields that every version has, in `node`. */
-static struct pool decode_common(struct decoder *d, const struct value *node,
-                                 const char *kubelet_field)
+static struct pool decode_common(struct decoder *d, const struct value *node)
 {
     struct pool pool = {.name = d->key.name,
-                        .is_legacy = str_among(d->document->api_version,
-                                               "karpenter.sh/v1beta1 karpenter.sh/v1alpha5")};
+                        .is_legacy = str_is(d->document->api_version, "karpenter.sh/v1beta1")};
     decode_require(d, d->document->root, "spec");
     pool.taints = get_taints(d, node, "taints");
     pool.startup_taints = get_taints(d, node, "startupTaints");
@@ -104,7 +101,7 @@ static struct pool decode_common(struct decoder *d, const struct value *node,
     pool.weight = get_int(d, d->spec, "weight", (struct int_range){0, 100, 0});
     pool.spot_to_spot = !annotation_is(d, "stowage.dev/spot-to-spot", "false");
     pool.template_hash = get_template_hash(d);
-    pool.kubelet = as_kubelet(d, get_map(d, node, kubelet_field));
+    pool.kubelet = as_kubelet(d, get_map(d, node, "kubelet"));
     return pool;
 }
 
@@ -130,7 +127,7 @@ void decode_node_pool(struct decoder *d)
 {
     const struct value *template = get_map(d, d->spec, "template");
     const struct value *node = get_map(d, template, "spec");
-    struct pool pool = decode_common(d, node, "kubelet");
+    struct pool pool = decode_common(d, node);
     decode_require(d, d->spec, "template");
     decode_expect_only(d, d->spec, "template limits weight replicas disruption");
     decode_expect_only(d, template, "metadata spec");
@@ -155,26 +152,4 @@ static int64_t get_ttl(struct decoder *d, const char *key)
 {
     const int32_t seconds = get_int(d, d->spec, key, (struct int_range){0, INT32_MAX, -1});
     return seconds < 0 ? FOREVER : seconds;
-}
-
-void decode_provisioner(struct decoder *d)
-{
-    struct pool pool = decode_common(d, d->spec, "kubeletConfiguration");
-    const bool consolidates = get_bool(d, get_map(d, d->spec, "consolidation"), "enabled");
-    decode_expect_only(
-        d, d->spec,
-        "labels annotations taints startupTaints requirements limits weight provider providerRef "
-        "kubeletConfiguration consolidation ttlSecondsAfterEmpty ttlSecondsUntilExpired");
-    if (consolidates && value_get(d->spec, "ttlSecondsAfterEmpty"))
-        decode_fail(d, d->spec,
-                    "consolidation.enabled and ttlSecondsAfterEmpty exclude each other");
-    const label_vec labels =
-        labels_with(d->scratch, get_labels(d, d->spec, "labels"), SYM_PROVISIONER, pool.name);
-    pool.labels = (label_list)SHARED(d->cluster, labels);
-    pool.limits = get_amounts(d, get_map(d, d->spec, "limits"), "resources");
-    pool.is_legacy = pool.is_provisioner = true;
-    pool.only_when_empty = !consolidates;
-    pool.consolidate_after = consolidates ? 0 : get_ttl(d, "ttlSecondsAfterEmpty");
-    pool.expire_after = get_ttl(d, "ttlSecondsUntilExpired");
-    TABLE_PUT(&d->cluster->arena, d->cluster->pools, pool.name, pool);
 }

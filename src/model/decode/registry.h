@@ -48,8 +48,6 @@ enum kind_reader {
       "priorityclasses", "scheduling.k8s.io/v1", BY_ALL, FOR_PLACING)                              \
     X(POOL, decode_node_pool, pools, name, "NodePool", "nodepools", API_KARPENTER, BY_ALL,         \
       MAY_BE_ABSENT | FOR_PLACING | FOR_OFFERS)                                                    \
-    X(PROVISIONER, decode_provisioner, pools, name, "Provisioner", "provisioners",                 \
-      "karpenter.sh/v1alpha5", IN_FILES, 0)                                                        \
     X(TYPE, decode_instance_type, types, type, "InstanceType", "instancetypes", API_STOWAGE,       \
       BY_ALL, MAY_BE_ABSENT | FOR_OFFERS)                                                          \
     X(EC2_CLASS, decode_ec2_class, node_classes, ec2_class, "EC2NodeClass", "ec2nodeclasses",      \
