@@ -92,7 +92,7 @@ layer(os stowage_doc)
 layer(kube stowage_os)
 layer(controller stowage_planner stowage_features stowage_kube)
 layer(discovery stowage_kube)
-target_link_libraries(stowage_kube PRIVATE PkgConfig::CURL)
+target_link_libraries(stowage_kube PRIVATE PkgConfig::CURL PkgConfig::GNUTLS)
 target_link_libraries(stowage_controller PRIVATE PkgConfig::HTTPD PkgConfig::GNUTLS)
 # Its pkg-config file asks for an older C++ than ours, so only its libraries are taken.
 target_link_libraries(stowage_features PRIVATE ${RE2_LINK_LIBRARIES})

@@ -5,9 +5,9 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "base/base64.h"
 #include "doc/json_text.h"
 #include "doc/reader.h"
+#include "kube/base64.h"
 #include "os/file.h"
 
 struct config_file {

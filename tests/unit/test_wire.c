@@ -1,5 +1,5 @@
 /* The encodings of requests: JSON, base64 and URLs; and which go through a proxy. */
-#include "base/base64.h"
+#include "kube/base64.h"
 #include "kube/client.h"
 #include "kube/proxy.h"
 #include "kube/resource.h"

@@ -1,7 +1,7 @@
 #include "controller/webhook/admission.h"
 
-#include "base/base64.h"
 #include "features/passes.h"
+#include "kube/base64.h"
 #include "model/dedication.h"
 #include "model/quantity.h"
 

@@ -1,6 +1,6 @@
 #include "controller/webhook/registration.h"
 
-#include "base/base64.h"
+#include "kube/base64.h"
 #include "model/dedication.h"
 
 const struct resource webhook_configurations = {.kind = "MutatingWebhookConfiguration",

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <time.h>
 
-#include "base/base64.h"
 #include "controller/webhook/registration.h"
+#include "kube/base64.h"
 #include "os/clock.h"
 #include "os/file.h"
 

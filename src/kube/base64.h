@@ -1,6 +1,6 @@
 /* RFC 4648's base64, as Kubernetes uses it for bytes in JSON. */
-#ifndef BASE_BASE64_H
-#define BASE_BASE64_H
+#ifndef KUBE_BASE64_H
+#define KUBE_BASE64_H
 
 #include "base/str.h"
 
