@@ -3,7 +3,7 @@
 #define CLI_INPUTS_H
 
 #include "cli/flags.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 
 /* Fails if any path is empty, or if all together hold no object. */
 MUST_USE bool read_inputs(struct loader loader, word_vec paths, struct error *err);

@@ -6,7 +6,7 @@
 #include "cli/inputs.h"
 #include "controller/snapshot.h"
 #include "features/outlook.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 #include "os/clock.h"
 #include "planner/planner.h"
 #include "planner/what_if.h"

@@ -1,7 +1,7 @@
 #include "cli/policy_flags.h"
 
 #include "doc/json_text.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 #include "os/processors.h"
 
 struct flag discount_flag(word_vec *words)

@@ -4,7 +4,7 @@
 #include "cli/inputs.h"
 #include "controller/controller.h"
 #include "doc/json_text.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 
 void serving_init(struct serving *serving)
 {

@@ -4,7 +4,7 @@
 #define CONSTRAINTS_PROBLEM_H
 
 #include "constraints/sites.h"
-#include "model/protection.h"
+#include "model/disruption/protection.h"
 
 struct rule;
 struct wish;

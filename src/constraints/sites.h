@@ -5,7 +5,7 @@
 #define CONSTRAINTS_SITES_H
 
 #include "base/bitset.h"
-#include "model/offer.h"
+#include "model/offers/offer.h"
 
 struct sites {
     struct arena *arena;

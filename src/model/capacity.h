@@ -3,8 +3,8 @@
 #define MODEL_CAPACITY_H
 
 #include "model/amounts.h"
-#include "model/cron.h"
-#include "model/reservations.h"
+#include "model/disruption/cron.h"
+#include "model/offers/reservations.h"
 #include "model/selector.h"
 #include "model/taint.h"
 
@@ -176,8 +176,8 @@ struct pool {
     int32_t weight;
     bool is_static; /* it has `replicas`, so pods do not make it grow */
     int32_t replicas;
-    bool is_unready; /* its Ready condition is not True, so Karpenter launches nothing for it */
-    bool is_legacy;  /* of an API before karpenter.sh/v1 */
+    bool is_unready;  /* its Ready condition is not True, so Karpenter launches nothing for it */
+    bool is_legacy;   /* of an API before karpenter.sh/v1 */
     bool is_stored;   /* in a cluster, so it is not only a manifest */
     bool is_inferred; /* from a node group */
     struct node_class_key node_class;

@@ -2,7 +2,7 @@
 #ifndef MODEL_DEDICATION_H
 #define MODEL_DEDICATION_H
 
-#include "model/offer.h"
+#include "model/offers/offer.h"
 
 bool dedication_covers(const struct cluster *cluster, const struct dedication *dedication,
                        const char *resource);

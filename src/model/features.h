@@ -3,8 +3,8 @@
 #define MODEL_FEATURES_H
 
 #include "model/selector.h"
-#include "model/storage.h"
 #include "model/taint.h"
+#include "model/volumes/storage.h"
 
 enum feature_kind {
     FEATURE_FLAGS = 1 << 0,

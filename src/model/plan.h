@@ -3,9 +3,9 @@
 #ifndef MODEL_PLAN_H
 #define MODEL_PLAN_H
 
-#include "model/hold.h"
-#include "model/safeguard.h"
-#include "model/staleness.h"
+#include "model/disruption/hold.h"
+#include "model/disruption/safeguard.h"
+#include "model/disruption/staleness.h"
 
 enum step_op {
     STEP_LAUNCH,

@@ -5,8 +5,8 @@
 #include "base/timestamp.h"
 #include "model/amounts.h"
 #include "model/selector.h"
-#include "model/storage.h"
 #include "model/taint.h"
+#include "model/volumes/storage.h"
 
 /* These are interned byte for byte, so they must have no padding. */
 #pragma GCC diagnostic push

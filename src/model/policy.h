@@ -5,7 +5,7 @@
 #include <stdatomic.h>
 
 #include "base/progress.h"
-#include "model/safeguard.h"
+#include "model/disruption/safeguard.h"
 
 enum effort {
     EFFORT_FAST,

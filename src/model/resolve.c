@@ -1,16 +1,16 @@
 #include "model/resolve.h"
 
-#include "model/aws_catalog.h"
-#include "model/budgets.h"
-#include "model/claims.h"
-#include "model/corrections.h"
-#include "model/evidence.h"
-#include "model/implied_pools.h"
+#include "model/disruption/budgets.h"
+#include "model/disruption/evidence.h"
 #include "model/in_flight.h"
-#include "model/pod_sizes.h"
-#include "model/rollouts.h"
-#include "model/services.h"
-#include "model/shared_disks.h"
+#include "model/offers/corrections.h"
+#include "model/offers/implied_pools.h"
+#include "model/pricing/aws_catalog.h"
+#include "model/volumes/claims.h"
+#include "model/volumes/shared_disks.h"
+#include "model/workloads/pod_sizes.h"
+#include "model/workloads/rollouts.h"
+#include "model/workloads/services.h"
 
 struct resolver {
     struct cluster *cluster;

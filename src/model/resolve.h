@@ -2,9 +2,9 @@
 #ifndef MODEL_RESOLVE_H
 #define MODEL_RESOLVE_H
 
-#include "model/discounts.h"
 #include "model/node_facts.h"
-#include "model/replicas.h"
+#include "model/pricing/discounts.h"
+#include "model/workloads/replicas.h"
 
 #define DEFAULT_SPOT_DISCOUNT 0.6
 

@@ -2,7 +2,7 @@
 
 #include "constraints/stock.h"
 #include "constraints/verdict.h"
-#include "model/claims.h"
+#include "model/volumes/claims.h"
 
 /* Holds pointers to itself: do not copy one. */
 struct gate {

@@ -1,6 +1,6 @@
 #include "planner/stages.h"
 
-#include "model/offer.h"
+#include "model/offers/offer.h"
 
 static label_list labels_of(struct arena *arena, const struct cluster *cluster,
                             const struct offer *offer, sym name)

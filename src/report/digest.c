@@ -1,6 +1,6 @@
 #include "report/digest.h"
 
-#include "model/replicas.h"
+#include "model/workloads/replicas.h"
 
 struct ledger {
     struct interner names;

@@ -2,7 +2,7 @@
 #include "base/utf8.h"
 #include "features/outlook.h"
 #include "fuzz.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 #include "model/resolve.h"
 #include "planner/planner.h"
 #include "report/plan_data.h"

@@ -1,6 +1,6 @@
 /* Cron schedules. */
 #include "fuzz.h"
-#include "model/cron.h"
+#include "model/disruption/cron.h"
 
 static bool is_within(uint64_t bits, int least, int most)
 {

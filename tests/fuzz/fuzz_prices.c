@@ -1,7 +1,7 @@
 /* stowage catalog import: whatever it accepts must come out as input that a plan accepts. */
 #include "catalog/import.h"
 #include "fuzz.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 #include "report/catalog.h"
 
 static void check_round_trip(struct cluster *imported)

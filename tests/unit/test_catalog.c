@@ -1,5 +1,5 @@
 /* The built-in price list, and the prices of existing nodes. */
-#include "model/aws_catalog.h"
+#include "model/pricing/aws_catalog.h"
 #include "support/clusters.h"
 
 #define AWS "karpenter.k8s.aws/instance-"

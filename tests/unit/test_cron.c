@@ -1,5 +1,5 @@
 /* Budget schedules, as Karpenter's cron library reads them. */
-#include "model/cron.h"
+#include "model/disruption/cron.h"
 #include "support/bench.h"
 
 static void test_schedules(struct bench *bench)

@@ -1,5 +1,5 @@
 /* Which nodes a pool can launch. */
-#include "model/offer.h"
+#include "model/offers/offer.h"
 #include "support/clusters.h"
 
 #define CPUS "karpenter.k8s.aws/instance-cpu"

@@ -4,7 +4,7 @@
 #include "controller/consolidation/moves.h"
 #include "controller/mirror/hosts.h"
 #include "controller/scheduling/round.h"
-#include "model/protection.h"
+#include "model/disruption/protection.h"
 #include "planner/gate.h"
 
 enum {

@@ -2,7 +2,7 @@
 
 #include "controller/events.h"
 #include "controller/mirror/hosts.h"
-#include "model/protection.h"
+#include "model/disruption/protection.h"
 
 /* In seconds. */
 #define CORDON_ECHO 1.0 /* for a bind that raced the cordon to show */

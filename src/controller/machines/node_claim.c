@@ -1,7 +1,7 @@
 #include "controller/machines/node_claim.h"
 
 #include "controller/mirror/supply.h"
-#include "model/offer.h"
+#include "model/offers/offer.h"
 
 #define POOL_HASH "karpenter.sh/nodepool-hash"
 #define MIN_VALUES_RELAXED "karpenter.sh/nodeclaim-min-values-relaxed"

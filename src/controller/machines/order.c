@@ -2,7 +2,7 @@
 
 #include "controller/machines/type_choice.h"
 #include "features/ledger.h"
-#include "model/offer.h"
+#include "model/offers/offer.h"
 #include "os/random.h"
 
 static void add_amounts(struct text *text, const struct cluster *cluster, const char *field,

@@ -2,7 +2,7 @@
 
 #include "controller/machines/node_claim.h"
 #include "controller/mirror/supply.h"
-#include "model/corrections.h"
+#include "model/offers/corrections.h"
 
 static struct offer planned_offer(const struct planned_launch *launch)
 {

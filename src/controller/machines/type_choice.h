@@ -4,7 +4,7 @@
 #define CONTROLLER_MACHINES_TYPE_CHOICE_H
 
 #include "controller/machines/order.h"
-#include "model/offer.h"
+#include "model/offers/offer.h"
 
 struct type_choice {
     offer_vec alternatives;

@@ -10,7 +10,7 @@
 #include "controller/webhook/registration.h"
 #include "features/ledger.h"
 #include "kube/lease.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 #include "os/clock.h"
 
 /* A node needs up to three writes, and any of them may meet a conflict. */

@@ -4,7 +4,7 @@
 
 #include "base/timestamp.h"
 #include "controller/mirror/keepers.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 
 /* What termination handlers and clouds put on a node that is about to be taken away. */
 static const char interruption_taints[] =

@@ -4,7 +4,7 @@
 
 #include "base/timestamp.h"
 #include "controller/mirror/keepers.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 
 const char *machine_phase_name(enum machine_phase phase)
 {

@@ -6,7 +6,7 @@
 #include "base/timestamp.h"
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/keepers.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 #include "os/clock.h"
 
 static void join_kin(struct mirror *mirror, struct pod_record *record)

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 
 #include "controller/mirror/supply.h"
-#include "model/staleness.h"
+#include "model/disruption/staleness.h"
 
 enum {
     /* After this many failed launches in a zone, another zone is the better bet. */

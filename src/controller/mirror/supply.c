@@ -1,7 +1,7 @@
 #include "controller/mirror/supply.h"
 
 #include "controller/mirror/shuns.h"
-#include "model/aws_catalog.h"
+#include "model/pricing/aws_catalog.h"
 
 static bool has_zone(const struct cluster *cluster, sym zone)
 {

@@ -1,7 +1,7 @@
 /* The kinds that live in the cluster's own tables, as they do for `stowage plan`. */
 #include "controller/mirror/hosts.h"
 #include "controller/mirror/keepers.h"
-#include "model/load.h"
+#include "model/decode/load.h"
 
 static void remove_row(struct cluster *cluster, const struct object *object)
 {

@@ -1,6 +1,6 @@
 #include "model/decode/kinds.h"
 #include "model/decode/selectors.h"
-#include "model/replicas.h"
+#include "model/workloads/replicas.h"
 
 /* `earlier` is the template of an object that this one replaces, whose revision is `known`. */
 static struct revision decode_revision(struct decoder *d, const struct pod *earlier,

@@ -3,7 +3,7 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-#include "model/load.h"
+#include "model/decode/load.h"
 #include "model/resolve.h"
 
 struct input {

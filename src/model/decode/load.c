@@ -1,0 +1,93 @@
+#include "model/decode/load.h"
+
+#include "model/decode/kinds.h"
+#include "model/decode/registry.h"
+
+static void (*const decoders[])(struct decoder *d) = {
+#define X(id, decoder, ...) decoder,
+    KINDS(X)
+#undef X
+};
+
+/* A manifest may leave the name to the API server; each such object is a new one. */
+static sym decode_name(struct decoder *d)
+{
+    const struct str prefix = get_str(d, d->metadata, "generateName");
+    if (!prefix.len || get_str(d, d->metadata, "name").len)
+        return get_name(d, d->metadata, "name", MAX_NAME);
+    struct interner *symbols = &d->cluster->symbols;
+    return sym_of(
+        symbols, str_of(arena_format(d->scratch, "%.*s%zu", STR_BRIEF(prefix), symbols->keys.len)));
+}
+
+static void decode_head(struct decoder *d, bool namespaced)
+{
+    const struct value *root = d->document->root;
+    decode_require(d, root, "metadata");
+    d->metadata = get_map(d, root, "metadata");
+    d->key.name = decode_name(d);
+    if (namespaced)
+        d->key.namespace = get_str(d, d->metadata, "namespace").len
+                               ? get_name(d, d->metadata, "namespace", MAX_SHORT_NAME)
+                               : SYM_DEFAULT;
+    d->spec = get_map(d, root, "spec");
+    d->status = get_map(d, root, "status");
+}
+
+bool cluster_add(struct cluster *cluster, struct arena *scratch, const struct document *document,
+                 struct error *err)
+{
+    struct decoder d = {.cluster = cluster, .scratch = scratch, .document = document, .err = err};
+    const enum kind kind = kind_named(document->kind);
+    if (kind == KIND_CONFIG_MAP && !is_autoscaler_status(document)) {
+        decode_skip(&d);
+    } else if (kind != KIND_COUNT &&
+               (!document->api_version.len ||
+                str_among(document->api_version, kind_info(kind)->versions))) {
+        decode_head(&d, kind_info(kind)->traits & IS_NAMESPACED);
+        decoders[kind](&d);
+    } else {
+        decode_unknown(&d);
+    }
+    return !d.failed;
+}
+
+bool cluster_decode_pod(struct cluster *cluster, struct arena *scratch, const struct value *root,
+                        struct pod *pod, struct error *err)
+{
+    const struct document document = {root, STR("v1"), STR("Pod")};
+    struct decoder d = {.cluster = cluster, .scratch = scratch, .document = &document, .err = err};
+    decode_head(&d, true);
+    *pod = as_pod(&d);
+    return !d.failed;
+}
+
+bool cluster_decode_node(struct cluster *cluster, struct arena *scratch, const struct value *root,
+                         struct node *node, struct error *err)
+{
+    const struct document document = {root, STR("v1"), STR("Node")};
+    struct decoder d = {.cluster = cluster, .scratch = scratch, .document = &document, .err = err};
+    decode_head(&d, false);
+    *node = as_node(&d);
+    return !d.failed;
+}
+
+bool cluster_decode_machine(struct cluster *cluster, struct arena *scratch,
+                            const struct value *root, struct launch *launch, struct error *err)
+{
+    const struct document document = {root, STR(API_STOWAGE), STR("Machine")};
+    struct decoder d = {.cluster = cluster, .scratch = scratch, .document = &document, .err = err};
+    decode_head(&d, false);
+    *launch = as_machine(&d);
+    return !d.failed;
+}
+
+bool loader_accept(void *context, const struct document *document, struct error *err)
+{
+    struct loader *loader = context;
+    const bool ok = cluster_add(loader->cluster, &loader->scratch, document, err);
+    arena_reset(&loader->scratch);
+    if (++loader->objects % 1024 == 0)
+        progress_report(loader->progress, "reading the input", -1);
+    return ok;
+}

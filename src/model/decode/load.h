@@ -1,0 +1,39 @@
+/* Adds objects to a cluster. */
+#ifndef MODEL_DECODE_LOAD_H
+#define MODEL_DECODE_LOAD_H
+
+#include "base/error.h"
+#include "base/progress.h"
+#include "doc/reader.h"
+#include "model/cluster.h"
+
+/* After a failure, what the cluster holds under that object's name is not to be trusted. */
+MUST_USE bool cluster_add(struct cluster *cluster, struct arena *scratch,
+                          const struct document *document, struct error *err);
+
+/* These three intern what they read in the cluster, and add nothing to its tables. */
+MUST_USE bool cluster_decode_pod(struct cluster *cluster, struct arena *scratch,
+                                 const struct value *root, struct pod *pod, struct error *err);
+MUST_USE bool cluster_decode_node(struct cluster *cluster, struct arena *scratch,
+                                  const struct value *root, struct node *node, struct error *err);
+MUST_USE bool cluster_decode_machine(struct cluster *cluster, struct arena *scratch,
+                                     const struct value *root, struct launch *launch,
+                                     struct error *err);
+
+/* Set `cluster`, and free `scratch` after use. */
+struct loader {
+    struct cluster *cluster;
+    struct progress progress;
+    size_t threads;
+    size_t objects;
+    struct arena scratch;
+};
+
+MUST_USE bool loader_accept(void *context, const struct document *document, struct error *err);
+
+static inline struct document_sink loader_sink(struct loader *loader)
+{
+    return (struct document_sink){loader_accept, loader, loader->threads};
+}
+
+#endif

@@ -1,0 +1,29 @@
+/* Nodes that should be replaced at any price. */
+#ifndef MODEL_DISRUPTION_STALENESS_H
+#define MODEL_DISRUPTION_STALENESS_H
+
+#include "model/cluster.h"
+
+/* Annotations that Stowage gives the nodes that it launches. */
+#define ANNOTATION_TEMPLATE_DIGEST "stowage.dev/template-digest"
+#define ANNOTATION_REPLACES_DRIFTED "stowage.dev/replaces-drifted"
+
+/* Begins the keys by which a controller keeps one pool off the offerings that have failed there.
+ * No label can be spelled so, and they are no part of the template. */
+#define LAUNCH_FAILED_PREFIX "<failed launch> "
+
+enum staleness {
+    STALE_NOT,
+    STALE_EXPIRED,
+    STALE_DRIFTED,
+};
+
+/* Of the pool's requirements and labels, in any order. Nodes keep it, so it must not change. */
+const char *template_digest(struct arena *arena, const struct cluster *cluster,
+                            const struct pool *pool);
+
+/* `why` gets a clause that explains any other answer than STALE_NOT. */
+enum staleness node_staleness(struct arena *arena, const struct cluster *cluster,
+                              const struct node *node, int64_t now, const char **why);
+
+#endif

@@ -1,0 +1,115 @@
+#include "model/offers/offer.h"
+
+#include "model/dedication.h"
+#include "model/offers/corrections.h"
+
+sym offer_label(const struct cluster *cluster, const struct offer *offer, sym key)
+{
+    const struct pool *pool = &cluster->pools.at[offer->pool];
+    switch (key) {
+    case SYM_HOSTNAME:
+    case SYM_NODE_NAME:
+        return SYM_UNNAMED;
+    case SYM_ZONE:
+    case SYM_EBS_ZONE:
+    case SYM_GKE_ZONE:
+    case SYM_AZURE_ZONE:
+        return offer->offering->zone;
+    case SYM_INSTANCE_TYPE:
+        return offer->type->name;
+    case SYM_CAPACITY_TYPE:
+        return offer->offering->capacity_type;
+    case SYM_POOL:
+        return pool->name;
+    case SYM_REGISTERED:
+    case SYM_INITIALIZED:
+        return SYM_TRUE;
+    default:
+        break;
+    }
+    const label_list sources[] = {offer->type->labels, offer->offering->labels, pool->labels,
+                                  offer->chosen};
+    sym value = NONE;
+    for (size_t i = 0; i < ARRAY_LEN(sources) && value == NONE; i++)
+        value = label_value(sources[i], key);
+    return value;
+}
+
+bool offer_matches(const struct cluster *cluster, selector wanted, const struct offer *offer)
+{
+    EACH (requirement, wanted)
+        if (!requirement_holds(&cluster->symbols, requirement,
+                               offer_label(cluster, offer, requirement->key)))
+            return false;
+    return true;
+}
+
+bool key_is_hardware(const struct cluster *cluster, sym key)
+{
+    const struct str name = sym_str(&cluster->symbols, key);
+    return str_starts_with(name, "karpenter.k8s.aws/") ||
+           str_starts_with(name, "karpenter.azure.com/") ||
+           str_starts_with(name, "eks.amazonaws.com/instance-") ||
+           str_starts_with(name, "topology.k8s.aws/");
+}
+
+bool key_is_given(const struct cluster *cluster, sym key)
+{
+    if (key == SYM_ZONE || key == SYM_INSTANCE_TYPE || key == SYM_CAPACITY_TYPE ||
+        key == SYM_POOL || key == SYM_REGISTERED || key == SYM_INITIALIZED)
+        return true;
+    EACH (type, cluster->types)
+        if (label_value(type->labels, key) != NONE ||
+            (type->offerings.len && label_value(type->offerings.at[0].labels, key) != NONE))
+            return true;
+    return false;
+}
+
+/* A pool's label under an older key restricts the current one too. */
+static bool agrees(const struct cluster *cluster, const struct offer *offer,
+                   const struct label *label)
+{
+    const sym current = offer_label(cluster, offer, sym_without_alias(label->key));
+    return offer_label(cluster, offer, label->key) == label->value &&
+           (current == NONE || current == label->value);
+}
+
+static bool pool_allows(const struct cluster *cluster, const struct offer *offer)
+{
+    const struct pool *pool = &cluster->pools.at[offer->pool];
+    if (!offer_matches(cluster, pool->requirements, offer))
+        return false;
+    EACH (label, pool->labels)
+        if (!agrees(cluster, offer, label))
+            return false;
+    return true;
+}
+
+struct offer_set offers_list(struct arena *arena, const struct cluster *cluster)
+{
+    const struct label_chooser *chooser = label_chooser_new(arena, cluster);
+    struct offer_set set = {.first = NEW_ARRAY(arena, uint32_t, cluster->pools.len + 1),
+                            .obstacles = NEW_ARRAY(arena, obstacle_vec, cluster->pools.len)};
+
+    for (uint32_t p = 0; p < cluster->pools.len; p++) {
+        bool curtailed = false;
+        const choice_vec choices = label_choices(chooser, &cluster->pools.at[p], &curtailed);
+        EACH (listed, cluster->types) {
+            if (!pool_can_launch(&cluster->pools.at[p]))
+                break;
+            const struct instance_type *type = type_in_pool(cluster, &cluster->pools.at[p], listed);
+            for (size_t i = 0; i < type->offerings.len * choices.len; i++) {
+                struct offer offer = {p, type, &type->offerings.at[i / choices.len],
+                                      cluster->pools.at[p].taints, choices.at[i % choices.len]};
+                if (offer.offering->unavailable || !pool_allows(cluster, &offer))
+                    continue;
+                dedicate_offer(arena, cluster, &offer, &set.obstacles[p]);
+                PUSH(arena, set.offers, offer);
+            }
+        }
+        set.first[p + 1] = (uint32_t)set.offers.len;
+        if (curtailed)
+            PUSH(arena, set.curtailed, p);
+    }
+    return set;
+}
