@@ -3,21 +3,21 @@
 #include "constraints/rule.h"
 #include "constraints/sizing.h"
 
-static void count_at(struct occupancy *occupancy, uint32_t tally, uint32_t node, int32_t change)
+static void count_at(struct occupancy *occupancy, uint32_t counter, uint32_t node, int32_t change)
 {
-    const uint32_t domain = occupancy_domain(occupancy, tally, node);
+    const uint32_t domain = occupancy_domain(occupancy, counter, node);
     if (change && domain != NONE &&
-        bit_test(occupancy->problem->tallies.at[tally].scope, occupancy->nodes.at[node].site))
-        counts_add(&occupancy->arena, &occupancy->counts[tally], domain, change);
+        bit_test(occupancy->problem->counters.at[counter].scope, occupancy->nodes.at[node].site))
+        counts_add(&occupancy->arena, &occupancy->counts[counter], domain, change);
 }
 
 static void feed(struct occupancy *occupancy, uint32_t class, uint32_t node, int32_t change,
                  int32_t arrivals)
 {
     const struct problem *problem = occupancy->problem;
-    EACH (tally, problem->classes.at[class].feeds)
-        count_at(occupancy, *tally, node,
-                 problem->tallies.at[*tally].flags & TALLY_ARRIVALS ? arrivals : change);
+    EACH (counter, problem->classes.at[class].feeds)
+        count_at(occupancy, *counter, node,
+                 problem->counters.at[*counter].flags & COUNTER_ARRIVALS ? arrivals : change);
 }
 
 int64_t limit_share(const struct sites *sites, uint32_t site, sym resource)
@@ -47,14 +47,14 @@ bool site_could_hold(const struct occupancy *occupancy, uint32_t node,
                      const struct pod_class *extra, uint32_t site)
 {
     const struct problem *problem = occupancy->problem;
-    const struct berth *berth = &occupancy->nodes.at[node];
-    const int64_t *had = site_shell(problem, berth->site)->room,
-                  *has = site_shell(problem, site)->room;
+    const struct node_state *node_state = &occupancy->nodes.at[node];
+    const int64_t *had = site_empty_node(problem, node_state->site)->room,
+                  *has = site_empty_node(problem, site)->room;
     for (size_t r = 0; r < problem->resources.len; r++)
         if (had[r] - occupancy_room(occupancy, node, r) + (extra ? class_need(extra, r) : 0) >
             has[r])
             return false;
-    EACH (entry, berth->entries)
+    EACH (entry, node_state->entries)
         if (!bit_test(problem->classes.at[entry->class].sites, site))
             return false;
     return !extra || bit_test(extra->sites, site);
@@ -73,16 +73,16 @@ void occupancy_charge_pool(struct occupancy *occupancy, uint32_t site, int32_t s
 static void count_node(struct occupancy *occupancy, uint32_t node, int32_t sign)
 {
     const struct problem *problem = occupancy->problem;
-    struct berth *berth = &occupancy->nodes.at[node];
-    berth->open = sign > 0;
-    (berth->open ? bit_set : bit_clear)(occupancy->open, node);
-    EACH (tally, problem->node_tallies)
-        count_at(occupancy, *tally, node, sign);
-    occupancy_charge_pool(occupancy, berth->site, sign);
-    EACH (entry, berth->entries)
+    struct node_state *node_state = &occupancy->nodes.at[node];
+    node_state->open = sign > 0;
+    (node_state->open ? bit_set : bit_clear)(occupancy->open, node);
+    EACH (counter, problem->node_counters)
+        count_at(occupancy, *counter, node, sign);
+    occupancy_charge_pool(occupancy, node_state->site, sign);
+    EACH (entry, node_state->entries)
         feed(occupancy, entry->class, node, sign * entry->count, sign * entry_arrivals(*entry));
     if (node_is_launched(occupancy, node))
-        EACH (daemon, site_shell(problem, berth->site)->daemons)
+        EACH (daemon, site_empty_node(problem, node_state->site)->daemons)
             feed(occupancy, *daemon, node, sign, 0);
 }
 
@@ -91,7 +91,7 @@ void occupancy_open(struct occupancy *occupancy, uint32_t node, uint32_t site)
     const struct problem *problem = occupancy->problem;
     occupancy->nodes.at[node].site = site;
     for (size_t r = 0; node_is_launched(occupancy, node) && r < problem->resources.len; r++)
-        occupancy->free[r * occupancy->stride + node] = site_shell(problem, site)->room[r];
+        occupancy->free[r * occupancy->stride + node] = site_empty_node(problem, site)->room[r];
     count_node(occupancy, node, 1);
 }
 
@@ -100,7 +100,7 @@ void occupancy_close(struct occupancy *occupancy, uint32_t node)
     count_node(occupancy, node, -1);
 }
 
-uint32_t occupancy_add_berth(struct occupancy *occupancy)
+uint32_t occupancy_add_node_state(struct occupancy *occupancy)
 {
     const size_t resources = occupancy->problem->resources.len, len = occupancy->nodes.len;
     if (len == occupancy->stride) {
@@ -114,16 +114,16 @@ uint32_t occupancy_add_berth(struct occupancy *occupancy)
         occupancy->free = free;
         occupancy->stride = stride;
     }
-    PUSH(&occupancy->arena, occupancy->nodes, (struct berth){0});
+    PUSH(&occupancy->arena, occupancy->nodes, (struct node_state){0});
     return (uint32_t)len;
 }
 
 /* From the end, where the pods that were added last are. */
-static struct entry *find_entry(const struct berth *berth, uint32_t class)
+static struct entry *find_entry(const struct node_state *node_state, uint32_t class)
 {
-    for (size_t i = berth->entries.len; i-- > 0;)
-        if (berth->entries.at[i].class == class)
-            return &berth->entries.at[i];
+    for (size_t i = node_state->entries.len; i-- > 0;)
+        if (node_state->entries.at[i].class == class)
+            return &node_state->entries.at[i];
     return NULL;
 }
 
@@ -133,32 +133,33 @@ struct entry occupancy_entry(const struct occupancy *occupancy, uint32_t class, 
     return entry ? *entry : (struct entry){.class = class};
 }
 
-static struct entry *entry_for(struct occupancy *occupancy, struct berth *berth, uint32_t class)
+static struct entry *entry_for(struct occupancy *occupancy, struct node_state *node_state,
+                               uint32_t class)
 {
-    VEC_OWN(&occupancy->arena, berth->entries);
-    struct entry *entry = find_entry(berth, class);
+    VEC_OWN(&occupancy->arena, node_state->entries);
+    struct entry *entry = find_entry(node_state, class);
     if (entry)
         return entry;
-    PUSH(&occupancy->arena, berth->entries, (struct entry){.class = class});
-    return &LAST(berth->entries);
+    PUSH(&occupancy->arena, node_state->entries, (struct entry){.class = class});
+    return &LAST(node_state->entries);
 }
 
 struct entry occupancy_add(struct occupancy *occupancy, uint32_t class, uint32_t node,
                            int32_t change)
 {
     const struct pod_class *pods = &occupancy->problem->classes.at[class];
-    struct berth *berth = &occupancy->nodes.at[node];
-    struct entry *entry = entry_for(occupancy, berth, class);
+    struct node_state *node_state = &occupancy->nodes.at[node];
+    struct entry *entry = entry_for(occupancy, node_state, class);
     const struct entry before = *entry;
     entry->count += change;
-    berth->pods += pods->is_agent ? 0 : change;
+    node_state->pods += pods->is_agent ? 0 : change;
     EACH (need, pods->needs)
         occupancy->free[need->index * occupancy->stride + node] -= need->value * change;
     feed(occupancy, class, node, change, entry_arrivals(*entry) - entry_arrivals(before));
-    EACH (tally, pods->feeds)
-        occupancy->counts[*tally].loose -= change;
+    EACH (counter, pods->feeds)
+        occupancy->counts[*counter].loose -= change;
     if (!entry->count && !entry->home)
-        *entry = berth->entries.at[--berth->entries.len];
+        *entry = node_state->entries.at[--node_state->entries.len];
     return before;
 }
 
@@ -166,16 +167,17 @@ static void start_counts(struct occupancy *occupancy)
 {
     const struct problem *problem = occupancy->problem;
     const struct cluster *cluster = problem->cluster;
-    occupancy->counts = NEW_ARRAY(&occupancy->arena, struct counts, problem->tallies.len);
-    for (size_t t = 0; t < problem->tallies.len; t++)
-        EACH (domain, problem->tallies.at[t].presets)
+    occupancy->counts = NEW_ARRAY(&occupancy->arena, struct counts, problem->counters.len);
+    for (size_t t = 0; t < problem->counters.len; t++)
+        EACH (domain, problem->counters.at[t].presets)
             counts_add(&occupancy->arena, &occupancy->counts[t], *domain, 1);
-    for (size_t t = 0; t < problem->tallies.len; t++) {
-        const struct tally *tally = &problem->tallies.at[t];
-        occupancy->counts[t].loose = (int32_t)tally->population;
+    for (size_t t = 0; t < problem->counters.len; t++) {
+        const struct topology_counter *counter = &problem->counters.at[t];
+        occupancy->counts[t].loose = (int32_t)counter->population;
         /* The peers of a hard spread, over what may be thousands of zones or racks. */
-        occupancy->counts[t].wants_histogram =
-            tally->guards.len && tally->flags & TALLY_SKIP_TERMINATING && tally_spans_nodes(tally);
+        occupancy->counts[t].wants_histogram = counter->guards.len &&
+                                               counter->flags & COUNTER_SKIP_TERMINATING &&
+                                               counter_spans_nodes(counter);
     }
     occupancy->pool_used = NEW_ARRAY(&occupancy->arena, double *, cluster->pools.len);
     for (size_t p = 0; p < cluster->pools.len; p++)
@@ -186,10 +188,10 @@ static void start_counts(struct occupancy *occupancy)
 static void remember_first_counts(struct occupancy *occupancy)
 {
     const struct problem *problem = occupancy->problem;
-    occupancy->first_counts = NEW_ARRAY(&occupancy->arena, struct counts, problem->tallies.len);
-    for (size_t t = 0; t < problem->tallies.len; t++)
+    occupancy->first_counts = NEW_ARRAY(&occupancy->arena, struct counts, problem->counters.len);
+    for (size_t t = 0; t < problem->counters.len; t++)
         EACH (cell, occupancy->counts[t])
-            if (cell->count && problem->tallies.at[t].flags & TALLY_SOUGHT)
+            if (cell->count && problem->counters.at[t].flags & COUNTER_SOUGHT)
                 counts_add(&occupancy->arena, &occupancy->first_counts[t], cell->domain,
                            cell->count);
 }
@@ -201,7 +203,7 @@ void occupancy_init(struct occupancy *occupancy, const struct problem *problem,
     *occupancy = (struct occupancy){.problem = problem, .strictness = strictness};
     start_counts(occupancy);
     while (occupancy->nodes.len < cluster->nodes.len) {
-        const uint32_t node = occupancy_add_berth(occupancy);
+        const uint32_t node = occupancy_add_node_state(occupancy);
         for (size_t r = 0; r < problem->resources.len; r++)
             occupancy->free[r * occupancy->stride + node] = existing_capacity(problem, node, r);
         occupancy_open(occupancy, node, node);
@@ -224,12 +226,12 @@ void occupancy_fork(struct occupancy *fork, const struct occupancy *origin)
     *fork = *origin;
     *arena = (struct arena){0};
     VEC_DETACH(arena, fork->nodes);
-    EACH (berth, fork->nodes)
-        VEC_BORROW(berth->entries);
+    EACH (node_state, fork->nodes)
+        VEC_BORROW(node_state->entries);
     fork->open = COPY_ARRAY(arena, origin->open, bitset_words(origin->stride));
     fork->free = COPY_ARRAY(arena, origin->free, problem->resources.len * origin->stride);
-    fork->counts = COPY_ARRAY(arena, origin->counts, problem->tallies.len);
-    for (size_t t = 0; t < problem->tallies.len; t++)
+    fork->counts = COPY_ARRAY(arena, origin->counts, problem->counters.len);
+    for (size_t t = 0; t < problem->counters.len; t++)
         fork->counts[t].is_borrowed = true;
     fork->pool_used = NEW_ARRAY(arena, double *, pools);
     for (size_t p = 0; p < pools; p++)

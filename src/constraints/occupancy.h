@@ -14,11 +14,12 @@ struct entry {
 };
 
 /* A node's state. The cluster's nodes keep their numbers; launched ones follow. */
-struct berth {
+struct node_state {
     uint32_t site;
     bool open;
-    int32_t pods;              /* without DaemonSet and static pods */
-    VEC(struct entry) entries; /* a launched node's DaemonSet pods are in its shell instead */
+    int32_t pods; /* without DaemonSet and static pods */
+    VEC(struct entry)
+        entries; /* a launched node's DaemonSet pods are in its `empty_node` instead */
 };
 
 /* Spread and affinity depend on the order in which pods arrive. A search has no order yet, so it
@@ -35,12 +36,12 @@ struct occupancy {
     enum strictness strictness;
     /* Unless it is empty, a rule's `settled` held before pods came or went on these nodes. */
     id_vec changed;
-    VEC(struct berth) nodes;
+    VEC(struct node_state) nodes;
     bitword *open;               /* by node */
     int64_t *free;               /* resource r of node n is at r * stride + n */
     size_t stride;               /* a multiple of 64 */
-    struct counts *counts;       /* by tally */
-    struct counts *first_counts; /* as they were before the plan; only of TALLY_SOUGHT */
+    struct counts *counts;       /* by counter */
+    struct counts *first_counts; /* as they were before the plan; only of COUNTER_SOUGHT */
     double **pool_used;          /* by pool, then by limit */
 };
 
@@ -52,8 +53,8 @@ void occupancy_free(struct occupancy *occupancy);
 /* A copy that shares memory with `origin`, which must not change until the copy is freed. */
 void occupancy_fork(struct occupancy *fork, const struct occupancy *origin);
 
-/* Adds a closed berth and returns its number. */
-uint32_t occupancy_add_berth(struct occupancy *occupancy);
+/* Adds a closed node and returns its number. */
+uint32_t occupancy_add_node_state(struct occupancy *occupancy);
 
 /* A launched node opens empty, and must be empty to close. An existing node reopens at its own
  * site, and keeps the entries that it has while closed, uncounted. */
@@ -114,25 +115,27 @@ static inline int32_t entry_departures(struct entry entry)
 /* Marks the domain of one launched node. */
 #define OWN_DOMAIN 0x80000000U
 
-/* NONE if the node lacks the tally's key. */
-static inline uint32_t occupancy_domain(const struct occupancy *occupancy, uint32_t tally,
+/* NONE if the node lacks the counter's key. */
+static inline uint32_t occupancy_domain(const struct occupancy *occupancy, uint32_t counter,
                                         uint32_t node)
 {
-    const sym value = occupancy->problem->tallies.at[tally].domains[occupancy->nodes.at[node].site];
+    const sym value =
+        occupancy->problem->counters.at[counter].domains[occupancy->nodes.at[node].site];
     return value == SYM_UNNAMED ? OWN_DOMAIN | node : value;
 }
 
-/* What the tally counts in the node's domain. */
-static inline int32_t occupancy_count(const struct occupancy *occupancy, uint32_t tally,
+/* What the counter counts in the node's domain. */
+static inline int32_t occupancy_count(const struct occupancy *occupancy, uint32_t counter,
                                       uint32_t node)
 {
-    return counts_get(&occupancy->counts[tally], occupancy_domain(occupancy, tally, node));
+    return counts_get(&occupancy->counts[counter], occupancy_domain(occupancy, counter, node));
 }
 
-/* Whether `changed` is known, and is shorter to go through than the tally's domains. */
-static inline bool few_domains_changed(const struct occupancy *occupancy, uint32_t tally)
+/* Whether `changed` is known, and is shorter to go through than the counter's domains. */
+static inline bool few_domains_changed(const struct occupancy *occupancy, uint32_t counter)
 {
-    return occupancy->changed.len && occupancy->changed.len + 1 < occupancy->counts[tally].domains;
+    return occupancy->changed.len &&
+           occupancy->changed.len + 1 < occupancy->counts[counter].domains;
 }
 
 #endif

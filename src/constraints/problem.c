@@ -1,9 +1,9 @@
 #include "constraints/problem.h"
 
 #include "constraints/classes.h"
+#include "constraints/counters.h"
 #include "constraints/rule.h"
 #include "constraints/sizing.h"
-#include "constraints/tallies.h"
 
 static size_t resource_index(struct problem *problem, sym resource)
 {
@@ -65,7 +65,7 @@ static void apply_rules(struct problem *problem)
         EACH (rule, rules)
             if ((*rule)->declare)
                 (*rule)->declare(problem, class);
-    tallies_connect(problem);
+    counters_connect(problem);
     EACH (class, problem->classes) {
         class->sites = problem->sites.all;
         class->most_per_node = INT32_MAX;
@@ -75,38 +75,38 @@ static void apply_rules(struct problem *problem)
     }
 }
 
-static const struct shell *make_shell(struct problem *problem, const struct instance_type *type,
-                                      id_vec daemons)
+static const struct empty_node *make_empty_node(struct problem *problem,
+                                                const struct instance_type *type, id_vec daemons)
 {
-    struct shell *shell = NEW(&problem->arena, struct shell);
+    struct empty_node *empty_node = NEW(&problem->arena, struct empty_node);
     int64_t *room = NEW_ARRAY(&problem->arena, int64_t, problem->resources.len);
-    *shell = (struct shell){.room = room, .usable = true};
+    *empty_node = (struct empty_node){.room = room, .usable = true};
     for (size_t r = 0; r < problem->resources.len; r++)
         room[r] = resource_capacity(type->allocatable, problem->resources.at[r]);
     EACH (daemon, daemons) {
-        PUSH(&problem->arena, shell->daemons, *daemon);
+        PUSH(&problem->arena, empty_node->daemons, *daemon);
         EACH (need, problem->classes.at[*daemon].needs) {
             room[need->index] -= need->value;
             if (resource_is_sized(problem->resources.at[need->index]))
                 room[need->index] = MAX(room[need->index], 0);
-            shell->usable &= room[need->index] >= 0;
+            empty_node->usable &= room[need->index] >= 0;
         }
     }
-    return shell;
+    return empty_node;
 }
 
-static void make_shells(struct problem *problem)
+static void make_empty_nodes(struct problem *problem)
 {
     const struct sites *sites = &problem->sites;
     struct arena scratch = {0};
     struct interner seen = {.arena = &scratch};
-    VEC(const struct shell *) distinct = {0};
+    VEC(const struct empty_node *) distinct = {0};
     id_vec daemons = {0}, key = {0};
     for (uint32_t c = 0; c < problem->classes.len; c++)
         if (problem->classes.at[c].role == ROLE_DAEMON)
             PUSH(&scratch, daemons, c);
-    problem->shells =
-        NEW_ARRAY(&problem->arena, const struct shell *, sites->count - sites->existing);
+    problem->empty_nodes =
+        NEW_ARRAY(&problem->arena, const struct empty_node *, sites->count - sites->existing);
     for (uint32_t site = sites->existing; site < sites->count; site++) {
         const struct instance_type *type = site_offer(sites, site)->type;
         key.len = 0;
@@ -116,8 +116,9 @@ static void make_shells(struct problem *problem)
         PUSH(&scratch, key, type->name);
         const uint32_t id = intern(&seen, key.at, key.len * sizeof *key.at);
         if (id >= distinct.len)
-            PUSH(&scratch, distinct, make_shell(problem, type, (id_vec){key.at, key.len - 1, 0}));
-        problem->shells[site - sites->existing] = distinct.at[id];
+            PUSH(&scratch, distinct,
+                 make_empty_node(problem, type, (id_vec){key.at, key.len - 1, 0}));
+        problem->empty_nodes[site - sites->existing] = distinct.at[id];
     }
     arena_free(&scratch);
 }
@@ -141,7 +142,7 @@ void problem_init(struct problem *problem, const struct cluster *cluster,
     find_possible_victims(problem);
     sizing_add_slack(problem);
     apply_rules(problem);
-    make_shells(problem);
+    make_empty_nodes(problem);
 }
 
 void problem_free(struct problem *problem)

@@ -1,5 +1,5 @@
 /* A cluster compiled for placement: pods become classes, selectors become site sets, and what
- * depends on other pods becomes tallies. Nothing here changes while pods are being placed. */
+ * depends on other pods becomes counters. Nothing here changes while pods are being placed. */
 #ifndef CONSTRAINTS_PROBLEM_H
 #define CONSTRAINTS_PROBLEM_H
 
@@ -7,7 +7,7 @@
 #include "model/disruption/protection.h"
 
 struct rule;
-struct wish;
+struct preference;
 
 /* A preference for some sites over the rest. */
 struct like {
@@ -55,7 +55,7 @@ struct pod_class {
     LIST(struct need) needs;
     const bitword *sites; /* that pass every rule which reads only the site */
     check_vec live;       /* the checks that depend on other pods */
-    id_vec feeds;         /* tallies that count these pods */
+    id_vec feeds;         /* counters that count these pods */
     enum role role;
     bool is_agent;
     bool is_exempt;   /* see `policy.exempt` */
@@ -75,43 +75,44 @@ struct pod_class {
     const sym *solitary_in; /* ...that has a domain here, by site; or any node, if NULL */
 
     VEC(struct like) likes;
-    const bitword *liked;            /* its sites that meet the most of those, weightiest first */
-    VEC(const struct wish *) wishes; /* its own, and those of others that count its pods */
+    const bitword *liked; /* its sites that meet the most of those, weightiest first */
+    VEC(const struct preference *)
+    preferences; /* its own, and those of others that count its pods */
 
     /* Hints from the rules to the search. */
     int32_t most_per_node; /* on a new one */
     uint32_t check_work;   /* extra effort that its checks take */
     bool zonal;            /* a rule ties it to domains wider than a node */
     bool is_sought;        /* other pods need it beside them */
-    id_vec seeks;          /* tallies of the pods that it needs beside it */
+    id_vec seeks;          /* counters of the pods that it needs beside it */
 };
 
-enum tally_flag {
-    TALLY_ARRIVALS = 1, /* counts only pods that the plan has put there */
-    TALLY_SKIP_TERMINATING = 2,
-    TALLY_NODES = 4,   /* counts nodes, not pods */
-    TALLY_MATCHES = 8, /* fed by every class that all of `queries` match */
-    TALLY_SOUGHT = 16, /* counts pods that others need beside them */
-    TALLY_SOFT = 32,   /* serves only preferences */
-    TALLY_BANDED = 64, /* counts the pods of a soft spread that is safeguarded */
+enum counter_flag {
+    COUNTER_ARRIVALS = 1, /* counts only pods that the plan has put there */
+    COUNTER_SKIP_TERMINATING = 2,
+    COUNTER_NODES = 4,   /* counts nodes, not pods */
+    COUNTER_MATCHES = 8, /* fed by every class that all of `queries` match */
+    COUNTER_SOUGHT = 16, /* counts pods that others need beside them */
+    COUNTER_SOFT = 32,   /* serves only preferences */
+    COUNTER_BANDED = 64, /* counts the pods of a soft spread that is safeguarded */
 };
 
 /* A count of pods or nodes by topology domain. */
-struct tally {
+struct topology_counter {
     const sym *domains;   /* by site; SYM_UNNAMED where each launched node is its own */
     const bitword *scope; /* sites that count */
     uint32_t flags;
     sym key;
     LIST(struct pod_query) queries;
     uint32_t population; /* of the classes that feed it */
-    VEC(struct wish *) wishes;
+    VEC(struct preference *) preferences;
     id_vec presets;    /* domains that start at 1 */
-    uint32_t shunners; /* tally of the pods that shun those counted here, or NONE */
+    uint32_t shunners; /* counter of the pods that shun those counted here, or NONE */
     check_vec guards;  /* checks that a change here can unsettle */
 };
 
 /* What launching an offer leaves for other pods. */
-struct shell {
+struct empty_node {
     const int64_t *room; /* by resource, after DaemonSets */
     id_vec daemons;      /* classes */
     bool usable;         /* its DaemonSets fit */
@@ -134,13 +135,13 @@ struct problem {
     uint32_t workload_pods; /* all but DaemonSet and static pods */
     uint32_t movable_pods;
     int32_t lowest_running_priority;
-    bool has_wishes;
+    bool has_preferences;
     int32_t most_pods_per_node;
-    TABLE(struct tally) tallies;
-    id_vec node_tallies;
-    const struct shell **shells;        /* by offer */
-    VEC(const uint32_t *) distinctions; /* by site: more that tells offers apart */
-    struct interner shared;             /* for rules to keep one copy of their data */
+    TABLE(struct topology_counter) counters;
+    id_vec node_counters;
+    const struct empty_node **empty_nodes; /* by offer */
+    VEC(const uint32_t *) distinctions;    /* by site: more that tells offers apart */
+    struct interner shared;                /* for rules to keep one copy of their data */
     TABLE(const void *) memos;
 };
 
@@ -148,9 +149,9 @@ void problem_init(struct problem *problem, const struct cluster *cluster,
                   const struct policy *policy);
 void problem_free(struct problem *problem);
 
-static inline const struct shell *site_shell(const struct problem *problem, uint32_t site)
+static inline const struct empty_node *site_empty_node(const struct problem *problem, uint32_t site)
 {
-    return problem->shells[site - problem->sites.existing];
+    return problem->empty_nodes[site - problem->sites.existing];
 }
 
 /* Of an existing node. */

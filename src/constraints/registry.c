@@ -36,7 +36,7 @@
     X(shared_disk)                                                                                 \
     X(replica_spread)                                                                              \
     X(soft_spread)                                                                                 \
-    X(wishes)
+    X(preferences)
 
 #define DECLARE(name) extern const struct rule rule_##name;
 #define ADDRESS(name) &rule_##name,

@@ -33,25 +33,25 @@ void class_block(struct problem *problem, struct pod_class *class, const char *r
         class->blocked = reason;
 }
 
-void tally_add_guard(struct problem *problem, uint32_t tally, struct check check)
+void counter_add_guard(struct problem *problem, uint32_t counter, struct check check)
 {
-    check_vec *guards = &problem->tallies.at[tally].guards;
+    check_vec *guards = &problem->counters.at[counter].guards;
     EACH (guard, *guards)
         if (guard->data == check.data)
             return;
     PUSH(&problem->arena, *guards, check);
 }
 
-const void *exclusion_new(struct problem *problem, id_vec tallies)
+const void *exclusion_new(struct problem *problem, id_vec counters)
 {
-    return arena_copy(&problem->arena, &tallies, sizeof tallies);
+    return arena_copy(&problem->arena, &counters, sizeof counters);
 }
 
 bool exclusion_holds(const void *exclusion, const struct question *question)
 {
-    const id_vec *tallies = exclusion;
-    EACH (tally, *tallies)
-        if (occupancy_count(question->occupancy, *tally, question->node))
+    const id_vec *counters = exclusion;
+    EACH (counter, *counters)
+        if (occupancy_count(question->occupancy, *counter, question->node))
             return false;
     return true;
 }

@@ -14,7 +14,7 @@ struct question {
 };
 
 struct rule {
-    /* Optional. Asks for the tallies that the class needs or feeds. Sees every class. */
+    /* Optional. Asks for the counters that the class needs or feeds. Sees every class. */
     void (*declare)(struct problem *problem, struct pod_class *class);
 
     /* Adds the class's checks, if the rule applies to it. Sees the classes that can be placed. */
@@ -54,13 +54,13 @@ void class_block(struct problem *problem, struct pod_class *class, const char *r
 /* Tells the search that offers with different values in `column` are no substitutes. */
 void problem_distinguish(struct problem *problem, const uint32_t *column);
 
-void tally_add_guard(struct problem *problem, uint32_t tally, struct check check);
+void counter_add_guard(struct problem *problem, uint32_t counter, struct check check);
 
 /* The one copy of a struct without padding. */
 #define PROBLEM_SHARE(problem, value) intern_copy(&(problem)->shared, &(value), sizeof(value))
 
-/* A check's data for "none of these tallies may count any in the node's domain". */
-const void *exclusion_new(struct problem *problem, id_vec tallies);
+/* A check's data for "none of these counters may count any in the node's domain". */
+const void *exclusion_new(struct problem *problem, id_vec counters);
 bool exclusion_holds(const void *exclusion, const struct question *question);
 
 /* The sites that pass `test`, worked out once for the rule. */
@@ -80,9 +80,9 @@ static inline bool key_is_per_node(sym key)
 }
 
 /* Whether a hard rule counts pods here in domains wider than a node. */
-static inline bool tally_spans_nodes(const struct tally *tally)
+static inline bool counter_spans_nodes(const struct topology_counter *counter)
 {
-    return !key_is_per_node(tally->key) && !(tally->flags & TALLY_SOFT);
+    return !key_is_per_node(counter->key) && !(counter->flags & COUNTER_SOFT);
 }
 
 #endif

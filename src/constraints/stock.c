@@ -1,7 +1,7 @@
 #include "constraints/stock.h"
 
+#include "constraints/counters.h"
 #include "constraints/rule.h"
-#include "constraints/tallies.h"
 
 /* kube-scheduler withholds the node's name here, so matchFields always passes. */
 const bitword *sites_reaching(struct problem *problem, node_terms affinity)
@@ -251,7 +251,7 @@ static void find_provisioning(struct problem *problem, struct demand *demand)
 }
 
 /* Demands that differ in nothing that decides who gets a volume are counted together. */
-static uint32_t find_area_tally(struct problem *problem, const struct demand *demand)
+static uint32_t find_area_counter(struct problem *problem, const struct demand *demand)
 {
     struct stock *stock = demand->stock;
     if (demand->claim->selected_node != SYM_EMPTY || !stock->area_domains ||
@@ -260,12 +260,12 @@ static uint32_t find_area_tally(struct problem *problem, const struct demand *de
     const uint64_t subject[] = {(uintptr_t)stock, (uintptr_t)demand->lots.at,
                                 (uintptr_t)demand->provisionable, demand->claim->shared,
                                 needs_capacity(demand) ? (uint64_t)demand->claim->wants.size : 0};
-    const size_t known = problem->tallies.len;
-    const uint32_t tally =
-        tally_by_column(problem, PROBLEM_SHARE(problem, subject), stock->area_domains);
-    if (tally == known)
+    const size_t known = problem->counters.len;
+    const uint32_t counter =
+        counter_by_column(problem, PROBLEM_SHARE(problem, subject), stock->area_domains);
+    if (counter == known)
         PUSH(&problem->arena, stock->competing, demand);
-    return tally;
+    return counter;
 }
 
 const struct demand *demand_for(struct problem *problem, const struct open_claim *claim)
@@ -274,14 +274,14 @@ const struct demand *demand_for(struct problem *problem, const struct open_claim
     if (TABLE_GET(problem->memos, key))
         return *TABLE_GET(problem->memos, key);
     struct demand *demand = NEW(&problem->arena, struct demand);
-    *demand = (struct demand){.claim = key,
-                              .stock = stock_of(problem, claim->wants.class),
-                              .node_tally = claim->shared == NONE
-                                                ? NONE
-                                                : tally_of_holders(problem, key, SYM_NODE_NAME, 0)};
+    *demand = (struct demand){
+        .claim = key,
+        .stock = stock_of(problem, claim->wants.class),
+        .node_counter =
+            claim->shared == NONE ? NONE : counter_of_holders(problem, key, SYM_NODE_NAME, 0)};
     find_lots(problem, demand);
     find_provisioning(problem, demand);
-    demand->area_tally = find_area_tally(problem, demand);
+    demand->area_counter = find_area_counter(problem, demand);
     TABLE_PUT(&problem->arena, problem->memos, key, demand);
     return demand;
 }

@@ -33,7 +33,7 @@ struct stock {
     VEC(struct capacity) capacities;
     VEC(struct storage_area) areas;
     const sym *area_domains;              /* by site; NULL if there is nothing to run out of */
-    VEC(const struct demand *) competing; /* one for each `area_tally` */
+    VEC(const struct demand *) competing; /* one for each `area_counter` */
 };
 
 /* A topology domain for each area, none of which is SYM_UNNAMED. */
@@ -52,8 +52,8 @@ struct demand {
     const struct open_claim *claim;
     struct stock *stock; /* of its storage class */
     /* Of the pods that hold one, and fed once for each. */
-    uint32_t node_tally;          /* NONE unless pods share the claim */
-    uint32_t area_tally;          /* NONE if the claim can take nothing from another */
+    uint32_t node_counter;        /* NONE unless pods share the claim */
+    uint32_t area_counter;        /* NONE if the claim can take nothing from another */
     id_vec lots;                  /* of the stock, that suit it */
     const bitword *reachable;     /* sites of those lots */
     const bitword *provisionable; /* sites where its class makes volumes */

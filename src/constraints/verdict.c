@@ -1,6 +1,6 @@
 #include "constraints/verdict.h"
 
-#include "constraints/tallies.h"
+#include "constraints/counters.h"
 
 bool admits(const struct occupancy *occupancy, uint32_t class, uint32_t node)
 {
@@ -72,10 +72,10 @@ bool class_is_settled(const struct occupancy *occupancy, uint32_t class)
 }
 
 /* DaemonSets are the last classes. */
-static bool counts_daemons(const struct problem *problem, uint32_t tally)
+static bool counts_daemons(const struct problem *problem, uint32_t counter)
 {
     for (size_t c = problem->classes.len; c-- > 0 && problem->classes.at[c].role == ROLE_DAEMON;)
-        if (class_feeds(&problem->classes.at[c], tally))
+        if (class_feeds(&problem->classes.at[c], counter))
             return true;
     return false;
 }
@@ -83,9 +83,9 @@ static bool counts_daemons(const struct problem *problem, uint32_t tally)
 bool class_lacks_friends(const struct occupancy *occupancy, uint32_t class)
 {
     const struct pod_class *pods = &occupancy->problem->classes.at[class];
-    EACH (tally, pods->seeks)
-        if (!occupancy->counts[*tally].domains && !class_feeds(pods, *tally) &&
-            !counts_daemons(occupancy->problem, *tally))
+    EACH (counter, pods->seeks)
+        if (!occupancy->counts[*counter].domains && !class_feeds(pods, *counter) &&
+            !counts_daemons(occupancy->problem, *counter))
             return true;
     return false;
 }

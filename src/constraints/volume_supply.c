@@ -11,7 +11,7 @@
 /* The claims of one demand in one area. */
 struct consumer {
     int64_t size; /* of each claim */
-    uint32_t tally;
+    uint32_t counter;
     sym domain;
     uint32_t capacity;  /* that a claim without a volume uses, or NONE if it must have one */
     uint32_t component; /* of the supply */
@@ -31,7 +31,7 @@ struct component {
 struct supply {
     VEC(struct consumer) consumers;
     VEC(struct component) components;
-    TABLE(struct counts) by_tally; /* by area's domain: the consumer there, plus 1 */
+    TABLE(struct counts) by_counter; /* by area's domain: the consumer there, plus 1 */
     uint32_t work;
 };
 
@@ -69,7 +69,7 @@ static uint32_t consumer_in(struct builder *builder, const struct demand *demand
     if (!counts_get(known, area_domain(id))) {
         PUSH(builder->arena, supply->consumers,
              (struct consumer){.size = demand->claim->wants.size,
-                               .tally = demand->area_tally,
+                               .counter = demand->area_counter,
                                .domain = area_domain(id),
                                .capacity = provisions ? area->capacity : NONE,
                                .is_shared = demand->claim->shared != NONE});
@@ -99,7 +99,7 @@ static void add_consumers(struct builder *builder, const struct demand *demand)
     for (uint32_t area = 0; stock->capacities.len && area < stock->areas.len; area++)
         if (demand_can_provision(demand, stock->areas.at[area].site))
             consumer_in(builder, demand, &known, area);
-    TABLE_PUT(builder->arena, builder->supply->by_tally, demand->area_tally, known);
+    TABLE_PUT(builder->arena, builder->supply->by_counter, demand->area_counter, known);
 }
 
 static void find_components(struct builder *builder)
@@ -213,15 +213,15 @@ static const struct supply *supply_of(struct problem *problem, const struct stoc
 struct supply_request supply_request_for(struct problem *problem, const struct demand *demand)
 {
     const struct supply *supply = supply_of(problem, demand->stock);
-    return (struct supply_request){demand, supply, TABLE_GET(supply->by_tally, demand->area_tally),
-                                   supply->work};
+    return (struct supply_request){
+        demand, supply, TABLE_GET(supply->by_counter, demand->area_counter), supply->work};
 }
 
 /* The pods that share a claim want one volume between them, in the first area that holds any. */
 static inline int32_t claims_standing(const struct occupancy *occupancy,
                                       const struct consumer *consumer)
 {
-    const struct counts *counts = &occupancy->counts[consumer->tally];
+    const struct counts *counts = &occupancy->counts[consumer->counter];
     const int32_t holders = counts_get(counts, consumer->domain);
     if (!holders || !consumer->is_shared)
         return holders;
@@ -237,7 +237,8 @@ static const struct consumer *consumer_for(const struct occupancy *occupancy,
 {
     const struct demand *demand = request->demand;
     const int32_t found = counts_get(request->consumers, demand->stock->area_domains[site]);
-    if (!found || (demand->claim->shared != NONE && occupancy->counts[demand->area_tally].domains))
+    if (!found ||
+        (demand->claim->shared != NONE && occupancy->counts[demand->area_counter].domains))
         return NULL;
     return &request->supply->consumers.at[found - 1];
 }
@@ -254,7 +255,7 @@ static enum shortage serve(const struct occupancy *occupancy, const struct compo
         int64_t claims = claims_standing(occupancy, consumer), bytes;
         EACH (request, requests)
             claims += consumer->domain == domain &&
-                      request->demand->area_tally == consumer->tally &&
+                      request->demand->area_counter == consumer->counter &&
                       consumer_for(occupancy, request, site);
         if (claims && consumer->volumes)
             claims -= matching_grow(&matching, i, claims);

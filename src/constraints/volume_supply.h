@@ -18,7 +18,7 @@ struct supply_request {
 
 typedef VEC(struct supply_request) supply_request_vec;
 
-/* For a demand that has an `area_tally`, once every demand has been declared. */
+/* For a demand that has an `area_counter`, once every demand has been declared. */
 struct supply_request supply_request_for(struct problem *problem, const struct demand *demand);
 
 enum shortage {

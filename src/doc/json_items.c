@@ -2,7 +2,7 @@
 
 #include <inttypes.h>
 
-#include "base/crew.h"
+#include "base/thread_pool.h"
 #include "doc/json_cut.h"
 #include "doc/json_parser.h"
 
@@ -131,16 +131,17 @@ bool json_items_read(struct source *source, struct collector *collector, struct 
                                 .is_delivered_well = true,
                                 .delivery_error = err};
     cut(&pipeline);
-    struct crew *crew = crew_new(loads[0].len > 1 ? collector->sink.threads : 1);
+    struct thread_pool *thread_pool =
+        thread_pool_new(loads[0].len > 1 ? collector->sink.threads : 1);
     for (size_t turn = 0; pipeline.is_delivered_well; turn++) {
         pipeline.to_parse = &loads[turn % STAGES];
         pipeline.to_cut = &loads[(turn + 1) % STAGES];
         pipeline.to_deliver = &loads[(turn + 2) % STAGES];
         if (!pipeline.to_parse->len && !pipeline.to_deliver->len)
             break;
-        crew_run(crew, 2 + pipeline.to_parse->len, work, &pipeline);
+        thread_pool_run(thread_pool, 2 + pipeline.to_parse->len, work, &pipeline);
     }
-    crew_free(crew);
+    thread_pool_free(thread_pool);
     for (size_t i = 0; i < STAGES * BATCHES; i++)
         if (loads[i / BATCHES].batches[i % BATCHES].parser)
             json_parser_free(loads[i / BATCHES].batches[i % BATCHES].parser);

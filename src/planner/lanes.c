@@ -43,7 +43,7 @@ struct lanes *lanes_new(struct arena *arena, const struct problem *problem)
         for (size_t i = 0;
              problem->classes.at[c].role == ROLE_PENDING && i < problem->classes.at[c].feeds.len;
              i++) {
-            EACH (guard, problem->tallies.at[problem->classes.at[c].feeds.at[i]].guards) {
+            EACH (guard, problem->counters.at[problem->classes.at[c].feeds.at[i]].guards) {
                 const uint32_t id = guard_number(lanes, guard);
                 first = first == NONE ? id : first;
                 forest_join(lanes->parent.at, first, id);
@@ -73,10 +73,10 @@ static bool has_domains_to_itself(struct lanes *lanes, struct arrival arrival, u
                                   bool claims)
 {
     const struct problem *problem = lanes->problem;
-    EACH (tally, problem->classes.at[arrival.class].feeds) {
-        EACH (guard, problem->tallies.at[*tally].guards) {
+    EACH (counter, problem->classes.at[arrival.class].feeds) {
+        EACH (guard, problem->counters.at[*counter].guards) {
             const uint32_t key[] = {guard_number(lanes, guard),
-                                    occupancy_domain(&lanes->landed, *tally, arrival.node), wave};
+                                    occupancy_domain(&lanes->landed, *counter, arrival.node), wave};
             if (claims)
                 intern(&lanes->touched, key, sizeof key);
             else if (interner_find(&lanes->touched, key, sizeof key) != NONE)

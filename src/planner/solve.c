@@ -8,7 +8,7 @@
 #include "planner/pack/construct.h"
 #include "planner/pack/gangs.h"
 #include "planner/polish/polish.h"
-#include "planner/sequence/casting.h"
+#include "planner/sequence/pod_assignment.h"
 #include "planner/sequence/preempt.h"
 #include "planner/sequence/sequence.h"
 
@@ -27,54 +27,56 @@ static bool can_consolidate(const struct problem *problem)
 
 static void find_end_state(struct search *search)
 {
-    const struct problem *problem = search->draft->problem;
+    const struct problem *problem = search->solution->problem;
     const bool consolidates = can_consolidate(problem);
-    search->pending = hopeful_classes(search->draft);
+    search->pending = hopeful_classes(search->solution);
     progress_report(problem->policy->progress, "placing pods", -1);
-    construct(search->draft, search->pending, &search->budget);
-    settle_gangs(search->draft, search->pending, &search->budget);
-    search->draft->weighs_wishes = problem->has_wishes && problem->policy->preference_cost > 0;
+    construct(search->solution, search->pending, &search->budget);
+    settle_gangs(search->solution, search->pending, &search->budget);
+    search->solution->weighs_preferences =
+        problem->has_preferences && problem->policy->preference_cost > 0;
     oust_squatters(search);
     find_more_room(search);
     const uint64_t improvement = search->budget.improvement / (consolidates ? 4 : 1);
     cut_launch_cost(search, improvement / 4);
     const bool has_dived = dive(search);
     cut_launch_cost(search, has_dived ? improvement / 4 : improvement / 4 * 3);
-    if (consolidates && search->draft->weighs_wishes)
-        honour_wishes(search);
+    if (consolidates && search->solution->weighs_preferences)
+        honour_preferences(search);
     if (consolidates)
         consolidate(search, search->budget.consolidation);
-    if (search->draft->score.evictions && dive(search))
+    if (search->solution->score.evictions && dive(search))
         cut_launch_cost(search, improvement);
-    if (problem->has_wishes)
-        honour_wishes(search);
+    if (problem->has_preferences)
+        honour_preferences(search);
     even_out(search);
     scatter_replicas(search);
 }
 
-/* Leaves the state that the deeds lead to in `*target`. A replay that had to improvise is the next
- * one's target, which drops any launch that it left unused. */
-static deed_vec find_order(struct draft **target, struct draft **spare, const struct groups *groups,
-                           const bool *withheld, struct arena *arena)
+/* Leaves the state that the operations lead to in `*target`. A replay that had to improvise is the
+ * next one's target, which drops any launch that it left unused. */
+static operation_vec find_order(struct solution **target, struct solution **spare,
+                                const struct groups *groups, const bool *withheld,
+                                struct arena *arena)
 {
     enum {
         MOST_REPLAYS = 3
     };
-    deed_vec deeds = {0};
+    operation_vec operations = {0};
     bool as_planned = false, broke_gang = false;
     for (int replays = 0; broke_gang || (replays < MOST_REPLAYS && !as_planned); replays++) {
-        struct draft *replay = *spare;
+        struct solution *replay = *spare;
         replay_init(replay, *target);
-        as_planned = sequence(*target, groups, replay, arena, &deeds);
-        const size_t planned = deeds.len;
-        place_leftovers(replay, withheld, arena, &deeds);
-        as_planned &= deeds.len == planned;
+        as_planned = sequence(*target, groups, replay, arena, &operations);
+        const size_t planned = operations.len;
+        place_leftovers(replay, withheld, arena, &operations);
+        as_planned &= operations.len == planned;
         broke_gang = lift_broken_gangs(replay);
-        draft_free(*target);
+        solution_free(*target);
         *spare = *target;
         *target = replay;
     }
-    return deeds;
+    return operations;
 }
 
 static bool could_be_bought_for(const struct problem *problem, const struct pod_class *class)
@@ -82,10 +84,10 @@ static bool could_be_bought_for(const struct problem *problem, const struct pod_
     const struct sites *sites = &problem->sites;
     for (uint32_t site = bitset_next(class->sites, sites->existing, sites->count);
          site < sites->count; site = bitset_next(class->sites, site + 1, sites->count)) {
-        const struct shell *shell = site_shell(problem, site);
-        bool fits = shell->usable;
+        const struct empty_node *empty_node = site_empty_node(problem, site);
+        bool fits = empty_node->usable;
         EACH (need, class->needs)
-            fits &= need->value <= shell->room[need->index] ||
+            fits &= need->value <= empty_node->room[need->index] ||
                     resource_is_sized(problem->resources.at[need->index]);
         if (fits)
             return true;
@@ -95,7 +97,7 @@ static bool could_be_bought_for(const struct problem *problem, const struct pod_
 
 /* Marks the pending pods that a safeguard may have left without a node. Returns whether there are
  * any. */
-static bool exempt_unplaced(const struct draft *replay, bool *exempt)
+static bool exempt_unplaced(const struct solution *replay, bool *exempt)
 {
     const struct problem *problem = replay->problem;
     bool any = false;
@@ -117,13 +119,13 @@ static bool solve_once(const struct cluster *cluster, const struct policy *polic
 {
     struct problem problem;
     struct context context;
-    struct draft drafts[2], *target = &drafts[0], *replay = &drafts[1];
+    struct solution solutions[2], *target = &solutions[0], *replay = &solutions[1];
     problem_init(&problem, cluster, policy);
     context_init(&context, &problem);
-    draft_init(target, &context, CHECK_AHEAD);
+    solution_init(target, &context, CHECK_AHEAD);
     struct search search = {
-        .draft = target,
-        .crew = crew_new(policy->threads),
+        .solution = target,
+        .thread_pool = thread_pool_new(policy->threads),
         .budget = budget_for(&problem),
         .groups = {.arena = &problem.arena, .single = problem.movable_pods <= FEW_MOVABLE_PODS}};
     bool *withheld = NEW_ARRAY(&problem.arena, bool, problem.classes.len);
@@ -131,15 +133,16 @@ static bool solve_once(const struct cluster *cluster, const struct policy *polic
     make_way_for_preemptors(target, withheld);
 
     progress_report(policy->progress, "ordering the steps", -1);
-    const deed_vec deeds = find_order(&target, &replay, &search.groups, withheld, &problem.arena);
+    const operation_vec operations =
+        find_order(&target, &replay, &search.groups, withheld, &problem.arena);
     replay_init(replay, target);
-    draft_free(target);
-    batch_vec batches = split_into_actions(replay, deeds, &problem.arena);
-    const struct batch last = {.deeds = preempt_and_finish(replay, &problem.arena),
+    solution_free(target);
+    batch_vec batches = split_into_actions(replay, operations, &problem.arena);
+    const struct batch last = {.operations = preempt_and_finish(replay, &problem.arena),
                                .dependent = batches.len > 0};
-    if (last.deeds.len)
+    if (last.operations.len)
         PUSH(&problem.arena, batches, last);
-    cast_pods(replay, batches);
+    assign_pods(replay, batches);
     transcribe(replay, batches, arena, plan);
     if (policy->proves_bound && plan->cost_after) {
         progress_report(policy->progress, "proving the lower bound", -1);
@@ -152,8 +155,8 @@ static bool solve_once(const struct cluster *cluster, const struct policy *polic
         PUSH(arena, plan->warnings,
              (struct notice){"the search was stopped early, so a longer one may do better",
                              "the plan", 1});
-    crew_free(search.crew);
-    draft_free(replay);
+    thread_pool_free(search.thread_pool);
+    solution_free(replay);
     problem_free(&problem);
     return may_do_better;
 }

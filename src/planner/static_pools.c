@@ -20,7 +20,7 @@ static id_vec cheapest_sites(struct problem *problem, uint32_t pool)
          site < sites->existing + sites->offered.first[pool + 1]; site++) {
         const int order =
             cheapest.len ? COMPARE(site_price(sites, site), site_price(sites, cheapest.at[0])) : 0;
-        if (order > 0 || !site_shell(problem, site)->usable)
+        if (order > 0 || !site_empty_node(problem, site)->usable)
             continue;
         cheapest.len = order < 0 ? 0 : cheapest.len;
         PUSH(&problem->arena, cheapest, site);
@@ -38,21 +38,21 @@ bool fill_static_pools(const struct cluster *cluster, const struct policy *polic
         return false;
     struct problem problem;
     struct context context;
-    struct draft draft;
+    struct solution solution;
     struct batch batch = {0};
     problem_init(&problem, cluster, policy);
     context_init(&context, &problem);
-    draft_init(&draft, &context, CHECK_EXACT);
+    solution_init(&solution, &context, CHECK_EXACT);
     for (uint32_t pool = 0; pool < cluster->pools.len; pool++) {
         const int64_t lacking = nodes_lacking(cluster, pool);
         const id_vec sites = lacking > 0 ? cheapest_sites(&problem, pool) : (id_vec){0};
         for (size_t i = 0; sites.len && (int64_t)i < lacking; i++)
-            draft_launch(&draft, sites.at[i % sites.len]);
+            solution_launch(&solution, sites.at[i % sites.len]);
     }
-    deeds_from_journal(&draft, 0, &problem.arena, &batch.deeds);
-    if (batch.deeds.len)
-        transcribe(&draft, (batch_vec){&batch, 1, 0}, arena, plan);
-    draft_free(&draft);
+    operations_from_journal(&solution, 0, &problem.arena, &batch.operations);
+    if (batch.operations.len)
+        transcribe(&solution, (batch_vec){&batch, 1, 0}, arena, plan);
+    solution_free(&solution);
     problem_free(&problem);
-    return batch.deeds.len;
+    return batch.operations.len;
 }

@@ -1,6 +1,6 @@
 /* The search's inner loops. Without AVX2, both scanners are the portable one. */
 #include "base/rng.h"
-#include "planner/draft/scan.h"
+#include "planner/solution/scan.h"
 #include "support/bench.h"
 
 #define BARRED SCAN_BARRED

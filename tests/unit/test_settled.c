@@ -64,7 +64,7 @@ static const char *show_agreement(struct arena *arena, const struct cluster *clu
     problem_init(&problem, cluster, &policy);
     occupancy_init(&occupancy, &problem, CHECK_SETTLED);
     for (int i = 0; i < LAUNCHED; i++)
-        occupancy_open(&occupancy, occupancy_add_berth(&occupancy), problem.sites.existing);
+        occupancy_open(&occupancy, occupancy_add_node_state(&occupancy), problem.sites.existing);
     const char *verdict = compare_guards(&occupancy);
     occupancy_free(&occupancy);
     problem_free(&problem);

@@ -1,14 +1,14 @@
 /* Two pods cannot hold one port of a node. */
+#include "constraints/counters.h"
 #include "constraints/rule.h"
-#include "constraints/tallies.h"
 
 extern const struct rule rule_host_ports;
 
-/* `address` is NONE for the tally of a port's holders on all addresses. */
+/* `address` is NONE for the counter of a port's holders on all addresses. */
 static uint32_t holders(struct problem *problem, struct host_port port, sym address)
 {
     port.address = address;
-    return tally_of_holders(problem, PROBLEM_SHARE(problem, port), SYM_NODE_NAME, 0);
+    return counter_of_holders(problem, PROBLEM_SHARE(problem, port), SYM_NODE_NAME, 0);
 }
 
 static void declare(struct problem *problem, struct pod_class *class)

@@ -1,14 +1,14 @@
 /* A pod that has preempted others is nominated to their node. Until it has a node, its requests
  * count there against every pod of no higher priority. While its victims are still leaving, it
  * waits for them: it neither preempts again nor has a node launched. */
+#include "constraints/counters.h"
 #include "constraints/rule.h"
-#include "constraints/tallies.h"
 
 extern const struct rule rule_nomination, rule_awaiting_victims;
 
 struct nominee {
     const struct pod_class *class;
-    uint32_t placed; /* tally */
+    uint32_t placed; /* counter */
 };
 
 typedef VEC(struct nominee) nominee_vec;
@@ -37,7 +37,7 @@ static void declare(struct problem *problem, struct pod_class *class)
                   arena_copy(&problem->arena, &none, sizeof none));
     }
     struct nominations *nominations = nominations_of(problem);
-    const struct nominee nominee = {class, tally_of_holders(problem, class, SYM_NODE_NAME, 0)};
+    const struct nominee nominee = {class, counter_of_holders(problem, class, SYM_NODE_NAME, 0)};
     PUSH(&problem->arena, class->feeds, nominee.placed);
     PUSH(&problem->arena, nominations->by_node[class->sample->nominated_node], nominee);
     nominations->top_priority = MAX(nominations->top_priority, class->sample->priority);

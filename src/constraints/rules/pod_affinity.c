@@ -1,17 +1,17 @@
 /* Required pod affinity. A friend is a pod that matches all of the terms at once. */
+#include "constraints/counters.h"
 #include "constraints/rule.h"
-#include "constraints/tallies.h"
 
 extern const struct rule rule_pod_affinity;
 
-struct term_tallies {
+struct term_counters {
     uint32_t friends;
     uint32_t seekers;
     uint32_t arrivals; /* of the seekers that this check has let in */
 };
 
 struct affinity_check {
-    LIST(struct term_tallies) terms;
+    LIST(struct term_counters) terms;
     uint64_t is_own_friend;
 };
 
@@ -20,7 +20,7 @@ static const struct affinity_check *make_check(struct problem *problem,
 {
     const affinity_term_list terms = class->sample->spec->affinity;
     VEC(struct pod_query) queries = {0};
-    VEC(struct term_tallies) tallies = {0};
+    VEC(struct term_counters) counters = {0};
     bool is_own_friend = true;
     EACH (term, terms) {
         PUSH(&problem->arena, queries, term->pods);
@@ -28,16 +28,16 @@ static const struct affinity_check *make_check(struct problem *problem,
     }
     const struct affinity_check identity = {{(const void *)terms.at, terms.len}, is_own_friend};
     EACH (term, terms) {
-        struct term_tallies pair;
-        pair.friends = tally_of_matches(problem, (query_list){queries.at, queries.len},
-                                        term->topology_key, problem->sites.all, TALLY_SOUGHT);
-        pair.arrivals = tally_of_holders(problem, PROBLEM_SHARE(problem, identity),
-                                         term->topology_key, TALLY_ARRIVALS);
+        struct term_counters pair;
+        pair.friends = counter_of_matches(problem, (query_list){queries.at, queries.len},
+                                          term->topology_key, problem->sites.all, COUNTER_SOUGHT);
+        pair.arrivals = counter_of_holders(problem, PROBLEM_SHARE(problem, identity),
+                                           term->topology_key, COUNTER_ARRIVALS);
         pair.seekers =
-            tally_of_holders(problem, PROBLEM_SHARE(problem, identity), term->topology_key, 0);
-        PUSH(&problem->arena, tallies, pair);
+            counter_of_holders(problem, PROBLEM_SHARE(problem, identity), term->topology_key, 0);
+        PUSH(&problem->arena, counters, pair);
     }
-    const struct affinity_check check = {SHARED(problem, tallies), is_own_friend};
+    const struct affinity_check check = {SHARED(problem, counters), is_own_friend};
     return PROBLEM_SHARE(problem, check);
 }
 
@@ -50,21 +50,21 @@ static void declare(struct problem *problem, struct pod_class *class)
     EACH (term, check->terms) {
         ids_add(&problem->arena, &class->feeds, term->seekers);
         ids_add(&problem->arena, &class->feeds, term->arrivals);
-        tally_add_guard(problem, term->friends, (struct check){&rule_pod_affinity, check});
-        tally_add_guard(problem, term->arrivals, (struct check){&rule_pod_affinity, check});
+        counter_add_guard(problem, term->friends, (struct check){&rule_pod_affinity, check});
+        counter_add_guard(problem, term->arrivals, (struct check){&rule_pod_affinity, check});
     }
 }
 
 static void prepare(struct problem *problem, struct pod_class *class)
 {
-    EACH (tally, class->feeds)
-        class->is_sought |= (problem->tallies.at[*tally].flags & TALLY_SOUGHT) != 0;
+    EACH (counter, class->feeds)
+        class->is_sought |= (problem->counters.at[*counter].flags & COUNTER_SOUGHT) != 0;
     if (!class->sample->spec->affinity.len)
         return;
     const struct affinity_check *check = make_check(problem, class);
     class_add_check(problem, class, &rule_pod_affinity, check);
     EACH (term, check->terms) {
-        const sym key = problem->tallies.at[term->friends].key;
+        const sym key = problem->counters.at[term->friends].key;
         class->sites = sites_without_unlabelled_offers(&problem->sites, class->sites, key);
         class->zonal |= !key_is_per_node(key);
         ids_add(&problem->arena, &class->seeks, term->friends);
@@ -87,7 +87,7 @@ static const char *refusal(const void *data, const struct question *question)
     return beside_friends || (!any_friend && check->is_own_friend) ? NULL : reason;
 }
 
-static bool is_settled_in(const struct affinity_check *check, const struct term_tallies *term,
+static bool is_settled_in(const struct affinity_check *check, const struct term_counters *term,
                           const struct occupancy *occupancy, uint32_t domain)
 {
     const struct counts *friends = &occupancy->counts[term->friends];
@@ -106,7 +106,7 @@ static bool settled(const void *data, const struct occupancy *occupancy)
 {
     const struct affinity_check *check = data;
     EACH (term, check->terms) {
-        if (key_is_per_node(occupancy->problem->tallies.at[term->friends].key) &&
+        if (key_is_per_node(occupancy->problem->counters.at[term->friends].key) &&
             few_domains_changed(occupancy, term->friends)) {
             EACH (node, occupancy->changed)
                 if (!is_settled_in(check, term, occupancy,

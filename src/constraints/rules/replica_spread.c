@@ -1,12 +1,12 @@
 /* Replicas that run in several zones are not moved into one, nor those on several nodes onto one.
  */
+#include "constraints/counters.h"
 #include "constraints/rule.h"
-#include "constraints/tallies.h"
 
 extern const struct rule rule_replica_spread;
 
 struct replica_check {
-    uint32_t tally;
+    uint32_t counter;
     int32_t running;
 };
 
@@ -14,14 +14,14 @@ static struct replica_check make_check(struct problem *problem, const struct pod
 {
     const struct replica_group *group = &problem->cluster->replica_groups.at[class->guard.group];
     return (struct replica_check){
-        tally_of_holders(problem, group, group->spans_zones ? SYM_ZONE : SYM_NODE_NAME, 0),
+        counter_of_holders(problem, group, group->spans_zones ? SYM_ZONE : SYM_NODE_NAME, 0),
         (int32_t)(group->running + group->successors)};
 }
 
 static void declare(struct problem *problem, struct pod_class *class)
 {
     if (class->guard.group != NONE)
-        PUSH(&problem->arena, class->feeds, make_check(problem, class).tally);
+        PUSH(&problem->arena, class->feeds, make_check(problem, class).counter);
 }
 
 static const char one_zone[] =
@@ -52,7 +52,7 @@ static void prepare(struct problem *problem, struct pod_class *class)
     class->is_narrowed |= class->role == ROLE_PENDING;
     const struct replica_check check = make_check(problem, class);
     class_add_check(problem, class, &rule_replica_spread, PROBLEM_SHARE(problem, check));
-    class->zonal |= problem->tallies.at[check.tally].key == SYM_ZONE;
+    class->zonal |= problem->counters.at[check.counter].key == SYM_ZONE;
     problem->at_work |= SAFEGUARD_REPLICA_SPREAD;
 }
 
@@ -60,10 +60,11 @@ static const char *refusal(const void *data, const struct question *question)
 {
     const struct replica_check *check = data;
     const struct occupancy *occupancy = question->occupancy;
-    const uint32_t domain = occupancy_domain(occupancy, check->tally, question->node);
-    if (domain != NONE && counts_get(&occupancy->counts[check->tally], domain) + 1 < check->running)
+    const uint32_t domain = occupancy_domain(occupancy, check->counter, question->node);
+    if (domain != NONE &&
+        counts_get(&occupancy->counts[check->counter], domain) + 1 < check->running)
         return NULL;
-    return occupancy->problem->tallies.at[check->tally].key == SYM_ZONE
+    return occupancy->problem->counters.at[check->counter].key == SYM_ZONE
                ? one_zone
                : "node(s) would have all of the pod's replicas (--lift replica-spread)";
 }

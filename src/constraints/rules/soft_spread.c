@@ -2,21 +2,21 @@
  * are bought, and no move makes it worse. A pod's preferred anti-affinity to its own kind is one
  * with a maxSkew of 1. A pending pod still takes any existing node, as kube-scheduler would give it
  * one. */
+#include "constraints/counters.h"
 #include "constraints/rule.h"
 #include "constraints/spread_band.h"
-#include "constraints/tallies.h"
 
 extern const struct rule rule_soft_spread;
 
 struct soft_check {
     struct spread_band band;
-    uint32_t peers;  /* tally of the matching pods */
-    uint32_t bought; /* tally of the pending pods that this check has let onto new nodes */
-    uint32_t moved;  /* tally of the running pods that it has let in */
+    uint32_t peers;  /* counter of the matching pods */
+    uint32_t bought; /* counter of the pending pods that this check has let onto new nodes */
+    uint32_t moved;  /* counter of the running pods that it has let in */
     bool can_launch;
 };
 
-/* Of a tally of peers, before the plan. */
+/* Of a counter of peers, before the plan. */
 struct census {
     struct counts running;
     int64_t pending;
@@ -31,14 +31,14 @@ static void visit(struct problem *problem, struct pod_class *class, const struct
     if (key_is_per_node(key) || !query->labels.len ||
         !query_matches(problem->cluster, query, class->sample))
         return;
-    const uint32_t peers = tally_of_matches(problem, (query_list){query, 1}, key,
-                                            sites_wanted(&problem->sites, class->sample->spec),
-                                            TALLY_SKIP_TERMINATING | TALLY_BANDED);
+    const uint32_t peers = counter_of_matches(problem, (query_list){query, 1}, key,
+                                              sites_wanted(&problem->sites, class->sample->spec),
+                                              COUNTER_SKIP_TERMINATING | COUNTER_BANDED);
     if (visitor)
         visitor(problem, class, peers, max_skew);
 }
 
-/* Asks for the tally of each spread, and shows it to `visitor` unless that is NULL. */
+/* Asks for the counter of each spread, and shows it to `visitor` unless that is NULL. */
 static void each_spread(struct problem *problem, struct pod_class *class, spread_visitor *visitor)
 {
     const struct policy *policy = problem->policy;
@@ -59,28 +59,28 @@ static void declare(struct problem *problem, struct pod_class *class)
 }
 
 static void count_class(struct problem *problem, const struct pod_class *class,
-                        const struct tally *tally, struct census *census)
+                        const struct topology_counter *counter, struct census *census)
 {
     EACH (pod, class->pods) {
         const uint32_t node = problem->cluster->pods.at[*pod].node;
         if (node == NONE)
             census->pending++;
-        else if (bit_test(tally->scope, node) && tally->domains[node] != NONE)
-            counts_add(&problem->arena, &census->running, tally->domains[node], 1);
+        else if (bit_test(counter->scope, node) && counter->domains[node] != NONE)
+            counts_add(&problem->arena, &census->running, counter->domains[node], 1);
     }
 }
 
-/* By tally. */
+/* By counter. */
 static const struct census *take_censuses(struct problem *problem)
 {
     const struct rule *const key = &rule_soft_spread;
     if (TABLE_GET(problem->memos, key))
         return *TABLE_GET(problem->memos, key);
-    struct census *censuses = NEW_ARRAY(&problem->arena, struct census, problem->tallies.len);
+    struct census *censuses = NEW_ARRAY(&problem->arena, struct census, problem->counters.len);
     EACH (class, problem->classes)
         EACH (id, class->feeds)
-            if (problem->tallies.at[*id].flags & TALLY_BANDED)
-                count_class(problem, class, &problem->tallies.at[*id], &censuses[*id]);
+            if (problem->counters.at[*id].flags & COUNTER_BANDED)
+                count_class(problem, class, &problem->counters.at[*id], &censuses[*id]);
     TABLE_PUT(&problem->arena, problem->memos, key, censuses);
     return censuses;
 }
@@ -113,9 +113,9 @@ static struct soft_check *make_check(struct problem *problem, const void *subjec
                                      const bitword *suitable, int32_t max_skew)
 {
     const struct census *census = &take_censuses(problem)[peers];
-    const sym key = problem->tallies.at[peers].key;
+    const sym key = problem->counters.at[peers].key;
     const spread_domain_vec *known =
-        domains_among(problem, problem->tallies.at[peers].domains, suitable);
+        domains_among(problem, problem->counters.at[peers].domains, suitable);
     struct soft_check *check = NEW(&problem->arena, struct soft_check);
     struct arena scratch = {0};
     struct counts listed = {0};
@@ -132,10 +132,10 @@ static struct soft_check *make_check(struct problem *problem, const void *subjec
             PUSH(&scratch, domains, (struct spread_domain){cell->domain, cell->count, false});
     check->band = spread_band_of(&problem->arena, domains, census->pending, max_skew);
     check->peers = peers;
-    check->moved = tally_of_holders(problem, subject, key, TALLY_ARRIVALS);
-    check->bought = tally_of_holders(problem, subject, key, 0);
-    problem->tallies.at[check->bought].scope = problem->sites.offers;
-    tally_add_guard(problem, peers, (struct check){&rule_soft_spread, check});
+    check->moved = counter_of_holders(problem, subject, key, COUNTER_ARRIVALS);
+    check->bought = counter_of_holders(problem, subject, key, 0);
+    problem->counters.at[check->bought].scope = problem->sites.offers;
+    counter_add_guard(problem, peers, (struct check){&rule_soft_spread, check});
     arena_free(&scratch);
     return check;
 }
@@ -146,7 +146,7 @@ static void add_check(struct problem *problem, struct pod_class *class, uint32_t
 {
     struct sites *sites = &problem->sites;
     const struct pod_spec *spec = class->sample->spec;
-    if (domains_among(problem, problem->tallies.at[peers].domains, class->sites)->len < 2 &&
+    if (domains_among(problem, problem->counters.at[peers].domains, class->sites)->len < 2 &&
         class->role == ROLE_PENDING)
         return;
     const bitword *suitable =
@@ -202,9 +202,9 @@ static const char *refusal(const void *data, const struct question *question)
 static bool settled(const void *data, const struct occupancy *occupancy)
 {
     const struct soft_check *check = data;
-    const uint32_t tallies[] = {check->bought, check->moved};
-    for (size_t i = 0; i < ARRAY_LEN(tallies); i++)
-        EACH (cell, occupancy->counts[tallies[i]])
+    const uint32_t counters[] = {check->bought, check->moved};
+    for (size_t i = 0; i < ARRAY_LEN(counters); i++)
+        EACH (cell, occupancy->counts[counters[i]])
             if (cell->count && !is_within_band(check, occupancy, cell->domain, 0))
                 return false;
     return true;

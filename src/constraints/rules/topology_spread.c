@@ -4,8 +4,8 @@
  * search is stricter, so that its result holds in whichever order nodes come and go: every value
  * that a pool offers is a domain, so is every node that is removed, and a new host is measured
  * against the empty one that could be launched next. */
+#include "constraints/counters.h"
 #include "constraints/rule.h"
-#include "constraints/tallies.h"
 
 extern const struct rule rule_topology_spread;
 
@@ -18,15 +18,15 @@ struct domain_key {
 };
 
 struct domains {
-    uint32_t census;  /* tally of the nodes that count */
+    uint32_t census;  /* counter of the nodes that count */
     uint32_t planned; /* how many domains a search reckons with; of hosts, the existing ones */
 };
 
 struct spread_check {
     struct domains domains;
-    uint32_t peers;    /* tally of the matching pods */
-    uint32_t levelled; /* tally whose lowest count a search measures against */
-    uint32_t arrivals; /* tally of the pods that this check has let in */
+    uint32_t peers;    /* counter of the matching pods */
+    uint32_t levelled; /* counter whose lowest count a search measures against */
+    uint32_t arrivals; /* counter of the pods that this check has let in */
     int32_t self;      /* 1 if the pod matches its own selector */
     int32_t max_skew;
     uint32_t min_domains;
@@ -51,7 +51,7 @@ static const bitword *scope_of(struct sites *sites, const struct pod_spec *spec,
 static void list_domains(struct problem *problem, const struct domain_key *key,
                          struct domains *domains)
 {
-    struct tally *census = &problem->tallies.at[domains->census];
+    struct topology_counter *census = &problem->counters.at[domains->census];
     const bool is_zone = sym_without_alias(census->key) == SYM_ZONE;
     struct arena scratch = {0};
     struct counts seen = {0};
@@ -80,7 +80,7 @@ static struct domains domains_of(struct problem *problem, const struct pod_spec 
     const void *subject = PROBLEM_SHARE(problem, key);
     bool is_new;
     struct domains domains = {.census =
-                                  tally_of_nodes(problem, subject, topology_key, scope, &is_new)};
+                                  counter_of_nodes(problem, subject, topology_key, scope, &is_new)};
     if (is_new) {
         list_domains(problem, &key, &domains);
         TABLE_PUT(&problem->arena, problem->memos, subject, PROBLEM_SHARE(problem, domains));
@@ -104,11 +104,13 @@ static const struct spread_check *make_check(struct problem *problem, const stru
         .per_node = key_is_per_node(key),
     };
     check.peers = check.levelled =
-        tally_of_matches(problem, peers, key, scope, TALLY_SKIP_TERMINATING);
+        counter_of_matches(problem, peers, key, scope, COUNTER_SKIP_TERMINATING);
     if (check.per_node)
-        check.levelled = tally_of_matches(
-            problem, peers, key, sites_in_both(sites, scope, sites->nodes), TALLY_SKIP_TERMINATING);
-    check.arrivals = tally_of_holders(problem, PROBLEM_SHARE(problem, check), key, TALLY_ARRIVALS);
+        check.levelled =
+            counter_of_matches(problem, peers, key, sites_in_both(sites, scope, sites->nodes),
+                               COUNTER_SKIP_TERMINATING);
+    check.arrivals =
+        counter_of_holders(problem, PROBLEM_SHARE(problem, check), key, COUNTER_ARRIVALS);
     return PROBLEM_SHARE(problem, check);
 }
 
@@ -119,8 +121,8 @@ static void declare(struct problem *problem, struct pod_class *class)
     EACH (spread, class->sample->spec->spreads) {
         const struct spread_check *check = make_check(problem, class, spread);
         ids_add(&problem->arena, &class->feeds, check->arrivals);
-        tally_add_guard(problem, check->peers, (struct check){&rule_topology_spread, check});
-        tally_add_guard(problem, check->arrivals, (struct check){&rule_topology_spread, check});
+        counter_add_guard(problem, check->peers, (struct check){&rule_topology_spread, check});
+        counter_add_guard(problem, check->arrivals, (struct check){&rule_topology_spread, check});
     }
 }
 

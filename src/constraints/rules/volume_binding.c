@@ -21,10 +21,10 @@ static void declare(struct problem *problem, struct pod_class *class)
         return;
     EACH (claim, class->sample->storage->open_claims) {
         const struct demand *demand = demand_for(problem, claim);
-        if (class->role == ROLE_PENDING && demand->node_tally != NONE)
-            PUSH(&problem->arena, class->feeds, demand->node_tally);
-        if (class->role == ROLE_PENDING && demand->area_tally != NONE)
-            PUSH(&problem->arena, class->feeds, demand->area_tally);
+        if (class->role == ROLE_PENDING && demand->node_counter != NONE)
+            PUSH(&problem->arena, class->feeds, demand->node_counter);
+        if (class->role == ROLE_PENDING && demand->area_counter != NONE)
+            PUSH(&problem->arena, class->feeds, demand->area_counter);
     }
 }
 
@@ -52,7 +52,7 @@ static void prepare(struct problem *problem, struct pod_class *class)
             sites, class->sites,
             sites_in_either(sites, demand->reachable,
                             sites_in_both(sites, demand->provisionable, demand->roomy)));
-        if (demand->area_tally != NONE) {
+        if (demand->area_counter != NONE) {
             PUSH(&problem->arena, binding.requests, supply_request_for(problem, demand));
             class->check_work += LAST(binding.requests).work;
             class->zonal = true;
@@ -60,7 +60,7 @@ static void prepare(struct problem *problem, struct pod_class *class)
         }
         if (must_share_node(demand)) {
             class->is_sought = true;
-            PUSH(&problem->arena, class->seeks, demand->node_tally);
+            PUSH(&problem->arena, class->seeks, demand->node_counter);
         }
     }
     class_add_check(problem, class, &rule_volume_binding,
@@ -75,8 +75,8 @@ static const char *open_claims_refusal(const struct binding *binding,
     EACH (each, binding->demands) {
         const struct demand *demand = *each;
         const bool elsewhere = must_share_node(demand) &&
-                               occupancy->counts[demand->node_tally].domains &&
-                               !occupancy_count(occupancy, demand->node_tally, question->node);
+                               occupancy->counts[demand->node_counter].domains &&
+                               !occupancy_count(occupancy, demand->node_counter, question->node);
         if (elsewhere ||
             (demand->claim->selected_node != SYM_EMPTY && !bit_test(demand->provisionable, site)))
             return NO_VOLUME;

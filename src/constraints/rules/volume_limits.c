@@ -117,14 +117,16 @@ static const char *refusal(const void *data, const struct question *question)
 {
     const struct driver_limits *limits = data;
     const struct occupancy *occupancy = question->occupancy;
-    const struct berth *berth = &occupancy->nodes.at[question->node];
-    if (limits->free[berth->site] == NO_LIMIT)
+    const struct node_state *node_state = &occupancy->nodes.at[question->node];
+    if (limits->free[node_state->site] == NO_LIMIT)
         return NULL;
-    int64_t volumes = added_by(question, question->class, 1, limits->driver, berth->entries.len);
-    for (size_t i = 0; volumes && i < berth->entries.len; i++)
-        volumes += added_by(question, &occupancy->problem->classes.at[berth->entries.at[i].class],
-                            berth->entries.at[i].count, limits->driver, i);
-    return volumes > limits->free[berth->site] ? "node(s) exceed max volume count" : NULL;
+    int64_t volumes =
+        added_by(question, question->class, 1, limits->driver, node_state->entries.len);
+    for (size_t i = 0; volumes && i < node_state->entries.len; i++)
+        volumes +=
+            added_by(question, &occupancy->problem->classes.at[node_state->entries.at[i].class],
+                     node_state->entries.at[i].count, limits->driver, i);
+    return volumes > limits->free[node_state->site] ? "node(s) exceed max volume count" : NULL;
 }
 
 const struct rule rule_volume_limits = {.prepare = prepare, .refusal = refusal};

@@ -1,7 +1,7 @@
 /* A disk that a pod names directly is not shared on a node, and a ReadWriteOncePod claim is not
  * shared at all. */
+#include "constraints/counters.h"
 #include "constraints/rule.h"
-#include "constraints/tallies.h"
 
 extern const struct rule rule_inline_disks, rule_exclusive_claims;
 
@@ -14,7 +14,7 @@ enum subject_kind {
 static uint32_t users(struct problem *problem, enum subject_kind kind, uint32_t id)
 {
     const uintptr_t subject[] = {(uintptr_t)&rule_inline_disks, kind, id};
-    return tally_of_holders(problem, PROBLEM_SHARE(problem, subject), SYM_NODE_NAME, 0);
+    return counter_of_holders(problem, PROBLEM_SHARE(problem, subject), SYM_NODE_NAME, 0);
 }
 
 static void declare(struct problem *problem, struct pod_class *class)
@@ -41,8 +41,8 @@ static void prepare_disks(struct problem *problem, struct pod_class *class)
 static void prepare_claims(struct problem *problem, struct pod_class *class)
 {
     EACH (claim, class->sample->storage->exclusive_claims) {
-        const uint32_t tally = users(problem, CLAIM_USER, *claim);
-        class_add_check(problem, class, &rule_exclusive_claims, PROBLEM_SHARE(problem, tally));
+        const uint32_t counter = users(problem, CLAIM_USER, *claim);
+        class_add_check(problem, class, &rule_exclusive_claims, PROBLEM_SHARE(problem, counter));
     }
 }
 

@@ -147,9 +147,3 @@ void decode_node_pool(struct decoder *d)
     if (!earlier || earlier->is_stored || !pool.is_stored)
         TABLE_PUT(&d->cluster->arena, d->cluster->pools, pool.name, pool);
 }
-
-static int64_t get_ttl(struct decoder *d, const char *key)
-{
-    const int32_t seconds = get_int(d, d->spec, key, (struct int_range){0, INT32_MAX, -1});
-    return seconds < 0 ? FOREVER : seconds;
-}

@@ -11,14 +11,14 @@
 /* With less, column generation would stop before it has caught up with the resources' bound. */
 #define LEAST_WORK 1000000
 
-static money island_bound(const struct draft *draft, const struct islands *islands, uint32_t island,
-                          uint64_t work)
+static money island_bound(const struct solution *solution, const struct islands *islands,
+                          uint32_t island, uint64_t work)
 {
     struct arena arena = {0};
-    const struct relaxation relaxation = relax(&arena, draft, islands, island);
+    const struct relaxation relaxation = relax(&arena, solution, islands, island);
     double bound = 0;
     /* Offers that were never listed could be the cheapest. */
-    if (relaxation.kinds.len && !draft->problem->sites.offered.curtailed.len) {
+    if (relaxation.kinds.len && !solution->problem->sites.offered.curtailed.len) {
         double *values = NEW_ARRAY(&arena, double, relaxation.kinds.len);
         bound = pooled_bound(&arena, &relaxation, values);
         if (relaxation.is_detailed && work >= LEAST_WORK)
@@ -31,13 +31,13 @@ static money island_bound(const struct draft *draft, const struct islands *islan
     return relaxation.unavoidable + (money)ceil(MAX(bound - slack, 0) * MONEY_UNIT);
 }
 
-money lower_bound(const struct draft *draft, uint64_t work)
+money lower_bound(const struct solution *solution, uint64_t work)
 {
     struct arena arena = {0};
-    const struct islands islands = find_islands(&arena, draft);
+    const struct islands islands = find_islands(&arena, solution);
     money bound = 0;
     for (uint32_t island = 0; island < islands.count; island++)
-        bound += island_bound(draft, &islands, island, work / MAX(islands.count - 1, 1));
+        bound += island_bound(solution, &islands, island, work / MAX(islands.count - 1, 1));
     arena_free(&arena);
     return bound;
 }

@@ -2,9 +2,9 @@
 #ifndef PLANNER_BOUND_BOUND_H
 #define PLANNER_BOUND_BOUND_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
-/* No legal plan whose end state holds the same pods as `draft` costs less, in prices alone. */
-money lower_bound(const struct draft *draft, uint64_t work);
+/* No legal plan whose end state holds the same pods as `solution` costs less, in prices alone. */
+money lower_bound(const struct solution *solution, uint64_t work);
 
 #endif

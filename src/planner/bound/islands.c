@@ -15,35 +15,35 @@ static void join(uint32_t *links, uint32_t a, uint32_t b)
     forest_join(links, a, b);
 }
 
-static void link_sites(struct arena *arena, const struct draft *draft, uint32_t *links)
+static void link_sites(struct arena *arena, const struct solution *solution, uint32_t *links)
 {
     TABLE(uint32_t) anchors = {0}; /* by set of sites */
-    EACH (berth, draft->occupancy.nodes) {
-        EACH (entry, berth->entries) {
-            const struct pod_class *class = draft_class(draft, entry->class);
+    EACH (node_state, solution->occupancy.nodes) {
+        EACH (entry, node_state->entries) {
+            const struct pod_class *class = solution_class(solution, entry->class);
             if (!class_is_cargo(class))
                 continue;
             const uint32_t *anchor = TABLE_GET(anchors, class->sites);
             if (anchor) {
-                join(links, *anchor, berth->site);
+                join(links, *anchor, node_state->site);
                 continue;
             }
-            TABLE_PUT(arena, anchors, class->sites, berth->site);
-            join(links, berth->site, berth->site);
-            EACH_BIT (site, class->sites, draft->problem->sites.count)
-                join(links, berth->site, site);
+            TABLE_PUT(arena, anchors, class->sites, node_state->site);
+            join(links, node_state->site, node_state->site);
+            EACH_BIT (site, class->sites, solution->problem->sites.count)
+                join(links, node_state->site, site);
         }
     }
 }
 
-struct islands find_islands(struct arena *arena, const struct draft *draft)
+struct islands find_islands(struct arena *arena, const struct solution *solution)
 {
-    const uint32_t sites = draft->problem->sites.count;
+    const uint32_t sites = solution->problem->sites.count;
     uint32_t *links = NEW_ARRAY(arena, uint32_t, sites),
              *of_site = NEW_ARRAY(arena, uint32_t, sites);
     uint32_t found = 0;
     memset(links, 0xff, sites * sizeof *links);
-    link_sites(arena, draft, links);
+    link_sites(arena, solution, links);
     for (uint32_t site = 0; site < sites; site++) {
         if (links[site] == NONE)
             continue;

@@ -3,15 +3,15 @@
 #ifndef PLANNER_BOUND_ISLANDS_H
 #define PLANNER_BOUND_ISLANDS_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
 struct islands {
     const uint32_t *of_site;
     uint32_t count;
 };
 
-/* Island 0 has the sites that suit none of the pods on the draft's nodes. */
-struct islands find_islands(struct arena *arena, const struct draft *draft);
+/* Island 0 has the sites that suit none of the pods on the solution's nodes. */
+struct islands find_islands(struct arena *arena, const struct solution *solution);
 
 /* Pods that some plan could put on another node. */
 static inline bool class_is_cargo(const struct pod_class *class)

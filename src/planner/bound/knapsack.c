@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-#include "planner/bound/tolls.h"
+#include "planner/bound/dual_prices.h"
 
 struct filler {
     const struct knapsack *knapsack;
@@ -16,20 +16,20 @@ struct filler {
     struct filling found;
 };
 
-static double at_tolls(const struct filler *filler, const double *amounts)
+static double at_dual_prices(const struct filler *filler, const double *amounts)
 {
     double sum = 0;
     for (size_t r = 0; r < filler->resources; r++)
-        sum += filler->knapsack->tolls[r] * amounts[r];
+        sum += filler->knapsack->dual_prices[r] * amounts[r];
     return sum;
 }
 
-/* What the room is worth at the tolls, and whatever pods are worth beyond theirs. */
-static double tolled_ceiling(const struct filler *filler)
+/* What the room is worth at the dual prices, and whatever pods are worth beyond theirs. */
+static double priced_ceiling(const struct filler *filler)
 {
-    double ceiling = at_tolls(filler, filler->room);
+    double ceiling = at_dual_prices(filler, filler->room);
     EACH (piece, filler->pieces)
-        ceiling += MAX(piece->value - at_tolls(filler, piece->needs), 0) * piece->most;
+        ceiling += MAX(piece->value - at_dual_prices(filler, piece->needs), 0) * piece->most;
     return ceiling;
 }
 
@@ -45,10 +45,10 @@ static double how_many_fit(const struct filler *filler, const struct piece *piec
     return count;
 }
 
-/* With the resources merged into one at the tolls, the densest pieces give the most. */
+/* With the resources merged into one at the dual prices, the densest pieces give the most. */
 static double merged_ceiling(struct filler *filler, size_t first)
 {
-    double left = at_tolls(filler, filler->room), ceiling = 0;
+    double left = at_dual_prices(filler, filler->room), ceiling = 0;
     for (size_t p = first; p < filler->pieces.len; p++) {
         const struct piece *piece = &filler->pieces.at[p];
         const double count = how_many_fit(filler, piece);
@@ -122,16 +122,16 @@ struct filling knapsack_solve(struct arena *arena, const struct knapsack *knapsa
             PUSH(arena, filler.pieces,
                  (struct piece){k, knapsack->values[k], bin->most[k],
                                 .needs = relaxation->kinds.at[k].needs});
-    if (tolled_ceiling(&filler) <= bin->price)
+    if (priced_ceiling(&filler) <= bin->price)
         return (struct filling){.ceiling = bin->price, .work = kinds};
 
     filler.found.work +=
-        4 * kinds +
-        find_tolls(arena,
-                   (struct toll_problem){filler.pieces.at, filler.pieces.len, bin->room, resources},
-                   knapsack->tolls);
+        4 * kinds + find_dual_prices(arena,
+                                     (struct dual_price_problem){
+                                         filler.pieces.at, filler.pieces.len, bin->room, resources},
+                                     knapsack->dual_prices);
     EACH (piece, filler.pieces) {
-        piece->weight = at_tolls(&filler, piece->needs);
+        piece->weight = at_dual_prices(&filler, piece->needs);
         piece->density = piece->weight > 0 ? piece->value / piece->weight : INFINITY;
     }
     SORT(filler.pieces, compare_pieces);

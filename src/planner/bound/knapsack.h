@@ -8,7 +8,7 @@ struct knapsack {
     const struct relaxation *relaxation;
     const struct bin *bin;
     const double *values; /* by kind */
-    double *tolls;        /* by resource; kept from one question about the bin to the next */
+    double *dual_prices;  /* by resource; kept from one question about the bin to the next */
     uint64_t branches;    /* the most to try */
     double tolerance;     /* a branch that could gain no more than this share is not tried */
 };

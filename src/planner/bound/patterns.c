@@ -24,9 +24,9 @@ struct generator {
     struct interner columns;
     pattern_vec patterns; /* by column */
     size_t existing;
-    double *tolls;  /* by bin, then by resource */
-    double *centre; /* by kind: the most promising values */
-    double promise; /* what they would prove if no better fillings exist than those found */
+    double *dual_prices; /* by bin, then by resource */
+    double *centre;      /* by kind: the most promising values */
+    double promise;      /* what they would prove if no better fillings exist than those found */
     double proven;
     uint64_t branches;
     uint64_t work;
@@ -77,10 +77,10 @@ static struct round try_values(struct generator *generator, double *values)
     struct round round = {values, NEW_ARRAY(scratch, struct filling, bins), 0, false};
     double *found = NEW_ARRAY(scratch, double, bins), *ceilings = NEW_ARRAY(scratch, double, bins);
     for (size_t b = 0; b < bins; b++) {
-        const struct filling filling = round.fillings[b] =
-            knapsack_solve(scratch, &(struct knapsack){relaxation, &relaxation->bins.at[b], values,
-                                                       generator->tolls + b * relaxation->resources,
-                                                       generator->branches, NEAR_ENOUGH / 2});
+        const struct filling filling = round.fillings[b] = knapsack_solve(
+            scratch, &(struct knapsack){relaxation, &relaxation->bins.at[b], values,
+                                        generator->dual_prices + b * relaxation->resources,
+                                        generator->branches, NEAR_ENOUGH / 2});
         found[b] = filling.value;
         ceilings[b] = filling.ceiling;
         round.is_cut_short |= filling.is_cut_short;
@@ -168,7 +168,7 @@ static void start(struct generator *generator, struct arena *arena,
         .arena = arena,
         .relaxation = relaxation,
         .columns.arena = arena,
-        .tolls = NEW_ARRAY(arena, double, relaxation->bins.len * relaxation->resources),
+        .dual_prices = NEW_ARRAY(arena, double, relaxation->bins.len * relaxation->resources),
         .centre = COPY_ARRAY(arena, values, relaxation->kinds.len),
         .promise = known,
         .proven = known,

@@ -4,7 +4,7 @@
 
 struct relaxer {
     struct arena *arena;
-    const struct draft *draft;
+    const struct solution *solution;
     const struct problem *problem;
     struct relaxation made;
     const struct islands *islands; /* NULL for the launched nodes of all */
@@ -23,11 +23,11 @@ static bool is_in_scope(const struct relaxer *relaxer, uint32_t site)
 static double *count_placed(const struct relaxer *relaxer)
 {
     double *pods = NEW_ARRAY(relaxer->arena, double, relaxer->problem->classes.len);
-    EACH (berth, relaxer->draft->occupancy.nodes) {
-        if (!berth->open || !is_in_scope(relaxer, berth->site))
+    EACH (node_state, relaxer->solution->occupancy.nodes) {
+        if (!node_state->open || !is_in_scope(relaxer, node_state->site))
             continue;
-        EACH (entry, berth->entries)
-            if (class_is_cargo(draft_class(relaxer->draft, entry->class)))
+        EACH (entry, node_state->entries)
+            if (class_is_cargo(solution_class(relaxer->solution, entry->class)))
                 pods[entry->class] += entry->count;
     }
     return pods;
@@ -48,7 +48,7 @@ static void find_kinds(struct relaxer *relaxer)
     relaxer->made.kinds.at = kinds;
     struct interner sizes = {.arena = relaxer->arena}, keys = {.arena = relaxer->arena};
     for (uint32_t c = 0; c < relaxer->problem->classes.len; c++) {
-        const struct pod_class *class = draft_class(relaxer->draft, c);
+        const struct pod_class *class = solution_class(relaxer->solution, c);
         relaxer->made.kind_of[c] = NONE;
         if (pods[c] == 0)
             continue;
@@ -76,7 +76,7 @@ static double welcome(const struct pod_class *class, uint32_t site)
 static bool is_of_lower_weight(const struct relaxer *relaxer, const struct pod_class *class,
                                uint32_t site)
 {
-    const struct market *market = &relaxer->draft->context->market;
+    const struct market *market = &relaxer->solution->context->market;
     const size_t id = (size_t)(class - relaxer->problem->classes.at);
     return market->first_fit[id] != NONE &&
            site_tier(market, relaxer->problem, site) >
@@ -97,10 +97,11 @@ static void find_most(const struct relaxer *relaxer, uint32_t site, const double
     for (size_t k = 0; k < made->kinds.len; k++)
         most[k] = welcome(made->kinds.at[k].sample, site) * made->kinds.at[k].classes;
     if (site < relaxer->problem->sites.existing) {
-        EACH (entry, draft_node(relaxer->draft, site)->entries)
+        EACH (entry, solution_node(relaxer->solution, site)->entries)
             if (relaxer->made.kind_of[entry->class] != NONE)
-                most[relaxer->made.kind_of[entry->class]] +=
-                    MAX(entry->home - welcome(draft_class(relaxer->draft, entry->class), site), 0);
+                most[relaxer->made.kind_of[entry->class]] += MAX(
+                    entry->home - welcome(solution_class(relaxer->solution, entry->class), site),
+                    0);
     }
     for (size_t k = 0; k < made->kinds.len; k++) {
         const struct kind *kind = &made->kinds.at[k];
@@ -116,9 +117,9 @@ static void find_most(const struct relaxer *relaxer, uint32_t site, const double
 /* Only pods that every plan leaves there take room. An overfull node keeps what it has. */
 static double existing_room(const struct relaxer *relaxer, uint32_t node, size_t resource)
 {
-    double room = (double)occupancy_room(&relaxer->draft->occupancy, node, resource), held = 0;
-    EACH (entry, draft_node(relaxer->draft, node)->entries) {
-        const struct pod_class *class = draft_class(relaxer->draft, entry->class);
+    double room = (double)occupancy_room(&relaxer->solution->occupancy, node, resource), held = 0;
+    EACH (entry, solution_node(relaxer->solution, node)->entries) {
+        const struct pod_class *class = solution_class(relaxer->solution, entry->class);
         const double need = (double)class_need(class, resource);
         if (class_has_checks(class) || class->sample->terminating)
             room += need * entry->count;
@@ -140,7 +141,7 @@ static void add_bin(struct relaxer *relaxer, uint32_t site)
     row[1] = exists && !node_is_removable(problem, site) ? 0 : money_units(price_of(relaxer, site));
     for (size_t r = 0; r < made->resources; r++)
         room[r] = exists ? existing_room(relaxer, site, r)
-                         : (double)MAX(site_shell(problem, site)->room[r], 0);
+                         : (double)MAX(site_empty_node(problem, site)->room[r], 0);
     if (kinds)
         find_most(relaxer, site, room, room + made->resources);
     if (intern_new(&relaxer->bins, row, (2 + made->resources + kinds) * sizeof *row, &id)) {
@@ -170,35 +171,35 @@ static void add_plan(struct relaxer *relaxer)
 {
     const struct problem *problem = relaxer->problem;
     struct relaxation *made = &relaxer->made;
-    for (uint32_t node = 0; node < relaxer->draft->occupancy.nodes.len; node++) {
-        const struct berth *berth = draft_node(relaxer->draft, node);
-        if (!berth->open || !is_in_scope(relaxer, berth->site))
+    for (uint32_t node = 0; node < relaxer->solution->occupancy.nodes.len; node++) {
+        const struct node_state *node_state = solution_node(relaxer->solution, node);
+        if (!node_state->open || !is_in_scope(relaxer, node_state->site))
             continue;
         const bool exists = node < problem->sites.existing,
                    stays = exists && !node_is_removable(problem, node);
-        const money price = price_of(relaxer, berth->site);
+        const money price = price_of(relaxer, node_state->site);
         made->unavoidable += stays ? price : 0;
         made->plan_cost += stays ? 0 : money_units(price);
         if (!made->is_detailed)
             continue;
         double *pods = NEW_ARRAY(relaxer->arena, double, made->kinds.len);
-        EACH (entry, berth->entries)
+        EACH (entry, node_state->entries)
             if (relaxer->made.kind_of[entry->class] != NONE)
                 pods[relaxer->made.kind_of[entry->class]] += entry->count;
-        if (relaxer->bin_of[berth->site] == NONE)
-            add_bin(relaxer, berth->site);
+        if (relaxer->bin_of[node_state->site] == NONE)
+            add_bin(relaxer, node_state->site);
         PUSH(relaxer->arena, made->plan,
-             (struct pattern){stays ? 0 : money_units(price), relaxer->bin_of[berth->site], pods,
-                              1});
+             (struct pattern){stays ? 0 : money_units(price), relaxer->bin_of[node_state->site],
+                              pods, 1});
     }
 }
 
-struct relaxation relax(struct arena *arena, const struct draft *draft,
+struct relaxation relax(struct arena *arena, const struct solution *solution,
                         const struct islands *islands, uint32_t island)
 {
-    const struct problem *problem = draft->problem;
+    const struct problem *problem = solution->problem;
     struct relaxer relaxer = {.arena = arena,
-                              .draft = draft,
+                              .solution = solution,
                               .problem = problem,
                               .islands = islands,
                               .island = island,
@@ -216,7 +217,7 @@ struct relaxation relax(struct arena *arena, const struct draft *draft,
         relaxer.made.is_detailed = false;
         add_existing_bins(&relaxer);
     }
-    EACH (machine, draft->context->market.machines)
+    EACH (machine, solution->context->market.machines)
         EACH (site, machine->sites)
             if (is_in_scope(&relaxer, *site))
                 add_bin(&relaxer, *site);
@@ -224,9 +225,9 @@ struct relaxation relax(struct arena *arena, const struct draft *draft,
     return relaxer.made;
 }
 
-struct relaxation relax_launches(struct arena *arena, const struct draft *draft)
+struct relaxation relax_launches(struct arena *arena, const struct solution *solution)
 {
-    return relax(arena, draft, NULL, 0);
+    return relax(arena, solution, NULL, 0);
 }
 
 void relaxation_narrow(struct arena *arena, struct relaxation *relaxation, pattern_vec cover)

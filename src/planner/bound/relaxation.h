@@ -51,13 +51,13 @@ struct relaxation {
     pattern_vec plan; /* empty unless `is_detailed` */
 };
 
-/* Its pods are those that `draft` has on the island, and that could be on another node. */
-struct relaxation relax(struct arena *arena, const struct draft *draft,
+/* Its pods are those that `solution` has on the island, and that could be on another node. */
+struct relaxation relax(struct arena *arena, const struct solution *solution,
                         const struct islands *islands, uint32_t island);
 
 /* Only the pods on launched nodes, and only offers of the pools that those should go to. Prices
  * include --node-fee. It proves nothing of the whole plan. */
-struct relaxation relax_launches(struct arena *arena, const struct draft *draft);
+struct relaxation relax_launches(struct arena *arena, const struct solution *solution);
 
 /* After kinds have lost pods: fits the bins to that, and makes what is left of `cover` the plan. */
 void relaxation_narrow(struct arena *arena, struct relaxation *relaxation, pattern_vec cover);

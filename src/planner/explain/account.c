@@ -1,11 +1,11 @@
 #include "planner/explain/account.h"
 
-#include "constraints/wishes.h"
+#include "constraints/preferences.h"
 #include "model/dedication.h"
 #include "planner/explain/diagnose.h"
 
 struct accountant {
-    struct draft *replay;
+    struct solution *replay;
     const struct problem *problem;
     const struct cluster *cluster;
     struct arena *arena;
@@ -13,21 +13,21 @@ struct accountant {
 };
 
 /* A pending DaemonSet pod is pinned to one node, and is wanted only while that node is there. */
-static bool went_with_its_node(const struct draft *replay, const struct pod_class *class)
+static bool went_with_its_node(const struct solution *replay, const struct pod_class *class)
 {
     const uint32_t existing = replay->problem->sites.existing,
                    node = bitset_next(class->sites, 0, existing);
-    return class->is_agent && node < existing && !draft_node(replay, node)->open &&
+    return class->is_agent && node < existing && !solution_node(replay, node)->open &&
            bitset_next(class->sites, node + 1, existing) == existing;
 }
 
 static void add_unplaced(const struct accountant *accountant)
 {
-    struct draft *replay = accountant->replay;
+    struct solution *replay = accountant->replay;
     for (uint32_t c = 0; c < accountant->problem->classes.len; c++) {
-        const id_vec pods = draft_class(replay, c)->pods;
-        if (!replay->loose[c] || draft_class(replay, c)->role != ROLE_PENDING ||
-            went_with_its_node(replay, draft_class(replay, c)))
+        const id_vec pods = solution_class(replay, c)->pods;
+        if (!replay->loose[c] || solution_class(replay, c)->role != ROLE_PENDING ||
+            went_with_its_node(replay, solution_class(replay, c)))
             continue;
         const char *message = diagnose_unplaced(replay, c, accountant->arena);
         for (size_t i = (size_t)replay->placed[c]; i < pods.len; i++)
@@ -39,7 +39,7 @@ static void add_unplaced(const struct accountant *accountant)
 static void add_homeless_victims(const struct accountant *accountant)
 {
     const struct cluster *cluster = accountant->cluster;
-    struct draft *replay = accountant->replay;
+    struct solution *replay = accountant->replay;
     bool *is_bound = NEW_ARRAY(&replay->scratch, bool, cluster->pods.len);
     const char **reasons =
         NEW_ARRAY(&replay->scratch, const char *, accountant->problem->classes.len);
@@ -51,7 +51,7 @@ static void add_homeless_victims(const struct accountant *accountant)
             cluster->pods.at[step->pod].terminating)
             continue;
         const uint32_t class = accountant->problem->class_of[step->pod];
-        const struct pod_class *pods = draft_class(replay, class);
+        const struct pod_class *pods = solution_class(replay, class);
         if (!reasons[class] && pods->sample->owner_kind == SYM_EMPTY)
             reasons[class] = "Nothing will recreate it.";
         else if (!reasons[class])
@@ -68,18 +68,18 @@ static void add_homeless_victims(const struct accountant *accountant)
 
 static void add_unmet(const struct accountant *accountant, batch_vec batches)
 {
-    struct draft *replay = accountant->replay;
+    struct solution *replay = accountant->replay;
     struct interner texts = {.arena = accountant->arena};
     reason_vec unmet = {0};
     EACH (batch, batches) {
-        EACH (deed, batch->deeds) {
+        EACH (operation, batch->operations) {
             unmet.len = 0;
-            if (deed->op == DEED_BIND || deed->op == DEED_MOVE)
-                list_unmet(&replay->occupancy, draft_class(replay, deed->subject), deed->node,
-                           &replay->scratch, &unmet);
+            if (operation->op == OPERATION_BIND || operation->op == OPERATION_MOVE)
+                list_unmet(&replay->occupancy, solution_class(replay, operation->subject),
+                           operation->node, &replay->scratch, &unmet);
             EACH (text, unmet)
                 PUSH(accountant->arena, accountant->plan->unmet,
-                     (struct unmet){deed->pod, intern_copy(&texts, *text, strlen(*text))});
+                     (struct unmet){operation->pod, intern_copy(&texts, *text, strlen(*text))});
         }
     }
 }
@@ -91,11 +91,11 @@ static const char *keep_text(const struct accountant *accountant, const char *ch
 
 static void add_holds(const struct accountant *accountant)
 {
-    struct draft *replay = accountant->replay;
+    struct solution *replay = accountant->replay;
     replay->spares_accelerators = true;
     /* A trial that empties a node must not be blamed for the pods that had none anyway. */
     for (uint32_t c = 0; c < accountant->problem->classes.len; c++)
-        draft_hold_back(replay, c, replay->loose[c]);
+        solution_hold_back(replay, c, replay->loose[c]);
     for (uint32_t id = 0; id < accountant->cluster->nodes.len; id++) {
         const struct node_protection *protection = &accountant->problem->protection.nodes[id];
         struct plan_node *node = &accountant->plan->nodes.at[id];
@@ -116,18 +116,18 @@ static void add_holds(const struct accountant *accountant)
 /* Lists every node's and pool's answer to the one pod that the user asks about. */
 static void add_inquiry(const struct accountant *accountant, uint32_t class)
 {
-    struct draft *replay = accountant->replay;
+    struct solution *replay = accountant->replay;
     struct plan *plan = accountant->plan;
     for (uint32_t node = 0; node < accountant->cluster->nodes.len; node++) {
         reason_vec reasons = {0};
-        if (draft_node(replay, node)->open)
+        if (solution_node(replay, node)->open)
             explain_refusal(&replay->occupancy, class, node, accountant->arena, &reasons);
         EACH (reason, reasons)
             PUSH(accountant->arena, plan->node_refusals,
                  (struct refusal){node, keep_text(accountant, *reason)});
     }
     for (uint32_t pool = 0;
-         pool < accountant->cluster->pools.len && !draft_class(replay, class)->blocked; pool++) {
+         pool < accountant->cluster->pools.len && !solution_class(replay, class)->blocked; pool++) {
         const char *reason = diagnose_pool(replay, class, pool, accountant->arena);
         PUSH(accountant->arena, plan->pool_refusals, (struct refusal){pool, reason});
     }
@@ -172,7 +172,7 @@ static void add_warnings(const struct accountant *accountant)
                 MAX_LABEL_CHOICES));
 }
 
-void account_for_the_rest(struct draft *replay, batch_vec batches, struct arena *arena,
+void account_for_the_rest(struct solution *replay, batch_vec batches, struct arena *arena,
                           struct plan *plan)
 {
     const struct problem *problem = replay->problem;

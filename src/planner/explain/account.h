@@ -7,7 +7,7 @@
 #include "planner/sequence/actions.h"
 
 /* `replay` is in the plan's end state. */
-void account_for_the_rest(struct draft *replay, batch_vec batches, struct arena *arena,
+void account_for_the_rest(struct solution *replay, batch_vec batches, struct arena *arena,
                           struct plan *plan);
 
 #endif

@@ -2,22 +2,24 @@
 #ifndef PLANNER_EXPLAIN_DIAGNOSE_H
 #define PLANNER_EXPLAIN_DIAGNOSE_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
 /* Both of the next two, and for a member of a gang how many of them would fit. */
-const char *diagnose_unplaced(struct draft *draft, uint32_t class, struct arena *arena);
+const char *diagnose_unplaced(struct solution *solution, uint32_t class, struct arena *arena);
 
-/* kube-scheduler's message for the draft's nodes: "0/2 nodes are available: 2 Insufficient cpu." */
-const char *diagnose_nodes(struct draft *draft, uint32_t class, struct arena *arena);
+/* kube-scheduler's message for the solution's nodes: "0/2 nodes are available: 2 Insufficient cpu."
+ */
+const char *diagnose_nodes(struct solution *solution, uint32_t class, struct arena *arena);
 
 /* Why no pool can launch a node for it. Empty if that goes without saying. */
-const char *diagnose_pools(struct draft *draft, uint32_t class, struct arena *arena);
+const char *diagnose_pools(struct solution *solution, uint32_t class, struct arena *arena);
 
 /* Why one pool can launch nothing for it, without the pool's name. */
-const char *diagnose_pool(struct draft *draft, uint32_t class, uint32_t pool, struct arena *arena);
+const char *diagnose_pool(struct solution *solution, uint32_t class, uint32_t pool,
+                          struct arena *arena);
 
 /* Why an existing node that nothing protects stays, found by trying to empty it. */
-struct hold diagnose_kept(struct draft *draft, uint32_t node, struct arena *arena);
+struct hold diagnose_kept(struct solution *solution, uint32_t node, struct arena *arena);
 
 /* Why a pool offers nothing at all, or NULL if it does. */
 const char *diagnose_empty_pool(const struct problem *problem, uint32_t pool, struct arena *arena);

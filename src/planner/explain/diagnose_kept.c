@@ -1,8 +1,8 @@
 #include "planner/explain/diagnose.h"
 
-#include "planner/draft/judge.h"
 #include "planner/pack/place.h"
 #include "planner/pack/purchase.h"
+#include "planner/solution/judge.h"
 
 static uint32_t pod_of_class_on(const struct problem *problem, uint32_t class, uint32_t node)
 {
@@ -13,86 +13,86 @@ static uint32_t pod_of_class_on(const struct problem *problem, uint32_t class, u
 }
 
 /* Whether the pod is refused somewhere for more than lack of room. */
-static bool is_constrained(struct draft *draft, uint32_t class)
+static bool is_constrained(struct solution *solution, uint32_t class)
 {
-    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++)
-        if (draft_node(draft, node)->open &&
-            (draft->problem->policy->replace || !node_is_launched(&draft->occupancy, node)) &&
-            class_fits_node(&draft->occupancy, draft_class(draft, class), node))
+    for (uint32_t node = 0; node < solution->occupancy.nodes.len; node++)
+        if (solution_node(solution, node)->open &&
+            (solution->problem->policy->replace || !node_is_launched(&solution->occupancy, node)) &&
+            class_fits_node(&solution->occupancy, solution_class(solution, class), node))
             return true;
-    return draft->problem->cluster->pools.len && draft->problem->policy->replace;
+    return solution->problem->cluster->pools.len && solution->problem->policy->replace;
 }
 
-static struct hold hold_of_homeless(struct draft *draft, uint32_t class, uint32_t node,
+static struct hold hold_of_homeless(struct solution *solution, uint32_t class, uint32_t node,
                                     struct arena *arena)
 {
-    const uint32_t pod = pod_of_class_on(draft->problem, class, node);
-    if (!is_constrained(draft, class))
+    const uint32_t pod = pod_of_class_on(solution->problem, class, node);
+    if (!is_constrained(solution, class))
         return (struct hold){HOLD_NOTHING_CHEAPER, pod, 0,
                              arena_format(arena, "no other node has room for pod %s, and %s",
-                                          key_format(arena, draft->problem->cluster,
-                                                     draft->problem->cluster->pods.at[pod].key),
-                                          draft->problem->policy->replace
+                                          key_format(arena, solution->problem->cluster,
+                                                     solution->problem->cluster->pods.at[pod].key),
+                                          solution->problem->policy->replace
                                               ? "there is no pool to launch from"
                                               : "--no-replace launches none")};
-    return (struct hold){HOLD_FITS_NOWHERE, pod, 0, diagnose_unplaced(draft, class, arena)};
+    return (struct hold){HOLD_FITS_NOWHERE, pod, 0, diagnose_unplaced(solution, class, arena)};
 }
 
-static money launched_price_since(const struct draft *draft, size_t mark)
+static money launched_price_since(const struct solution *solution, size_t mark)
 {
     money price = 0;
-    for (size_t i = mark; i < draft->journal.len; i++) {
-        const struct change *change = &draft->journal.at[i];
+    for (size_t i = mark; i < solution->journal.len; i++) {
+        const struct change *change = &solution->journal.at[i];
         if (change->kind != CHANGE_ADD && change->kind != CHANGE_CLAIM &&
-            node_is_launched(&draft->occupancy, change->node))
-            price +=
-                (change->kind == CHANGE_OPEN ? 1 : -1) * site_cost(draft->problem, change->subject);
+            node_is_launched(&solution->occupancy, change->node))
+            price += (change->kind == CHANGE_OPEN ? 1 : -1) *
+                     site_cost(solution->problem, change->subject);
     }
     return price;
 }
 
 /* What forbids the way to an end state that would pay. The node itself is closed. */
-static struct hold hold_of_order(struct draft *draft, uint32_t node, const char *saving,
+static struct hold hold_of_order(struct solution *solution, uint32_t node, const char *saving,
                                  struct arena *arena)
 {
-    const struct amount *limit = occupancy_exceeded_limit(&draft->occupancy, node);
+    const struct amount *limit = occupancy_exceeded_limit(&solution->occupancy, node);
     if (limit)
         return (struct hold){HOLD_POOL_LIMIT, NONE, 0,
                              arena_format(arena, "%s %s",
                                           amount_format(arena, limit->resource, limit->value),
-                                          name_of(draft->problem->cluster, limit->resource))};
-    EACH (entry, draft_node(draft, node)->entries) {
-        const struct pod_class *class = draft_class(draft, entry->class);
+                                          name_of(solution->problem->cluster, limit->resource))};
+    EACH (entry, solution_node(solution, node)->entries) {
+        const struct pod_class *class = solution_class(solution, entry->class);
         if (entry->home && class->role == ROLE_MOVABLE && (class->seeks.len || class->is_sought))
-            return (struct hold){HOLD_AFFINITY, pod_of_class_on(draft->problem, entry->class, node),
-                                 0, NULL};
+            return (struct hold){HOLD_AFFINITY,
+                                 pod_of_class_on(solution->problem, entry->class, node), 0, NULL};
     }
     return (struct hold){HOLD_NO_SAFE_ORDER, NONE, 0, saving};
 }
 
 /* Every pod of the node has found another home since `mark`. */
-static struct hold hold_of_price(struct draft *draft, uint32_t node, size_t mark,
+static struct hold hold_of_price(struct solution *solution, uint32_t node, size_t mark,
                                  struct score before, struct arena *arena)
 {
-    const struct policy *policy = draft->problem->policy;
-    const money price = draft->problem->cluster->nodes.at[node].price + policy->node_fee,
-                elsewhere = launched_price_since(draft, mark);
-    const size_t evictions = (size_t)(draft->score.evictions - before.evictions);
+    const struct policy *policy = solution->problem->policy;
+    const money price = solution->problem->cluster->nodes.at[node].price + policy->node_fee,
+                elsewhere = launched_price_since(solution, mark);
+    const size_t evictions = (size_t)(solution->score.evictions - before.evictions);
     const bool pays =
-        draft->score.stale < before.stale ||
-        (draft->score.cost < before.cost && draft->score.fallback <= before.fallback + 0.5);
+        solution->score.stale < before.stale ||
+        (solution->score.cost < before.cost && solution->score.fallback <= before.fallback + 0.5);
     const char *saving =
         arena_format(arena, "emptying it would save $%.4f an hour for %zu eviction%s",
                      money_units(price - elsewhere), evictions, plural(evictions));
-    if (pays && (uint64_t)draft->score.evictions > policy->max_evictions)
+    if (pays && (uint64_t)solution->score.evictions > policy->max_evictions)
         return (struct hold){HOLD_EVICTION_LIMIT, NONE, 0,
                              arena_format(arena, "emptying it would take %zu eviction%s", evictions,
                                           plural(evictions))};
     if (pays)
-        return hold_of_order(draft, node, saving, arena);
-    if (elsewhere < price && draft->score.unmet > before.unmet)
+        return hold_of_order(solution, node, saving, arena);
+    if (elsewhere < price && solution->score.unmet > before.unmet)
         return (struct hold){HOLD_PREFERENCES, NONE, 0, saving};
-    if (elsewhere < price && draft->score.cost < before.cost)
+    if (elsewhere < price && solution->score.cost < before.cost)
         return (struct hold){HOLD_NOTHING_CHEAPER, NONE, 0,
                              "only a pool of lower weight is cheaper"};
     if (elsewhere < price)
@@ -103,30 +103,30 @@ static struct hold hold_of_price(struct draft *draft, uint32_t node, size_t mark
                      money_units(price), money_units(elsewhere))};
 }
 
-struct hold diagnose_kept(struct draft *draft, uint32_t node, struct arena *arena)
+struct hold diagnose_kept(struct solution *solution, uint32_t node, struct arena *arena)
 {
     const struct purchase_terms terms = {
         .style = STYLE_PLAIN, .breadth = 1, .cost_limit = INT64_MAX, .zone = NONE};
-    const struct arena_point scratch = arena_mark(&draft->scratch);
-    const size_t mark = draft_mark(draft);
-    const struct score before = draft->score;
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    const size_t mark = solution_mark(solution);
+    const struct score before = solution->score;
     uint32_t homeless = NONE;
     id_vec classes = {0};
 
-    draft_lift_placeable(draft, node, &classes);
-    draft_close(draft, node);
-    draft->occupancy.strictness = CHECK_AHEAD;
+    solution_lift_placeable(solution, node, &classes);
+    solution_close(solution, node);
+    solution->occupancy.strictness = CHECK_AHEAD;
     EACH (class, classes)
-        place_class_quickly(draft, *class);
-    purchase(draft, classes, &terms);
-    draft->occupancy.strictness = CHECK_SETTLED;
+        place_class_quickly(solution, *class);
+    purchase(solution, classes, &terms);
+    solution->occupancy.strictness = CHECK_SETTLED;
     EACH (class, classes)
-        if (draft->loose[*class] > 0)
+        if (solution->loose[*class] > 0)
             homeless = *class;
-    const struct hold hold = homeless == NONE ? hold_of_price(draft, node, mark, before, arena)
-                                              : hold_of_homeless(draft, homeless, node, arena);
-    draft->occupancy.strictness = CHECK_EXACT;
-    draft_undo(draft, mark);
-    arena_rewind(&draft->scratch, scratch);
+    const struct hold hold = homeless == NONE ? hold_of_price(solution, node, mark, before, arena)
+                                              : hold_of_homeless(solution, homeless, node, arena);
+    solution->occupancy.strictness = CHECK_EXACT;
+    solution_undo(solution, mark);
+    arena_rewind(&solution->scratch, scratch);
     return hold;
 }

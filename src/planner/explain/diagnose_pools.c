@@ -2,7 +2,7 @@
 
 /* Narrows a pool's offers down, test by test, and blames the test that removes the last. */
 struct sieve {
-    struct draft *draft;
+    struct solution *solution;
     const struct problem *problem;
     const struct pod_class *class;
     struct arena *arena;
@@ -114,9 +114,9 @@ static const char *sift_by_need(struct sieve *sieve, const struct need *need, bo
     int64_t most = 0;
     size_t kept = 0;
     EACH (site, sieve->sites) {
-        const struct shell *shell = site_shell(problem, *site);
-        most = MAX(most, shell->room[need->index]);
-        if (shell->room[need->index] >= need->value)
+        const struct empty_node *empty_node = site_empty_node(problem, *site);
+        most = MAX(most, empty_node->room[need->index]);
+        if (empty_node->room[need->index] >= need->value)
             sieve->sites.at[kept++] = *site;
     }
     sieve->sites.len = kept;
@@ -141,7 +141,7 @@ static const char *sift_by_size(struct sieve *sieve)
             return reason;
     }
     EACH (site, sieve->sites)
-        if (site_shell(sieve->problem, *site)->usable)
+        if (site_empty_node(sieve->problem, *site)->usable)
             sieve->sites.at[kept++] = *site;
     sieve->sites.len = kept;
     return kept ? NULL : "its DaemonSets do not fit on any instance type that suits the pod";
@@ -150,23 +150,23 @@ static const char *sift_by_size(struct sieve *sieve)
 /* Launches each remaining offer on trial. A limit is to blame only if no offer is within it. */
 static const char *sift_by_launch(struct sieve *sieve, uint32_t class)
 {
-    struct draft *draft = sieve->draft;
+    struct solution *solution = sieve->solution;
     const struct amount *limit = NULL;
     const struct instance_type *too_large = NULL;
     EACH (site, sieve->sites) {
         const struct instance_type *type = site_offer(&sieve->problem->sites, *site)->type;
         if (type == too_large)
             continue;
-        const size_t mark = draft_mark(draft);
-        const uint32_t node = draft_launch(draft, *site);
+        const size_t mark = solution_mark(solution);
+        const uint32_t node = solution_launch(solution, *site);
         reason_vec reasons = {0};
         if (node == NONE) {
             too_large = type;
-            limit = limit ? limit : occupancy_exceeded_limit(&draft->occupancy, *site);
+            limit = limit ? limit : occupancy_exceeded_limit(&solution->occupancy, *site);
             continue;
         }
-        explain_refusal(&draft->occupancy, class, node, sieve->arena, &reasons);
-        draft_undo(draft, mark);
+        explain_refusal(&solution->occupancy, class, node, sieve->arena, &reasons);
+        solution_undo(solution, mark);
         if (reasons.len)
             return of_its_nodes(sieve, reasons.at[0]);
     }
@@ -177,25 +177,26 @@ static const char *sift_by_launch(struct sieve *sieve, uint32_t class)
                         name_of(sieve->problem->cluster, limit->resource));
 }
 
-const char *diagnose_pool(struct draft *draft, uint32_t class, uint32_t pool, struct arena *arena)
+const char *diagnose_pool(struct solution *solution, uint32_t class, uint32_t pool,
+                          struct arena *arena)
 {
-    const struct problem *problem = draft->problem;
+    const struct problem *problem = solution->problem;
     const struct sites *sites = &problem->sites;
-    const struct arena_point scratch = arena_mark(&draft->scratch);
-    struct sieve sieve = {draft, problem, draft_class(draft, class), arena, {0}};
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    struct sieve sieve = {solution, problem, solution_class(solution, class), arena, {0}};
     const char *reason = problem->cluster->pools.at[pool].is_static
                              ? "it has a fixed number of replicas"
                              : diagnose_empty_pool(problem, pool, arena);
     for (uint32_t offer = sites->offered.first[pool]; offer < sites->offered.first[pool + 1];
          offer++)
-        PUSH(&draft->scratch, sieve.sites, sites->existing + offer);
+        PUSH(&solution->scratch, sieve.sites, sites->existing + offer);
     if (!reason && sieve.sites.len)
         reason = sift_by_site(&sieve);
     if (!reason)
         reason = sift_by_size(&sieve);
     if (!reason)
         reason = sift_by_launch(&sieve, class);
-    arena_rewind(&draft->scratch, scratch);
+    arena_rewind(&solution->scratch, scratch);
     return reason;
 }
 
@@ -206,13 +207,13 @@ static bool pool_suits(const struct problem *problem, const struct pod_class *cl
            existing + first[pool + 1];
 }
 
-const char *diagnose_pools(struct draft *draft, uint32_t class, struct arena *arena)
+const char *diagnose_pools(struct solution *solution, uint32_t class, struct arena *arena)
 {
     enum {
         MOST_POOLS = 3
     };
-    const struct cluster *cluster = draft->problem->cluster;
-    const struct pod_class *pods = draft_class(draft, class);
+    const struct cluster *cluster = solution->problem->cluster;
+    const struct pod_class *pods = solution_class(solution, class);
     struct text text = {.arena = arena};
     size_t told = 0;
     if (pods->blocked)
@@ -224,9 +225,9 @@ const char *diagnose_pools(struct draft *draft, uint32_t class, struct arena *ar
     /* The pools that came nearest are told first. */
     for (int suits = 1; suits >= 0; suits--) {
         for (uint32_t pool = 0; pool < cluster->pools.len && told < MOST_POOLS; pool++) {
-            if (pool_suits(draft->problem, pods, pool) != suits)
+            if (pool_suits(solution->problem, pods, pool) != suits)
                 continue;
-            const char *reason = diagnose_pool(draft, class, pool, arena);
+            const char *reason = diagnose_pool(solution, class, pool, arena);
             text_separate(&text, " ");
             text_format(&text, "NodePool %s: %s.", name_of(cluster, cluster->pools.at[pool].name),
                         reason);

@@ -5,13 +5,13 @@
 #include "planner/explain/unaided.h"
 
 struct scribe {
-    struct draft *replay;
+    struct solution *replay;
     const struct problem *problem;
     const struct cluster *cluster;
     struct arena *arena;
     struct plan *plan;
     uint32_t *last_number; /* by pool */
-    uint32_t *plan_node;   /* by the draft's node */
+    uint32_t *plan_node;   /* by the solution's node */
 
     bool *stuck;    /* by existing node: kube-scheduler would not empty it */
     bool *cordoned; /* by existing node */
@@ -50,12 +50,13 @@ static const struct node_update *dedicate_launch(const struct scribe *scribe,
     return update;
 }
 
-static void add_launch(struct scribe *scribe, const struct deed *deed, struct action *action)
+static void add_launch(struct scribe *scribe, const struct operation *operation,
+                       struct action *action)
 {
-    const struct offer *offer = site_offer(&scribe->problem->sites, deed->subject);
+    const struct offer *offer = site_offer(&scribe->problem->sites, operation->subject);
     VEC(const struct pod *) daemons = {0};
-    EACH (class, site_shell(scribe->problem, deed->subject)->daemons)
-        PUSH(scribe->arena, daemons, draft_class(scribe->replay, *class)->sample);
+    EACH (class, site_empty_node(scribe->problem, operation->subject)->daemons)
+        PUSH(scribe->arena, daemons, solution_class(scribe->replay, *class)->sample);
     const struct plan_node launched = {
         .name = unused_name(scribe, offer->pool),
         .price = offer->offering->price,
@@ -68,24 +69,25 @@ static void add_launch(struct scribe *scribe, const struct deed *deed, struct ac
                               offer->chosen.len * sizeof *offer->chosen.at),
                    offer->chosen.len},
         .daemons = {daemons.at, daemons.len},
-        .alternatives = list_alternatives(scribe->replay, deed->node, scribe->arena),
+        .alternatives = list_alternatives(scribe->replay, operation->node, scribe->arena),
     };
-    scribe->plan_node[deed->node] = (uint32_t)scribe->plan->nodes.len;
+    scribe->plan_node[operation->node] = (uint32_t)scribe->plan->nodes.len;
     PUSH(scribe->arena, scribe->plan->nodes, launched);
-    add_step(scribe, STEP_LAUNCH, deed->node, NONE);
+    add_step(scribe, STEP_LAUNCH, operation->node, NONE);
     if (launched.update)
-        add_step(scribe, STEP_UPDATE_NODE, deed->node, NONE);
+        add_step(scribe, STEP_UPDATE_NODE, operation->node, NONE);
     action->saving -= launched.price;
     action->launches++;
 }
 
-static void add_bind(struct scribe *scribe, const struct deed *deed, struct action *action)
+static void add_bind(struct scribe *scribe, const struct operation *operation,
+                     struct action *action)
 {
-    const struct pod_spec *spec = scribe->cluster->pods.at[deed->pod].spec;
-    const bool waits = deed->node < scribe->cluster->nodes.len &&
-                       node_keeps_waiting(&scribe->cluster->nodes.at[deed->node], spec->tolerations,
-                                          spec->requests);
-    add_step(scribe, STEP_BIND, deed->node, deed->pod);
+    const struct pod_spec *spec = scribe->cluster->pods.at[operation->pod].spec;
+    const bool waits = operation->node < scribe->cluster->nodes.len &&
+                       node_keeps_waiting(&scribe->cluster->nodes.at[operation->node],
+                                          spec->tolerations, spec->requests);
+    add_step(scribe, STEP_BIND, operation->node, operation->pod);
     LAST(scribe->plan->steps).waits = waits;
     action->waits += waits;
     action->binds += !waits;
@@ -94,29 +96,31 @@ static void add_bind(struct scribe *scribe, const struct deed *deed, struct acti
 /* A node that is to go is cordoned before its first pod leaves. */
 static void cordon_if_doomed(struct scribe *scribe, uint32_t node)
 {
-    if (draft_node(scribe->replay, node)->open || scribe->cordoned[node])
+    if (solution_node(scribe->replay, node)->open || scribe->cordoned[node])
         return;
     scribe->cordoned[node] = true;
     add_step(scribe, STEP_CORDON, node, NONE);
 }
 
-static void add_move(struct scribe *scribe, const struct deed *deed, struct action *action)
+static void add_move(struct scribe *scribe, const struct operation *operation,
+                     struct action *action)
 {
 
-    cordon_if_doomed(scribe, deed->from);
-    add_step(scribe, STEP_MOVE, deed->node, deed->pod);
+    cordon_if_doomed(scribe, operation->from);
+    add_step(scribe, STEP_MOVE, operation->node, operation->pod);
     action->evictions++;
     /* Only a scheduler that follows the plan moves a pod off a node that stays. */
-    action->needs_scheduler |= draft_node(scribe->replay, deed->from)->open;
+    action->needs_scheduler |= solution_node(scribe->replay, operation->from)->open;
 }
 
 /* The preemptor's own bind follows its victims. */
-static void add_preemption(struct scribe *scribe, const struct deed *deed, struct action *action)
+static void add_preemption(struct scribe *scribe, const struct operation *operation,
+                           struct action *action)
 {
-    const struct deed *bind = deed;
-    while (bind->op == DEED_PREEMPT)
+    const struct operation *bind = operation;
+    while (bind->op == OPERATION_PREEMPT)
         bind++;
-    add_step(scribe, STEP_PREEMPT, deed->node, deed->pod);
+    add_step(scribe, STEP_PREEMPT, operation->node, operation->pod);
     LAST(scribe->plan->steps).preemptor = bind->pod;
     action->evictions++;
 }
@@ -147,21 +151,21 @@ static void add_action(struct scribe *scribe, const struct batch *batch)
 {
     struct plan *plan = scribe->plan;
     struct action action = {.dependent = batch->dependent};
-    EACH (deed, batch->deeds) {
-        if ((deed->op == DEED_MOVE || deed->op == DEED_BIND) &&
-            scribe->cluster->pods.at[deed->pod].granted.len &&
-            !is_granted_first(&scribe->cluster->pods.at[deed->pod]))
-            add_step(scribe, STEP_TOLERATE, NONE, deed->pod);
-        if (deed->op == DEED_LAUNCH) {
-            add_launch(scribe, deed, &action);
-        } else if (deed->op == DEED_MOVE) {
-            add_move(scribe, deed, &action);
-        } else if (deed->op == DEED_REMOVE) {
-            add_removal(scribe, deed->node, &action);
-        } else if (deed->op == DEED_PREEMPT) {
-            add_preemption(scribe, deed, &action);
+    EACH (operation, batch->operations) {
+        if ((operation->op == OPERATION_MOVE || operation->op == OPERATION_BIND) &&
+            scribe->cluster->pods.at[operation->pod].granted.len &&
+            !is_granted_first(&scribe->cluster->pods.at[operation->pod]))
+            add_step(scribe, STEP_TOLERATE, NONE, operation->pod);
+        if (operation->op == OPERATION_LAUNCH) {
+            add_launch(scribe, operation, &action);
+        } else if (operation->op == OPERATION_MOVE) {
+            add_move(scribe, operation, &action);
+        } else if (operation->op == OPERATION_REMOVE) {
+            add_removal(scribe, operation->node, &action);
+        } else if (operation->op == OPERATION_PREEMPT) {
+            add_preemption(scribe, operation, &action);
         } else {
-            add_bind(scribe, deed, &action);
+            add_bind(scribe, operation, &action);
         }
     }
     action.saving_needing_scheduler = MIN(action.saving_needing_scheduler, MAX(action.saving, 0));
@@ -182,13 +186,13 @@ static void add_totals(struct scribe *scribe)
         if (!resource_is_sized(*resource))
             PUSH(scribe->arena, plan->utilisation, (struct utilisation){.resource = *resource});
     for (uint32_t node = 0; node < occupancy->nodes.len; node++) {
-        const struct berth *berth = &occupancy->nodes.at[node];
-        if (!berth->open)
+        const struct node_state *node_state = &occupancy->nodes.at[node];
+        if (!node_state->open)
             continue;
         struct plan_node *planned = &plan->nodes.at[scribe->plan_node[node]];
         const amount_list allocatable =
             plan_node_allocatable(scribe->cluster, plan, scribe->plan_node[node]);
-        planned->pods = (uint32_t)berth->pods;
+        planned->pods = (uint32_t)node_state->pods;
         plan->nodes_after++;
         plan->cost_after += planned->price;
         for (size_t r = 0, shown = 0; r < problem->resources.len; r++) {
@@ -232,7 +236,7 @@ static void add_preparations(struct scribe *scribe)
         PUSH(scribe->arena, scribe->plan->actions, (struct action){0});
 }
 
-void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, struct plan *plan)
+void transcribe(struct solution *replay, batch_vec batches, struct arena *arena, struct plan *plan)
 {
     const struct problem *problem = replay->problem;
     struct scribe scribe = {.replay = replay,
@@ -248,8 +252,8 @@ void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, st
     *plan = (struct plan){.at_work = problem->at_work};
     bool moves = false;
     EACH (batch, batches)
-        EACH (deed, batch->deeds)
-            moves |= deed->op == DEED_MOVE;
+        EACH (operation, batch->operations)
+            moves |= operation->op == OPERATION_MOVE;
     if (moves)
         rehearse_unaided(replay, batches, scribe.stuck);
     add_existing_nodes(&scribe);

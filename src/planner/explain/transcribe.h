@@ -6,6 +6,6 @@
 #include "planner/sequence/actions.h"
 
 /* `replay` has had the batches carried out, and their pods are named. */
-void transcribe(struct draft *replay, batch_vec batches, struct arena *arena, struct plan *plan);
+void transcribe(struct solution *replay, batch_vec batches, struct arena *arena, struct plan *plan);
 
 #endif

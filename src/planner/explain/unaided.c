@@ -9,85 +9,86 @@ enum {
 };
 
 struct rehearsal {
-    struct draft draft;
+    struct solution solution;
     bool *cordoned; /* by node */
     uint32_t cursor;
 };
 
-static double free_share(const struct draft *draft, uint32_t node)
+static double free_share(const struct solution *solution, uint32_t node)
 {
     const amount_list capacity =
-        site_capacity(&draft->problem->sites, draft_node(draft, node)->site);
-    return (double)occupancy_room(&draft->occupancy, node, RESOURCE_CPU) /
+        site_capacity(&solution->problem->sites, solution_node(solution, node)->site);
+    return (double)occupancy_room(&solution->occupancy, node, RESOURCE_CPU) /
                (double)MAX(amount_of(capacity, SYM_CPU), 1) +
-           (double)occupancy_room(&draft->occupancy, node, RESOURCE_MEMORY) /
+           (double)occupancy_room(&solution->occupancy, node, RESOURCE_MEMORY) /
                (double)MAX(amount_of(capacity, SYM_MEMORY), 1);
 }
 
 static bool schedule(struct rehearsal *rehearsal, uint32_t class)
 {
-    struct draft *draft = &rehearsal->draft;
-    const size_t count = draft->occupancy.nodes.len;
-    const struct arena_point scratch = arena_mark(&draft->scratch);
-    const bitword *fitting = nodes_fitting(draft, class);
+    struct solution *solution = &rehearsal->solution;
+    const size_t count = solution->occupancy.nodes.len;
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    const bitword *fitting = nodes_fitting(solution, class);
     const size_t ends[] = {count, rehearsal->cursor + 1};
     uint32_t best = NONE, found = 0;
     for (size_t lap = 0; lap < 2; lap++) {
         for (uint32_t node = bitset_next(fitting, lap ? 0 : ends[1], ends[lap]);
              node < ends[lap] && found < SAMPLE; node = bitset_next(fitting, node + 1, ends[lap])) {
-            if (rehearsal->cordoned[node] || !admits(&draft->occupancy, class, node))
+            if (rehearsal->cordoned[node] || !admits(&solution->occupancy, class, node))
                 continue;
             if (++found == SAMPLE)
                 rehearsal->cursor = node;
-            if (best == NONE || free_share(draft, node) > free_share(draft, best))
+            if (best == NONE || free_share(solution, node) > free_share(solution, best))
                 best = node;
         }
     }
-    arena_rewind(&draft->scratch, scratch);
-    return best != NONE && draft_place(draft, class, best);
+    arena_rewind(&solution->scratch, scratch);
+    return best != NONE && solution_place(solution, class, best);
 }
 
 static bool drain(struct rehearsal *rehearsal, uint32_t node)
 {
-    struct draft *draft = &rehearsal->draft;
-    const struct berth *berth = draft_node(draft, node);
-    for (size_t i = berth->entries.len; i-- > 0;) {
-        const struct entry entry = berth->entries.at[i];
-        for (int32_t left = class_needs_new_home(draft_class(draft, entry.class)) ? entry.count : 0;
+    struct solution *solution = &rehearsal->solution;
+    const struct node_state *node_state = solution_node(solution, node);
+    for (size_t i = node_state->entries.len; i-- > 0;) {
+        const struct entry entry = node_state->entries.at[i];
+        for (int32_t left =
+                 class_needs_new_home(solution_class(solution, entry.class)) ? entry.count : 0;
              left > 0; left--) {
-            draft_lift(draft, entry.class, node, 1);
+            solution_lift(solution, entry.class, node, 1);
             if (!schedule(rehearsal, entry.class))
                 return false;
         }
     }
-    draft_close(draft, node);
+    solution_close(solution, node);
     return true;
 }
 
-static void rehearse(struct rehearsal *rehearsal, deed_vec deeds, bool *stuck)
+static void rehearse(struct rehearsal *rehearsal, operation_vec operations, bool *stuck)
 {
-    struct draft *draft = &rehearsal->draft;
-    EACH (deed, deeds) {
-        rehearsal->cordoned[deed->node] |= deed->op == DEED_REMOVE;
-        if (deed->op == DEED_LAUNCH || deed->op == DEED_BIND)
-            deed_perform(draft, deed);
+    struct solution *solution = &rehearsal->solution;
+    EACH (operation, operations) {
+        rehearsal->cordoned[operation->node] |= operation->op == OPERATION_REMOVE;
+        if (operation->op == OPERATION_LAUNCH || operation->op == OPERATION_BIND)
+            operation_perform(solution, operation);
     }
-    EACH (deed, deeds) {
-        if (deed->op != DEED_REMOVE)
+    EACH (operation, operations) {
+        if (operation->op != OPERATION_REMOVE)
             continue;
-        draft_commit(draft);
-        stuck[deed->node] = !drain(rehearsal, deed->node);
-        if (stuck[deed->node])
-            draft_undo(draft, 0);
+        solution_commit(solution);
+        stuck[operation->node] = !drain(rehearsal, operation->node);
+        if (stuck[operation->node])
+            solution_undo(solution, 0);
     }
 }
 
-void rehearse_unaided(const struct draft *like, batch_vec batches, bool *stuck)
+void rehearse_unaided(const struct solution *like, batch_vec batches, bool *stuck)
 {
     struct rehearsal rehearsal = {.cursor = 0};
-    replay_init(&rehearsal.draft, like);
-    rehearsal.cordoned = NEW_ARRAY(&rehearsal.draft.scratch, bool, like->occupancy.nodes.len);
+    replay_init(&rehearsal.solution, like);
+    rehearsal.cordoned = NEW_ARRAY(&rehearsal.solution.scratch, bool, like->occupancy.nodes.len);
     EACH (batch, batches)
-        rehearse(&rehearsal, batch->deeds, stuck);
-    draft_free(&rehearsal.draft);
+        rehearse(&rehearsal, batch->operations, stuck);
+    solution_free(&rehearsal.solution);
 }

@@ -4,9 +4,9 @@
 
 #include "planner/sequence/actions.h"
 
-/* Rehearses the batches in turn on a draft of its own: launches their nodes, and drains each node
- * that is to go, every pod taking the emptiest node that admits it. Sets `stuck[n]` for each node
- * that cannot be emptied that way. */
-void rehearse_unaided(const struct draft *like, batch_vec batches, bool *stuck);
+/* Rehearses the batches in turn on a solution of its own: launches their nodes, and drains each
+ * node that is to go, every pod taking the emptiest node that admits it. Sets `stuck[n]` for each
+ * node that cannot be emptied that way. */
+void rehearse_unaided(const struct solution *like, batch_vec batches, bool *stuck);
 
 #endif

@@ -2,50 +2,50 @@
 #include "planner/improve/improve.h"
 
 #include "base/knapsack.h"
-#include "planner/draft/judge.h"
 #include "planner/improve/neighbourhood.h"
 #include "planner/improve/parts.h"
+#include "planner/solution/judge.h"
 
-static int32_t evictions_to_empty(const struct draft *draft, uint32_t node)
+static int32_t evictions_to_empty(const struct solution *solution, uint32_t node)
 {
     int32_t count = 0;
-    EACH (entry, draft_node(draft, node)->entries)
-        count += draft_class(draft, entry->class)->role == ROLE_MOVABLE
+    EACH (entry, solution_node(solution, node)->entries)
+        count += solution_class(solution, entry->class)->role == ROLE_MOVABLE
                      ? MIN(entry->count, entry->home)
                      : 0;
     return count;
 }
 
-static bool is_stale(const struct draft *draft, uint32_t node)
+static bool is_stale(const struct solution *solution, uint32_t node)
 {
-    return draft->problem->protection.nodes[node].staleness != STALE_NOT;
+    return solution->problem->protection.nodes[node].staleness != STALE_NOT;
 }
 
 /* A move that takes a stale node away may cost anything. */
 static money limit_for(const struct search *search, const struct repack *move)
 {
     EACH (node, move->drained)
-        if (is_stale(search->draft, *node))
+        if (is_stale(search->solution, *node))
             return INT64_MAX;
     /* A surcharge makes it worth paying for evictions that are taken back. */
-    return move->restored.len || move->loosened.len ? INT64_MAX : search->draft->score.cost;
+    return move->restored.len || move->loosened.len ? INT64_MAX : search->solution->score.cost;
 }
 
 /* Onto any node with room, at first without changing a pod's zone; then onto new nodes alone. */
 static bool try_to_drain(struct search *search, uint32_t node, bool thoroughly, money least_saving)
 {
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     bool done = false;
     for (int attempt = thoroughly ? 0 : 2; attempt < 3 && !done; attempt++) {
         struct repack move = repack_within(0);
         node_set_add(&move.drained, node);
         move.reach_all = attempt < 2;
         move.may_shift = attempt > 0;
-        move.zone = attempt == 1 ? NONE : draft->context->zones[node];
+        move.zone = attempt == 1 ? NONE : solution->context->zones[node];
         move.cost_limit = limit_for(search, &move);
         move.least_saving = least_saving;
         done = search_try(search, &move) >= OUTCOME_CHEAPER;
-        arena_reset(&draft->scratch);
+        arena_reset(&solution->scratch);
     }
     return done;
 }
@@ -59,24 +59,24 @@ enum sweep {
  * what there is to find; this leaves nothing obvious to chance. Returns whether it removed any. */
 static bool sweep(struct search *search, enum sweep which, uint64_t work_limit)
 {
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     struct arena arena = {0};
     ranked_vec order = {0};
     bool any = false;
-    for (uint32_t node = 0; node < draft->problem->sites.existing; node++) {
-        const bool certain = is_stale(draft, node) || !draft_node(draft, node)->pods;
-        if (draft_node(draft, node)->open && node_is_removable(draft->problem, node) &&
+    for (uint32_t node = 0; node < solution->problem->sites.existing; node++) {
+        const bool certain = is_stale(solution, node) || !solution_node(solution, node)->pods;
+        if (solution_node(solution, node)->open && node_is_removable(solution->problem, node) &&
             (certain || which == SWEEP_ALL))
             PUSH(&arena, order,
-                 (struct ranked){-(double)site_cost(draft->problem, node) /
-                                     (0.01 + evictions_to_empty(draft, node)),
+                 (struct ranked){-(double)site_cost(solution->problem, node) /
+                                     (0.01 + evictions_to_empty(solution, node)),
                                  node});
     }
     SORT(order, ranked_compare);
     EACH (next, order) {
-        const bool in_time = draft_has_time(draft, work_limit);
-        if ((uint64_t)draft->score.evictions + (uint64_t)evictions_to_empty(draft, next->id) >
-                draft->problem->policy->max_evictions ||
+        const bool in_time = solution_has_time(solution, work_limit);
+        if ((uint64_t)solution->score.evictions + (uint64_t)evictions_to_empty(solution, next->id) >
+                solution->problem->policy->max_evictions ||
             !(in_time || which == SWEEP_CERTAIN))
             continue;
         any |= try_to_drain(search, next->id, in_time, 0);
@@ -87,16 +87,16 @@ static bool sweep(struct search *search, enum sweep which, uint64_t work_limit)
 
 /* A large cluster has other nodes to drain, so it holds out for nearly the whole price, and leaves
  * the rest for the surcharge to judge. */
-static money saving_to_ask(const struct draft *draft, uint32_t node)
+static money saving_to_ask(const struct solution *solution, uint32_t node)
 {
     enum {
         MANY_NODES = 500
     };
-    const money price = site_cost(draft->problem, node);
-    return draft->problem->sites.existing < MANY_NODES
+    const money price = site_cost(solution->problem, node);
+    return solution->problem->sites.existing < MANY_NODES
                ? price / 5 * 4
-               : MAX(price / 100 * 97 -
-                         evictions_to_empty(draft, node) * draft->problem->policy->eviction_cost,
+               : MAX(price / 100 * 97 - evictions_to_empty(solution, node) *
+                                            solution->problem->policy->eviction_cost,
                      1);
 }
 
@@ -104,31 +104,31 @@ static money saving_to_ask(const struct draft *draft, uint32_t node)
  * use of few evictions is then a knapsack. */
 static void spend_on_whole_savings(struct search *search, uint64_t work_limit)
 {
-    struct draft *draft = search->draft;
-    const struct problem *problem = draft->problem;
+    struct solution *solution = search->solution;
+    const struct problem *problem = solution->problem;
     struct arena arena = {0};
     VEC(struct knapsack_item) items = {0};
     ranked_vec order = {0};
     id_vec nodes = {0};
     for (uint32_t node = 0; node < problem->sites.existing; node++) {
-        if (!draft_node(draft, node)->open || !node_is_removable(problem, node))
+        if (!solution_node(solution, node)->open || !node_is_removable(problem, node))
             continue;
         PUSH(&arena, items,
-             (struct knapsack_item){(uint32_t)evictions_to_empty(draft, node),
+             (struct knapsack_item){(uint32_t)evictions_to_empty(solution, node),
                                     (double)site_cost(problem, node)});
         PUSH(&arena, nodes, node);
     }
     const bool *taken =
         knapsack_choose(&arena, items.at, items.len,
-                        problem->policy->max_evictions - (uint64_t)draft->score.evictions);
+                        problem->policy->max_evictions - (uint64_t)solution->score.evictions);
     for (size_t i = 0; i < nodes.len; i++)
         if (taken[i])
             PUSH(&arena, order,
                  (struct ranked){-items.at[i].value / (0.01 + items.at[i].weight), nodes.at[i]});
     SORT(order, ranked_compare);
     EACH (next, order)
-        if (draft_has_time(draft, work_limit))
-            try_to_drain(search, next->id, true, saving_to_ask(draft, next->id));
+        if (solution_has_time(solution, work_limit))
+            try_to_drain(search, next->id, true, saving_to_ask(solution, next->id));
     arena_free(&arena);
 }
 
@@ -137,13 +137,13 @@ static void spend_on_whole_savings(struct search *search, uint64_t work_limit)
  * --max-evictions it rises again, gently, whenever the allowance is being spent too fast. */
 static void adjust_surcharge(struct search *search, double spent_before, double done)
 {
-    const struct draft *draft = search->draft;
-    const double allowed = (double)draft->problem->policy->max_evictions;
+    const struct solution *solution = search->solution;
+    const double allowed = (double)solution->problem->policy->max_evictions;
     const double due =
         0.98 * MIN(spent_before + (allowed - spent_before) * (0.1 + done / 0.85), allowed);
-    const double fading = evictions_are_capped(draft->problem) ? 0.992 : 0.985;
+    const double fading = evictions_are_capped(solution->problem) ? 0.992 : 0.985;
     const double surcharge = (double)search->surcharge;
-    search->surcharge = (money)((double)draft->score.evictions < due
+    search->surcharge = (money)((double)solution->score.evictions < due
                                     ? surcharge * fading
                                     : MIN(surcharge * 1.003 + 1000, MONEY_UNIT * 100));
     if (done > 0.93)
@@ -153,24 +153,24 @@ static void adjust_surcharge(struct search *search, double spent_before, double 
 /* What the average pod costs now: few evictions can save more. */
 static money first_surcharge(const struct search *search)
 {
-    const struct draft *draft = search->draft;
+    const struct solution *solution = search->solution;
     const bool is_spent =
-        (double)draft->score.evictions >= 0.9 * (double)draft->problem->policy->max_evictions;
+        (double)solution->score.evictions >= 0.9 * (double)solution->problem->policy->max_evictions;
     return search->groups.single || is_spent
                ? 0
-               : draft->score.cost / MAX(draft->problem->workload_pods, 1);
+               : solution->score.cost / MAX(solution->problem->workload_pods, 1);
 }
 
 static bool try_at_random(struct search *search)
 {
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     struct repack move = repack_within(0);
-    const double launched_share = draft->score.launches ? 0.45 : 0;
-    if (!(rng_chance(&draft->rng, launched_share) ? choose_around_launch(search, &move)
-                                                  : choose_consolidation(search, &move)))
+    const double launched_share = solution->score.launches ? 0.45 : 0;
+    if (!(rng_chance(&solution->rng, launched_share) ? choose_around_launch(search, &move)
+                                                     : choose_consolidation(search, &move)))
         return false;
     move.cost_limit = limit_for(search, &move);
-    move.reach_all = search->groups.single && rng_chance(&draft->rng, 0.2);
+    move.reach_all = search->groups.single && rng_chance(&solution->rng, 0.2);
     return search_try(search, &move) >= OUTCOME_CHEAPER;
 }
 
@@ -178,30 +178,31 @@ static void search_at_random(struct search *search, uint64_t work)
 {
     enum {
         CHECKPOINTS = 600,
-        STINT = 4 /* checkpoints that a search in parts passes at a time */
+        SEARCH_ROUND = 4 /* checkpoints that a search in parts passes at a time */
     };
-    struct draft *draft = search->draft;
-    const uint64_t start = draft->work,
-                   patience = search->budget.patience * (5 + draft->problem->sites.existing / 8);
+    struct solution *solution = search->solution;
+    const uint64_t start = solution->work,
+                   patience = search->budget.patience * (5 + solution->problem->sites.existing / 8);
 
-    const double spent_before = draft->score.evictions;
+    const double spent_before = solution->score.evictions;
     uint64_t checkpoint = start;
     search->surcharge = first_surcharge(search);
     for (uint64_t idle = 0;
-         (idle < patience || search->surcharge) && draft_has_time(draft, start + work);) {
-        const struct stint stint =
-            search_for_a_while(search, try_at_random, STINT * work / CHECKPOINTS);
-        idle = stint.has_gained ? 1 : idle + stint.tries;
-        if (stint.has_gained && search->groups.single)
+         (idle < patience || search->surcharge) && solution_has_time(solution, start + work);) {
+        const struct search_round search_round =
+            search_for_a_while(search, try_at_random, SEARCH_ROUND * work / CHECKPOINTS);
+        idle = search_round.has_gained ? 1 : idle + search_round.tries;
+        if (search_round.has_gained && search->groups.single)
             checkpoint = 0;
-        if (draft->work < checkpoint)
+        if (solution->work < checkpoint)
             continue;
-        const double done = MIN((double)(draft->work - start) / (double)work, 1);
-        checkpoint = draft->work + work / CHECKPOINTS;
+        const double done = MIN((double)(solution->work - start) / (double)work, 1);
+        checkpoint = solution->work + work / CHECKPOINTS;
         search_take_stock(search);
-        for (int passed = stint.tries > 1 ? STINT : 1; passed > 0 && search->surcharge; passed--)
+        for (int passed = search_round.tries > 1 ? SEARCH_ROUND : 1;
+             passed > 0 && search->surcharge; passed--)
             adjust_surcharge(search, spent_before, done);
-        progress_report(draft->problem->policy->progress, "consolidating", done);
+        progress_report(solution->problem->policy->progress, "consolidating", done);
     }
     search->surcharge = 0;
 }
@@ -210,47 +211,48 @@ static void search_at_random(struct search *search, uint64_t work)
  * has, such as its local storage. */
 static void keep_nodes_for_waiting_pods(struct search *search, uint64_t work_limit)
 {
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     search_take_stock(search);
-    draft->occupancy.strictness = CHECK_SETTLED;
-    for (uint32_t node = 0;
-         node < draft->problem->sites.existing && search->waiting.len && draft->work < work_limit;
+    solution->occupancy.strictness = CHECK_SETTLED;
+    for (uint32_t node = 0; node < solution->problem->sites.existing && search->waiting.len &&
+                            solution->work < work_limit;
          node++) {
-        if (draft_node(draft, node)->open || is_stale(draft, node) ||
-            occupancy_exceeded_limit(&draft->occupancy, node))
+        if (solution_node(solution, node)->open || is_stale(solution, node) ||
+            occupancy_exceeded_limit(&solution->occupancy, node))
             continue;
-        const struct score before = draft->score;
-        draft_reopen(draft, node);
+        const struct score before = solution->score;
+        solution_reopen(solution, node);
         EACH (class, search->waiting)
-            while (draft->loose[*class] > 0 && !class_awaits_gang(draft, *class) &&
-                   !draft_class(draft, *class)->is_agent && draft_place(draft, *class, node))
+            while (solution->loose[*class] > 0 && !class_awaits_gang(solution, *class) &&
+                   !solution_class(solution, *class)->is_agent &&
+                   solution_place(solution, *class, node))
                 continue;
-        if (placement_gain(draft, 0) <= 0 || !search_commit(search, before))
-            draft_undo(draft, 0);
-        arena_reset(&draft->scratch);
+        if (placement_gain(solution, 0) <= 0 || !search_commit(search, before))
+            solution_undo(solution, 0);
+        arena_reset(&solution->scratch);
     }
 }
 
 void consolidate(struct search *search, uint64_t work)
 {
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     search->consolidating = true;
-    draft->spares_accelerators = false;
+    solution->spares_accelerators = false;
     make_room(search, work);
     find_more_room(search);
-    draft->spares_accelerators = true;
-    sweep(search, SWEEP_CERTAIN, draft->work + work / 8);
-    if (evictions_are_capped(draft->problem))
-        spend_on_whole_savings(search, draft->work + work);
+    solution->spares_accelerators = true;
+    sweep(search, SWEEP_CERTAIN, solution->work + work / 8);
+    if (evictions_are_capped(solution->problem))
+        spend_on_whole_savings(search, solution->work + work);
     search_at_random(search, work);
-    const uint64_t limit = draft->work + work / 4 + search->budget.rationing;
+    const uint64_t limit = solution->work + work / 4 + search->budget.rationing;
     while (sweep(search, SWEEP_ALL, limit))
         continue;
     /* Room for a pending pod is had at any price, which may then be brought down. */
-    draft->spares_accelerators = false;
-    keep_nodes_for_waiting_pods(search, draft->work + work);
+    solution->spares_accelerators = false;
+    keep_nodes_for_waiting_pods(search, solution->work + work);
     const bool has_found_room = find_more_room(search);
-    draft->spares_accelerators = true;
+    solution->spares_accelerators = true;
     if (has_found_room && search->groups.single)
         consolidate(search, work / 2);
 }

@@ -1,15 +1,15 @@
 /* Buys the launched nodes again from the pattern LP. Whole nodes of its solution are launched, and
  * it is solved again for the pods that are left. The LP only proposes: each pod passes the checks,
- * and those that it cannot house are placed as in the first draft. */
+ * and those that it cannot house are placed as in the first solution. */
 #include "planner/improve/improve.h"
 
 #include <math.h>
 
 #include "planner/bound/patterns.h"
 #include "planner/bound/pooled.h"
-#include "planner/draft/judge.h"
 #include "planner/pack/batch.h"
 #include "planner/pack/resize.h"
+#include "planner/solution/judge.h"
 
 /* A node is not worth launching if the rules refuse more of its pattern's value than this. */
 #define MOST_REFUSED 0.02
@@ -19,7 +19,7 @@
 
 struct diver {
     struct arena arena;
-    struct draft *draft;
+    struct solution *solution;
     struct relaxation relaxation; /* of the pods that are still loose */
     double *values;               /* by kind */
     id_vec *classes;              /* by kind */
@@ -32,9 +32,10 @@ static bool place_one(struct diver *diver, uint32_t kind, uint32_t node)
     const id_vec classes = diver->classes[kind];
     for (size_t tried = 0; tried < classes.len; tried++) {
         const uint32_t class = classes.at[diver->turn++ % classes.len];
-        diver->draft->work++;
-        if (diver->wanting[class] > occupancy_entry(&diver->draft->occupancy, class, node).count &&
-            draft_place(diver->draft, class, node))
+        diver->solution->work++;
+        if (diver->wanting[class] >
+                occupancy_entry(&diver->solution->occupancy, class, node).count &&
+            solution_place(diver->solution, class, node))
             return true;
     }
     return false;
@@ -44,14 +45,14 @@ static bool fill(struct diver *diver, const struct pattern *pattern, uint32_t no
 {
     double wanted = 0, refused = 0;
     for (uint32_t k = 0; k < diver->relaxation.kinds.len; k++) {
-        const double value = draft_value(diver->draft, diver->classes[k].at[0]);
+        const double value = solution_value(diver->solution, diver->classes[k].at[0]);
         int32_t left = (int32_t)MIN(pattern->pods[k], diver->relaxation.kinds.at[k].pods);
         wanted += left * value;
         while (left > 0 && place_one(diver, k, node))
             left--;
         refused += left * value;
     }
-    return draft_node(diver->draft, node)->entries.len && refused <= MOST_REFUSED * wanted;
+    return solution_node(diver->solution, node)->entries.len && refused <= MOST_REFUSED * wanted;
 }
 
 static bool launch(struct diver *diver, const struct pattern *pattern)
@@ -59,21 +60,21 @@ static bool launch(struct diver *diver, const struct pattern *pattern)
     enum {
         MOST_SITES = 6
     };
-    struct draft *draft = diver->draft;
+    struct solution *solution = diver->solution;
     const id_vec sites = diver->relaxation.bins.at[pattern->bin].sites;
-    const size_t mark = draft_mark(draft), first = rng_below(&draft->rng, sites.len);
+    const size_t mark = solution_mark(solution), first = rng_below(&solution->rng, sites.len);
     for (size_t i = 0; i < MIN(sites.len, MOST_SITES); i++) {
-        const uint32_t node = draft_launch(draft, sites.at[(first + i) % sites.len]);
+        const uint32_t node = solution_launch(solution, sites.at[(first + i) % sites.len]);
         if (node != NONE && fill(diver, pattern, node)) {
-            EACH (entry, draft_node(draft, node)->entries) {
+            EACH (entry, solution_node(solution, node)->entries) {
                 diver->wanting[entry->class] -= entry->count;
                 diver->relaxation.kinds.at[diver->relaxation.kind_of[entry->class]].pods -=
                     entry->count;
             }
-            node_shrink(draft, node);
+            node_shrink(solution, node);
             return true;
         }
-        draft_undo(draft, mark);
+        solution_undo(solution, mark);
     }
     return false;
 }
@@ -97,61 +98,62 @@ static bool round_down(struct diver *diver, pattern_vec cover)
 
 static id_vec lift_launched(struct diver *diver)
 {
-    struct draft *draft = diver->draft;
+    struct solution *solution = diver->solution;
     id_vec lifted = {0};
-    for (uint32_t node = draft->problem->sites.existing; node < draft->occupancy.nodes.len;
+    for (uint32_t node = solution->problem->sites.existing; node < solution->occupancy.nodes.len;
          node++) {
-        const struct berth *berth = draft_node(draft, node);
-        if (!berth->open)
+        const struct node_state *node_state = solution_node(solution, node);
+        if (!node_state->open)
             continue;
-        while (berth->entries.len) {
-            const struct entry entry = LAST(berth->entries);
+        while (node_state->entries.len) {
+            const struct entry entry = LAST(node_state->entries);
             if (!diver->wanting[entry.class]) {
                 PUSH(&diver->arena, lifted, entry.class);
                 PUSH(&diver->arena, diver->classes[diver->relaxation.kind_of[entry.class]],
                      entry.class);
             }
             diver->wanting[entry.class] += entry.count;
-            draft_lift(draft, entry.class, node, entry.count);
+            solution_lift(solution, entry.class, node, entry.count);
         }
-        draft_close(draft, node);
+        solution_close(solution, node);
     }
     return lifted;
 }
 
 static void descend(struct diver *diver, const struct budget *budget)
 {
-    struct draft *draft = diver->draft;
-    const uint64_t limit = draft->work + budget->diving;
+    struct solution *solution = diver->solution;
+    const uint64_t limit = solution->work + budget->diving;
     const id_vec lifted = lift_launched(diver);
-    draft->occupancy.strictness = CHECK_AHEAD;
-    for (uint64_t share = 2; draft_has_time(draft, limit); share = 12) {
+    solution->occupancy.strictness = CHECK_AHEAD;
+    for (uint64_t share = 2; solution_has_time(solution, limit); share = 12) {
         const struct cover cover = pattern_cover(&diver->arena, &diver->relaxation, diver->values,
-                                                 (limit - draft->work) / share);
-        draft->work += cover.work;
+                                                 (limit - solution->work) / share);
+        solution->work += cover.work;
         if (!round_down(diver, cover.patterns))
             break;
         relaxation_narrow(&diver->arena, &diver->relaxation, cover.patterns);
     }
-    lift_unsettled(draft);
-    place_batch(draft, lifted, budget);
+    lift_unsettled(solution);
+    place_batch(solution, lifted, budget);
 }
 
 static bool is_worth_keeping(struct search *search, struct score before, double launch_cost)
 {
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     const bool joins_groups = before.evictions && !search->groups.single;
-    const int gain = placement_gain(draft, 0);
+    const int gain = placement_gain(solution, 0);
     return gain > 0 || (gain == 0 && search_compare(search, before) < 0 &&
-                        (!joins_groups || money_units(before.cost - draft->score.cost) >=
+                        (!joins_groups || money_units(before.cost - solution->score.cost) >=
                                               LEAST_SHARE_FOR_MOVERS * launch_cost));
 }
 
-static int64_t launched_pods(const struct draft *draft)
+static int64_t launched_pods(const struct solution *solution)
 {
     int64_t pods = 0;
-    for (uint32_t node = draft->problem->sites.existing; node < draft->occupancy.nodes.len; node++)
-        pods += draft_node(draft, node)->pods;
+    for (uint32_t node = solution->problem->sites.existing; node < solution->occupancy.nodes.len;
+         node++)
+        pods += solution_node(solution, node)->pods;
     return pods;
 }
 
@@ -161,28 +163,28 @@ bool dive(struct search *search)
         LEAST_LAUNCHES = 8,    /* repacking can rearrange fewer all at once */
         MOST_PODS_A_NODE = 16, /* beyond this, there are too many patterns to search in time */
     };
-    struct draft *draft = search->draft;
-    const struct score before = draft->score;
+    struct solution *solution = search->solution;
+    const struct score before = solution->score;
     if (before.launches < LEAST_LAUNCHES || !search->budget.diving ||
-        policy_is_halted(draft->problem->policy) ||
-        launched_pods(draft) > (int64_t)MOST_PODS_A_NODE * before.launches)
+        policy_is_halted(solution->problem->policy) ||
+        launched_pods(solution) > (int64_t)MOST_PODS_A_NODE * before.launches)
         return false;
-    struct diver diver = {.draft = draft};
-    diver.relaxation = relax_launches(&diver.arena, draft);
+    struct diver diver = {.solution = solution};
+    diver.relaxation = relax_launches(&diver.arena, solution);
     const size_t kinds = diver.relaxation.kinds.len;
     const double cost = diver.relaxation.plan_cost;
     diver.values = NEW_ARRAY(&diver.arena, double, kinds);
     diver.classes = NEW_ARRAY(&diver.arena, id_vec, kinds);
-    diver.wanting = NEW_ARRAY(&diver.arena, int32_t, draft->problem->classes.len);
+    diver.wanting = NEW_ARRAY(&diver.arena, int32_t, solution->problem->classes.len);
     bool is_kept = false;
     if (kinds && diver.relaxation.is_detailed &&
         cost > (1 + SMALL_GAP) * pooled_bound(&diver.arena, &diver.relaxation, diver.values)) {
-        progress_report(draft->problem->policy->progress, "searching for cheaper nodes", -1);
+        progress_report(solution->problem->policy->progress, "searching for cheaper nodes", -1);
         descend(&diver, &search->budget);
         is_kept = is_worth_keeping(search, before, cost) && search_commit(search, before);
-        draft_undo(draft, 0);
+        solution_undo(solution, 0);
     }
-    arena_reset(&draft->scratch);
+    arena_reset(&solution->scratch);
     arena_free(&diver.arena);
     return is_kept;
 }

@@ -1,4 +1,4 @@
-/* Makes a draft better by repacking a few nodes at a time, and keeping what helps. */
+/* Makes a solution better by repacking a few nodes at a time, and keeping what helps. */
 #ifndef PLANNER_IMPROVE_IMPROVE_H
 #define PLANNER_IMPROVE_IMPROVE_H
 

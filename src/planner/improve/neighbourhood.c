@@ -15,7 +15,7 @@ enum kind {
 
 struct chooser {
     struct search *search;
-    struct draft *draft;
+    struct solution *solution;
     struct repack *move;
     uint32_t first; /* the node that the move is about, or NONE */
     id_vec groups;  /* that the move joins */
@@ -25,46 +25,46 @@ struct chooser {
 
 static bool evictions_are_dear(const struct search *search)
 {
-    return search->surcharge > 3 * search->draft->problem->policy->eviction_cost;
+    return search->surcharge > 3 * search->solution->problem->policy->eviction_cost;
 }
 
 /* What emptying the node could save, less what its evictions cost. */
 static double promise(const struct chooser *chooser, uint32_t node)
 {
-    const struct draft *draft = chooser->draft;
-    const struct berth *berth = draft_node(draft, node);
-    const double waste =
-        money_units(site_cost(draft->problem, berth->site)) - draft->notes.at[node].worth;
-    const int32_t evictions = berth->pods - draft->notes.at[node].arrivals;
+    const struct solution *solution = chooser->solution;
+    const struct node_state *node_state = solution_node(solution, node);
+    const double waste = money_units(site_cost(solution->problem, node_state->site)) -
+                         solution->notes.at[node].worth;
+    const int32_t evictions = node_state->pods - solution->notes.at[node].arrivals;
     return waste - evictions * money_units(chooser->search->surcharge +
-                                           draft->problem->policy->eviction_cost);
+                                           solution->problem->policy->eviction_cost);
 }
 
-static bool is_of_kind(const struct draft *draft, uint32_t node, enum kind kind)
+static bool is_of_kind(const struct solution *solution, uint32_t node, enum kind kind)
 {
-    const bool open = draft_node(draft, node)->open;
-    if (node_is_launched(&draft->occupancy, node))
+    const bool open = solution_node(solution, node)->open;
+    if (node_is_launched(&solution->occupancy, node))
         return kind == KIND_LAUNCHED && open;
     if (kind == KIND_CHANGED)
-        return !open || draft->notes.at[node].departures;
+        return !open || solution->notes.at[node].departures;
     return open && (kind == KIND_EXISTING ||
-                    (kind == KIND_REMOVABLE && node_is_removable(draft->problem, node)));
+                    (kind == KIND_REMOVABLE && node_is_removable(solution->problem, node)));
 }
 
 /* Whether the first node's pods, judging by one of them, could go on `node`. */
 static bool is_compatible(const struct chooser *chooser, uint32_t node)
 {
-    struct draft *draft = chooser->draft;
-    const struct berth *first = draft_node(draft, chooser->first);
-    const uint32_t site = draft_node(draft, node)->site;
+    struct solution *solution = chooser->solution;
+    const struct node_state *first = solution_node(solution, chooser->first);
+    const uint32_t site = solution_node(solution, node)->site;
     if (!first->entries.len)
         return true;
-    const struct pod_class *class =
-        draft_class(draft, first->entries.at[rng_below(&draft->rng, first->entries.len)].class);
+    const struct pod_class *class = solution_class(
+        solution, first->entries.at[rng_below(&solution->rng, first->entries.len)].class);
     return !class_is_placeable(class) ||
            (bit_test(class->sites, site) &&
-            (!node_is_launched(&draft->occupancy, node) ||
-             class_fits_room(class, site_shell(draft->problem, site)->room)));
+            (!node_is_launched(&solution->occupancy, node) ||
+             class_fits_room(class, site_empty_node(solution->problem, site)->room)));
 }
 
 /* How many nodes the move would join by taking this one in. */
@@ -82,12 +82,12 @@ static bool may_join(const struct chooser *chooser, uint32_t node)
 {
     const struct search *search = chooser->search;
     const sym zone = chooser->move->zone;
-    if (node == chooser->first || (search->plot && !plot_has(search->plot, node)) ||
+    if (node == chooser->first || (search->partition && !partition_has(search->partition, node)) ||
         (zone != NONE &&
-         chooser->draft->context->zones[draft_node(chooser->draft, node)->site] != zone))
+         chooser->solution->context->zones[solution_node(chooser->solution, node)->site] != zone))
         return false;
     return search->groups.single || !search->consolidating ||
-           (evictions_are_dear(search) && evictions_are_capped(chooser->draft->problem)) ||
+           (evictions_are_dear(search) && evictions_are_capped(chooser->solution->problem)) ||
            !joining(chooser, node) || chooser->joined + joining(chooser, node) <= GROUP_NODES;
 }
 
@@ -99,37 +99,39 @@ static id_vec nodes_of_kind(const struct node_lists *lists, enum kind kind)
 /* After misses, it also looks among the first node's pool and among the move's groups. */
 static uint32_t draw_any(const struct chooser *chooser, enum kind kind, int misses)
 {
-    struct draft *draft = chooser->draft;
-    const uint32_t existing = draft->problem->sites.existing;
-    const size_t count = kind == KIND_LAUNCHED ? draft->occupancy.nodes.len - existing : existing;
+    struct solution *solution = chooser->solution;
+    const uint32_t existing = solution->problem->sites.existing;
+    const size_t count =
+        kind == KIND_LAUNCHED ? solution->occupancy.nodes.len - existing : existing;
     if (chooser->groups.len && misses % 3 == 2) {
         const id_vec members =
             chooser->search->groups.members
-                .at[chooser->groups.at[rng_below(&draft->rng, chooser->groups.len)]];
-        return members.at[rng_below(&draft->rng, members.len)];
+                .at[chooser->groups.at[rng_below(&solution->rng, chooser->groups.len)]];
+        return members.at[rng_below(&solution->rng, members.len)];
     }
-    const struct plot *plot = chooser->search->plot;
-    if (plot) {
-        const id_vec kin = chooser->first != NONE && misses % 3 == 1
-                               ? nodes_of_kind(plot_kin(plot, draft, chooser->first), kind)
-                               : (id_vec){0};
-        const id_vec own = kin.len ? kin : nodes_of_kind(&plot->all, kind);
-        return own.len ? own.at[rng_below(&draft->rng, own.len)] : NONE;
+    const struct partition *partition = chooser->search->partition;
+    if (partition) {
+        const id_vec kin =
+            chooser->first != NONE && misses % 3 == 1
+                ? nodes_of_kind(partition_kin(partition, solution, chooser->first), kind)
+                : (id_vec){0};
+        const id_vec own = kin.len ? kin : nodes_of_kind(&partition->all, kind);
+        return own.len ? own.at[rng_below(&solution->rng, own.len)] : NONE;
     }
-    return count ? (kind == KIND_LAUNCHED ? existing : 0) + rng_below(&draft->rng, count) : NONE;
+    return count ? (kind == KIND_LAUNCHED ? existing : 0) + rng_below(&solution->rng, count) : NONE;
 }
 
 /* The most promising of `draws` suitable nodes, or NONE. */
 static uint32_t draw(const struct chooser *chooser, enum kind kind, uint32_t draws)
 {
-    struct draft *draft = chooser->draft;
+    struct solution *solution = chooser->solution;
     uint32_t best = NONE;
     for (int misses = 0; draws > 0 && misses < MOST_MISSES;) {
         const uint32_t node = draw_any(chooser, kind, misses);
         if (node == NONE)
             break;
-        draft->work += 2;
-        if (!is_of_kind(draft, node, kind) ||
+        solution->work += 2;
+        if (!is_of_kind(solution, node, kind) ||
             (chooser->first != NONE &&
              (!may_join(chooser, node) ||
               (misses < MOST_MISSES / 2 && !is_compatible(chooser, node))))) {
@@ -150,27 +152,28 @@ static void take(struct chooser *chooser, struct node_set *set, uint32_t node)
     node_set_add(set, node);
     chooser->joined += joining(chooser, node);
     if (group_of(&chooser->search->groups, node) != NONE)
-        ids_add(&chooser->draft->scratch, &chooser->groups,
+        ids_add(&chooser->solution->scratch, &chooser->groups,
                 group_of(&chooser->search->groups, node));
     if (set != &chooser->move->receivers)
-        chooser->pods += set == &chooser->move->emptied ? chooser->draft->notes.at[node].arrivals
-                                                        : draft_node(chooser->draft, node)->pods;
+        chooser->pods += set == &chooser->move->emptied
+                             ? chooser->solution->notes.at[node].arrivals
+                             : solution_node(chooser->solution, node)->pods;
 }
 
 /* Whether some pod of the node could not be replaced in its own domain, as a spread is skewed. */
-static bool holds_misfit(struct draft *draft, uint32_t node)
+static bool holds_misfit(struct solution *solution, uint32_t node)
 {
-    const struct berth *berth = draft_node(draft, node);
-    const size_t mark = draft_mark(draft);
+    const struct node_state *node_state = solution_node(solution, node);
+    const size_t mark = solution_mark(solution);
     bool found = false;
-    draft->occupancy.strictness = CHECK_SETTLED;
-    for (size_t i = 0; i < berth->entries.len && !found; i++) {
-        const struct entry entry = berth->entries.at[i];
-        if (!entry.count || !entry.home || !draft_class(draft, entry.class)->zonal)
+    solution->occupancy.strictness = CHECK_SETTLED;
+    for (size_t i = 0; i < node_state->entries.len && !found; i++) {
+        const struct entry entry = node_state->entries.at[i];
+        if (!entry.count || !entry.home || !solution_class(solution, entry.class)->zonal)
             continue;
-        draft_lift(draft, entry.class, node, 1);
-        found = !order_admits(&draft->occupancy, entry.class, node);
-        draft_undo(draft, mark);
+        solution_lift(solution, entry.class, node, 1);
+        found = !order_admits(&solution->occupancy, entry.class, node);
+        solution_undo(solution, mark);
     }
     return found;
 }
@@ -179,22 +182,22 @@ static bool holds_misfit(struct draft *draft, uint32_t node)
  * steps need no particular order, and actions stay independent. */
 static void take_first(struct chooser *chooser, struct node_set *set, uint32_t node)
 {
-    struct draft *draft = chooser->draft;
+    struct solution *solution = chooser->solution;
     struct repack *move = chooser->move;
     chooser->first = node;
     move->may_shift =
         set == &move->restored ||
-        (set == &move->drained && !chooser->search->groups.single && holds_misfit(draft, node));
+        (set == &move->drained && !chooser->search->groups.single && holds_misfit(solution, node));
     if (chooser->search->consolidating && !chooser->search->groups.single &&
-        rng_chance(&draft->rng, move->may_shift ? 0.4 : 0.95))
-        move->zone = draft->context->zones[draft_node(draft, node)->site];
+        rng_chance(&solution->rng, move->may_shift ? 0.4 : 0.95))
+        move->zone = solution->context->zones[solution_node(solution, node)->site];
     take(chooser, set, node);
 }
 
 static void take_host(struct chooser *chooser)
 {
     const id_vec hosts = chooser->search->hosts;
-    const uint32_t node = hosts.at[rng_below(&chooser->draft->rng, hosts.len)];
+    const uint32_t node = hosts.at[rng_below(&chooser->solution->rng, hosts.len)];
     if (may_join(chooser, node))
         take(chooser, &chooser->move->emptied, node);
 }
@@ -203,7 +206,7 @@ static void take_companion(struct chooser *chooser)
 {
     const struct search *search = chooser->search;
     struct repack *move = chooser->move;
-    struct rng *rng = &chooser->draft->rng;
+    struct rng *rng = &chooser->solution->rng;
     const uint32_t draws = 1 + rng_below(rng, 3);
     if (search->consolidating && rng_chance(rng, move->drained.len ? 0.6 : 0.25))
         take(chooser, &move->drained, draw(chooser, KIND_REMOVABLE, draws));
@@ -217,23 +220,24 @@ static void take_companion(struct chooser *chooser)
 
 bool choose_nearly_all(struct search *search, struct repack *move)
 {
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     if (!search->consolidating || !search->groups.single ||
-        draft->problem->sites.existing + draft->score.launches > REPACK_MAX_NODES ||
-        !rng_chance(&draft->rng, 0.3))
+        solution->problem->sites.existing + solution->score.launches > REPACK_MAX_NODES ||
+        !rng_chance(&solution->rng, 0.3))
         return false;
-    const double loosening = rng_unit(&draft->rng) * 0.6, draining = rng_unit(&draft->rng) * 0.8;
-    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
-        const bool existing = !node_is_launched(&draft->occupancy, node);
-        if (!draft_node(draft, node)->open)
+    const double loosening = rng_unit(&solution->rng) * 0.6,
+                 draining = rng_unit(&solution->rng) * 0.8;
+    for (uint32_t node = 0; node < solution->occupancy.nodes.len; node++) {
+        const bool existing = !node_is_launched(&solution->occupancy, node);
+        if (!solution_node(solution, node)->open)
             continue;
-        if (existing && node_is_removable(draft->problem, node) &&
-            rng_chance(&draft->rng, draining))
+        if (existing && node_is_removable(solution->problem, node) &&
+            rng_chance(&solution->rng, draining))
             node_set_add(&move->drained, node);
-        else if (existing && rng_chance(&draft->rng, loosening))
+        else if (existing && rng_chance(&solution->rng, loosening))
             node_set_add(&move->loosened, node);
         else
-            node_set_add(rng_chance(&draft->rng, 0.8) ? &move->emptied : &move->receivers, node);
+            node_set_add(rng_chance(&solution->rng, 0.8) ? &move->emptied : &move->receivers, node);
     }
     return true;
 }
@@ -242,8 +246,8 @@ static void take_companions(struct chooser *chooser)
 {
     if (choose_nearly_all(chooser->search, chooser->move))
         return;
-    struct rng *rng = &chooser->draft->rng;
-    const bool any_existing = chooser->draft->problem->sites.existing;
+    struct rng *rng = &chooser->solution->rng;
+    const bool any_existing = chooser->solution->problem->sites.existing;
     const double existing_share = chooser->move->drained.len ? 0.7 : 0.4;
     /* Now and then a large bite, which can fill large nodes. */
     const bool large = chooser->search->consolidating && !evictions_are_dear(chooser->search) &&
@@ -261,7 +265,8 @@ static void take_companions(struct chooser *chooser)
 
 static struct chooser chooser_for(struct search *search, struct repack *move)
 {
-    return (struct chooser){.search = search, .draft = search->draft, .move = move, .first = NONE};
+    return (struct chooser){
+        .search = search, .solution = search->solution, .move = move, .first = NONE};
 }
 
 void choose_around(struct search *search, uint32_t node, struct repack *move)
@@ -274,7 +279,7 @@ void choose_around(struct search *search, uint32_t node, struct repack *move)
 bool choose_around_launch(struct search *search, struct repack *move)
 {
     const struct chooser chooser = chooser_for(search, move);
-    const uint32_t node = draw(&chooser, KIND_LAUNCHED, 1 + rng_below(&search->draft->rng, 4));
+    const uint32_t node = draw(&chooser, KIND_LAUNCHED, 1 + rng_below(&search->solution->rng, 4));
     if (node != NONE)
         choose_around(search, node, move);
     return node != NONE;
@@ -286,7 +291,7 @@ bool choose_consolidation(struct search *search, struct repack *move)
         MOST_TO_SEARCH = 200
     };
     struct chooser chooser = chooser_for(search, move);
-    struct rng *rng = &search->draft->rng;
+    struct rng *rng = &search->solution->rng;
     const bool restores = rng_chance(rng, search->groups.single ? 0.4 : 0.15);
     const uint32_t node = restores ? draw(&chooser, KIND_CHANGED, 1)
                                    : draw(&chooser, KIND_REMOVABLE, 1 + rng_below(rng, 6));

@@ -1,6 +1,6 @@
 #include "planner/improve/parts.h"
 
-#include "planner/draft/judge.h"
+#include "planner/solution/judge.h"
 
 enum {
     MOST_PARTS = 8,
@@ -12,8 +12,8 @@ enum {
 struct part {
     struct arena arena;
     struct search search;
-    struct draft draft;
-    struct plot plot;
+    struct solution solution;
+    struct partition partition;
     uint64_t seed;
     uint64_t tries;
 };
@@ -29,16 +29,16 @@ struct dealing {
 static bool try_once(struct search *search, move_maker try_move)
 {
     const bool has_gained = try_move(search);
-    arena_reset(&search->draft->scratch);
-    search->draft->work += WORK_TRY;
+    arena_reset(&search->solution->scratch);
+    search->solution->work += WORK_TRY;
     return has_gained;
 }
 
 /* A power of two, which the usual numbers of cores divide. */
 static size_t count_parts(const struct search *search)
 {
-    const struct occupancy *occupancy = &search->draft->occupancy;
-    const size_t nodes = occupancy->problem->sites.existing + search->draft->score.launches;
+    const struct occupancy *occupancy = &search->solution->occupancy;
+    const size_t nodes = occupancy->problem->sites.existing + search->solution->score.launches;
     size_t parts = 1;
     if (search->consolidating && search->groups.single)
         return 1;
@@ -53,8 +53,8 @@ static uint64_t lot_of(const struct search *search, const uint32_t *pool_sizes, 
     const uint32_t group = search->groups.single ? NONE : group_of(&search->groups, node);
     if (group != NONE && search->groups.members.at[group].len > LARGEST_GROUP)
         return node;
-    const uint32_t pool =
-        draft_pool(search->draft, group == NONE ? node : search->groups.members.at[group].at[0]);
+    const uint32_t pool = solution_pool(
+        search->solution, group == NONE ? node : search->groups.members.at[group].at[0]);
     if (pool != NONE && pool_sizes[pool] < LEAST_NODES)
         return UINT64_C(1) << 32 | pool;
     return group == NONE ? node : UINT64_C(2) << 32 | group;
@@ -62,14 +62,14 @@ static uint64_t lot_of(const struct search *search, const uint32_t *pool_sizes, 
 
 static const uint8_t *deal(struct search *search, size_t parts, struct arena *arena)
 {
-    struct draft *draft = search->draft;
-    const size_t nodes = draft->occupancy.nodes.len;
+    struct solution *solution = search->solution;
+    const size_t nodes = solution->occupancy.nodes.len;
     uint8_t *part_of = NEW_ARRAY(arena, uint8_t, nodes);
-    uint32_t *pool_sizes = NEW_ARRAY(arena, uint32_t, draft->problem->cluster->pools.len);
-    const uint64_t salt = rng_next(&draft->rng);
-    EACH_BIT (node, draft->occupancy.open, nodes)
-        if (draft_pool(draft, node) != NONE)
-            pool_sizes[draft_pool(draft, node)]++;
+    uint32_t *pool_sizes = NEW_ARRAY(arena, uint32_t, solution->problem->cluster->pools.len);
+    const uint64_t salt = rng_next(&solution->rng);
+    EACH_BIT (node, solution->occupancy.open, nodes)
+        if (solution_pool(solution, node) != NONE)
+            pool_sizes[solution_pool(solution, node)]++;
     for (uint32_t node = 0; node < nodes; node++)
         part_of[node] =
             (uint8_t)rng_below(&(struct rng){salt + lot_of(search, pool_sizes, node)}, parts);
@@ -80,21 +80,22 @@ static void set_up(const struct dealing *dealing, size_t index)
 {
     const struct search *whole = dealing->whole;
     struct part *part = &dealing->parts[index];
-    struct draft *draft = &part->draft;
-    draft_fork(draft, whole->draft, part->seed);
-    plot_init(&part->plot, &part->arena, draft);
+    struct solution *solution = &part->solution;
+    solution_fork(solution, whole->solution, part->seed);
+    partition_init(&part->partition, &part->arena, solution);
     part->search = *whole;
-    part->search.draft = draft;
-    part->search.plot = &part->plot;
+    part->search.solution = solution;
+    part->search.partition = &part->partition;
     part->search.groups = groups_fork(&whole->groups, &part->arena);
     part->search.hosts = (id_vec){0};
-    VEC_RESERVE(&part->arena, part->plot.is_own, 2 * draft->occupancy.nodes.len);
-    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
-        const bool is_launched = node_is_launched(&draft->occupancy, node);
-        if (dealing->part_of[node] != index || (is_launched && !draft_node(draft, node)->open))
+    VEC_RESERVE(&part->arena, part->partition.is_own, 2 * solution->occupancy.nodes.len);
+    for (uint32_t node = 0; node < solution->occupancy.nodes.len; node++) {
+        const bool is_launched = node_is_launched(&solution->occupancy, node);
+        if (dealing->part_of[node] != index ||
+            (is_launched && !solution_node(solution, node)->open))
             continue;
-        plot_add(&part->plot, draft, node);
-        if (!is_launched && draft->notes.at[node].arrivals)
+        partition_add(&part->partition, solution, node);
+        if (!is_launched && solution->notes.at[node].arrivals)
             PUSH(&part->arena, part->search.hosts, node);
     }
 }
@@ -104,9 +105,9 @@ static void search_part(void *context, size_t index)
     const struct dealing *dealing = context;
     struct part *part = &dealing->parts[index];
     set_up(dealing, index);
-    for (; draft_has_time(&part->draft, dealing->work); part->tries++)
+    for (; solution_has_time(&part->solution, dealing->work); part->tries++)
         try_once(&part->search, dealing->try_move);
-    draft_free(&part->draft);
+    solution_free(&part->solution);
 }
 
 /* Brings one part's moves into the whole. */
@@ -121,53 +122,54 @@ struct merger {
 
 static bool redo_change(const struct merger *merger, struct change change, bool is_claimed)
 {
-    struct draft *draft = merger->whole->draft;
+    struct solution *solution = merger->whole->solution;
     if (is_claimed)
-        return (merger->twins[change.node] = draft_launch(draft, change.subject)) != NONE;
+        return (merger->twins[change.node] = solution_launch(solution, change.subject)) != NONE;
     const uint32_t node = merger->twins[change.node];
     if (node == NONE)
         return false;
     if (change.kind == CHANGE_CLOSE)
-        draft_close(draft, node);
-    else if (change.kind == CHANGE_OPEN && node_is_launched(&draft->occupancy, node))
-        return draft_open(draft, node, change.subject);
+        solution_close(solution, node);
+    else if (change.kind == CHANGE_OPEN && node_is_launched(&solution->occupancy, node))
+        return solution_open(solution, node, change.subject);
     else if (change.kind == CHANGE_OPEN)
-        draft_reopen(draft, node);
+        solution_reopen(solution, node);
     else if (change.count < 0)
-        draft_lift(draft, change.subject, node, -change.count);
+        solution_lift(solution, change.subject, node, -change.count);
     for (int32_t left = change.count; left > 0; left--)
-        if (draft->loose[change.subject] <= 0 || !draft_place(draft, change.subject, node))
+        if (solution->loose[change.subject] <= 0 || !solution_place(solution, change.subject, node))
             return false;
     return true;
 }
 
 static bool redo_move(const struct merger *merger, const struct kept_move *move)
 {
-    struct draft *draft = merger->whole->draft;
-    const struct score before = draft->score;
+    struct solution *solution = merger->whole->solution;
+    const struct score before = solution->score;
     bool is_claimed = false;
-    draft->occupancy.strictness = CHECK_AHEAD;
+    solution->occupancy.strictness = CHECK_AHEAD;
     EACH (change, move->changes) {
         if (change->kind != CHANGE_CLAIM && !redo_change(merger, *change, is_claimed))
             return false;
         is_claimed = change->kind == CHANGE_CLAIM;
     }
-    const int gain = placement_gain(draft, 0);
+    const int gain = placement_gain(solution, 0);
     /* What other parts have done may have changed what its preferences are worth. */
-    const bool is_as_good = draft->score.unmet - before.unmet <= move->more_unmet &&
-                            draft->score.cost - before.cost <= move->more_cost;
+    const bool is_as_good = solution->score.unmet - before.unmet <= move->more_unmet &&
+                            solution->score.cost - before.cost <= move->more_cost;
     return (gain > 0 || (gain == 0 && is_as_good && !move->places_more)) &&
            search_commit(merger->whole, before);
 }
 
-static void merge(const struct merger *merger, const struct plot *plot, struct stint *stint)
+static void merge(const struct merger *merger, const struct partition *partition,
+                  struct search_round *search_round)
 {
-    struct draft *draft = merger->whole->draft;
-    EACH (move, plot->kept) {
+    struct solution *solution = merger->whole->solution;
+    EACH (move, partition->kept) {
         const bool is_made = redo_move(merger, move);
-        draft_undo(draft, 0);
-        arena_reset(&draft->scratch);
-        stint->has_gained |= is_made && (move->places_more || move->more_cost < 0);
+        solution_undo(solution, 0);
+        arena_reset(&solution->scratch);
+        search_round->has_gained |= is_made && (move->places_more || move->more_cost < 0);
         EACH (change, move->changes) {
             uint32_t *twin = &merger->twins[change->node];
             if (!is_made)
@@ -178,41 +180,41 @@ static void merge(const struct merger *merger, const struct plot *plot, struct s
     }
 }
 
-static struct stint merge_all(struct search *search, const struct part *parts, size_t count,
-                              struct arena *arena)
+static struct search_round merge_all(struct search *search, const struct part *parts, size_t count,
+                                     struct arena *arena)
 {
-    const size_t nodes = search->draft->occupancy.nodes.len;
-    struct stint stint = {0};
+    const size_t nodes = search->solution->occupancy.nodes.len;
+    struct search_round search_round = {0};
     size_t most_nodes = nodes;
     for (size_t i = 0; i < count; i++)
-        most_nodes = MAX(most_nodes, parts[i].plot.is_own.len);
+        most_nodes = MAX(most_nodes, parts[i].partition.is_own.len);
     const struct merger merger = {search, nodes, NEW_ARRAY(arena, bool, nodes),
                                   NEW_ARRAY(arena, uint32_t, most_nodes)};
     for (size_t i = 0; i < count; i++) {
         for (uint32_t node = 0; node < most_nodes; node++)
             merger.twins[node] = node < nodes && !merger.is_changed[node] ? node : NONE;
-        merge(&merger, &parts[i].plot, &stint);
-        stint.tries += parts[i].tries;
+        merge(&merger, &parts[i].partition, &search_round);
+        search_round.tries += parts[i].tries;
     }
-    return stint;
+    return search_round;
 }
 
-struct stint search_for_a_while(struct search *search, move_maker try_move, uint64_t work)
+struct search_round search_for_a_while(struct search *search, move_maker try_move, uint64_t work)
 {
     const size_t count = count_parts(search);
     if (count == 1)
-        return (struct stint){1, try_once(search, try_move)};
+        return (struct search_round){1, try_once(search, try_move)};
     struct arena arena = {0};
     struct dealing dealing = {search, try_move, work / count + 1, deal(search, count, &arena),
                               NEW_ARRAY(&arena, struct part, count)};
     for (size_t i = 0; i < count; i++)
-        dealing.parts[i].seed = rng_next(&search->draft->rng);
-    crew_run(search->crew, count, search_part, &dealing);
-    const struct stint stint = merge_all(search, dealing.parts, count, &arena);
+        dealing.parts[i].seed = rng_next(&search->solution->rng);
+    thread_pool_run(search->thread_pool, count, search_part, &dealing);
+    const struct search_round search_round = merge_all(search, dealing.parts, count, &arena);
     for (size_t i = 0; i < count; i++) {
-        search->draft->work += dealing.parts[i].draft.work;
+        search->solution->work += dealing.parts[i].solution.work;
         arena_free(&dealing.parts[i].arena);
     }
     arena_free(&arena);
-    return stint;
+    return search_round;
 }

@@ -2,7 +2,7 @@
 #ifndef PLANNER_IMPROVE_REPACK_H
 #define PLANNER_IMPROVE_REPACK_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
 enum {
     REPACK_MAX_NODES = 16
@@ -30,7 +30,7 @@ struct repack {
     sym zone;                  /* to launch in if possible, or NONE */
     id_vec waiting;            /* classes with loose pods that should get a chance too */
     money least_saving;
-    money cost_limit; /* give up once the draft costs more */
+    money cost_limit; /* give up once the solution costs more */
 };
 
 static inline struct repack repack_within(money cost_limit)
@@ -39,6 +39,6 @@ static inline struct repack repack_within(money cost_limit)
 }
 
 /* Leaves its changes in the journal, for the caller to judge. Pods may be left loose. */
-void repack(struct draft *draft, const struct repack *move);
+void repack(struct solution *solution, const struct repack *move);
 
 #endif

@@ -1,17 +1,17 @@
-/* A draft under improvement, and the one place where a change to it is kept or undone. */
+/* A solution under improvement, and the one place where a change to it is kept or undone. */
 #ifndef PLANNER_IMPROVE_SEARCH_H
 #define PLANNER_IMPROVE_SEARCH_H
 
-#include "base/crew.h"
-#include "planner/draft/effort.h"
-#include "planner/improve/plot.h"
+#include "base/thread_pool.h"
+#include "planner/improve/partition.h"
 #include "planner/improve/repack.h"
 #include "planner/sequence/groups.h"
+#include "planner/solution/effort.h"
 
 struct search {
-    struct draft *draft;
-    struct crew *crew;
-    struct plot *plot; /* NULL unless this is one part of a parallel search */
+    struct solution *solution;
+    struct thread_pool *thread_pool;
+    struct partition *partition; /* NULL unless this is one part of a parallel search */
     struct budget budget;
     struct groups groups;
     id_vec pending; /* classes of which a pod could fit somewhere */
@@ -36,7 +36,7 @@ enum outcome {
 /* Brings `waiting` and `hosts` up to date. */
 void search_take_stock(struct search *search);
 
-/* Negative if the draft is better than `before`. Running pods are not evicted for a pool of more
+/* Negative if the solution is better than `before`. Running pods are not evicted for a pool of more
  * weight, and never sent to one of less. */
 int search_compare(const struct search *search, struct score before);
 

@@ -28,7 +28,7 @@ const double *lp_uses(struct lp *lp);
 
 double lp_cost(struct lp *lp);
 
-/* Of the last solve, in the units of a draft's work. */
+/* Of the last solve, in the units of a solution's work. */
 uint64_t lp_work(struct lp *lp);
 
 #endif

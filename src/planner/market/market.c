@@ -88,9 +88,9 @@ static void sign_offers(struct builder *builder)
         EACH (like, class->likes)
             sign_set(builder, &seen, like->sites);
     }
-    EACH (tally, problem->tallies) {
-        sign_set(builder, &seen, tally->scope);
-        sign_column(builder, &seen, tally->domains);
+    EACH (counter, problem->counters) {
+        sign_set(builder, &seen, counter->scope);
+        sign_column(builder, &seen, counter->domains);
     }
     EACH (column, problem->distinctions)
         sign_column(builder, &seen, *column);
@@ -112,17 +112,17 @@ static candidate_vec group_offers(struct builder *builder)
     size_t type_start = 0;
     for (uint32_t site = sites->existing; site < sites->count; site++) {
         const struct offer *offer = site_offer(sites, site);
-        const struct shell *shell = site_shell(problem, site);
+        const struct empty_node *empty_node = site_empty_node(problem, site);
         if (site > sites->existing &&
             (offer[-1].type != offer->type || offer[-1].pool != offer->pool))
             type_start = candidates.len;
-        if (!shell->usable || !problem->policy->launch ||
+        if (!empty_node->usable || !problem->policy->launch ||
             problem->cluster->pools.at[offer->pool].is_static)
             continue;
         const struct machine machine = {site_cost(problem, site),
                                         offer->offering->interruption_rate,
                                         builder->market->tier_of_pool[offer->pool],
-                                        shell->room,
+                                        empty_node->room,
                                         {0}};
         size_t i = type_start;
         while (i < candidates.len &&

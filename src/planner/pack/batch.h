@@ -2,12 +2,12 @@
 #ifndef PLANNER_PACK_BATCH_H
 #define PLANNER_PACK_BATCH_H
 
-#include "planner/draft/effort.h"
+#include "planner/solution/effort.h"
 
 /* Returns whether all loose pods of `classes` got a node. */
-bool place_batch(struct draft *draft, id_vec classes, const struct budget *budget);
+bool place_batch(struct solution *solution, id_vec classes, const struct budget *budget);
 
 /* Those of `classes` that have loose pods, in the scratch arena. */
-id_vec still_loose(struct draft *draft, id_vec classes);
+id_vec still_loose(struct solution *solution, id_vec classes);
 
 #endif

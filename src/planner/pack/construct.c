@@ -1,25 +1,25 @@
 #include "planner/pack/construct.h"
 
-#include "planner/draft/judge.h"
 #include "planner/pack/batch.h"
 #include "planner/pack/place.h"
 #include "planner/pack/rationing.h"
 #include "planner/pack/rescue.h"
+#include "planner/solution/judge.h"
 
 /* Whether some node would have room if all of its pods that may move were gone. */
-static bool room_could_be_made(const struct draft *draft, const struct pod_class *class)
+static bool room_could_be_made(const struct solution *solution, const struct pod_class *class)
 {
-    const struct problem *problem = draft->problem;
+    const struct problem *problem = solution->problem;
     EACH_BIT (node, class->sites, problem->movable_pods ? problem->sites.existing : 0) {
         bool fits = true;
         for (size_t i = 0; i < class->needs.len && fits; i++) {
             const struct need *need = &class->needs.at[i];
-            int64_t room = occupancy_room(&draft->occupancy, node, need->index);
-            EACH (entry, draft_node(draft, node)->entries)
-                room +=
-                    draft_class(draft, entry->class)->role == ROLE_MOVABLE
-                        ? entry->count * class_need(draft_class(draft, entry->class), need->index)
-                        : 0;
+            int64_t room = occupancy_room(&solution->occupancy, node, need->index);
+            EACH (entry, solution_node(solution, node)->entries)
+                room += solution_class(solution, entry->class)->role == ROLE_MOVABLE
+                            ? entry->count *
+                                  class_need(solution_class(solution, entry->class), need->index)
+                            : 0;
             fits = room >= need->value;
         }
         if (fits)
@@ -28,56 +28,57 @@ static bool room_could_be_made(const struct draft *draft, const struct pod_class
     return false;
 }
 
-id_vec hopeful_classes(struct draft *draft)
+id_vec hopeful_classes(struct solution *solution)
 {
     id_vec classes = {0};
-    for (uint32_t class = 0; class < draft->problem->classes.len; class ++) {
-        if (!draft->loose[class])
+    for (uint32_t class = 0; class < solution->problem->classes.len; class ++) {
+        if (!solution->loose[class])
             continue;
-        const struct arena_point scratch = arena_mark(&draft->scratch);
-        const size_t nodes = draft->occupancy.nodes.len;
-        if (draft->context->market.first_fit[class] != NONE ||
-            bitset_next(nodes_with_room(draft, class), 0, nodes) < nodes ||
-            room_could_be_made(draft, draft_class(draft, class)))
-            PUSH(&draft->occupancy.arena, classes, class);
+        const struct arena_point scratch = arena_mark(&solution->scratch);
+        const size_t nodes = solution->occupancy.nodes.len;
+        if (solution->context->market.first_fit[class] != NONE ||
+            bitset_next(nodes_with_room(solution, class), 0, nodes) < nodes ||
+            room_could_be_made(solution, solution_class(solution, class)))
+            PUSH(&solution->occupancy.arena, classes, class);
         else
-            draft_hold_back(draft, class, draft->loose[class]);
-        arena_rewind(&draft->scratch, scratch);
+            solution_hold_back(solution, class, solution->loose[class]);
+        arena_rewind(&solution->scratch, scratch);
     }
     return classes;
 }
 
 /* Takes every pod that the plan has placed off its node, as changes that can be undone. */
-static void clear(struct draft *draft)
+static void clear(struct solution *solution)
 {
-    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
+    for (uint32_t node = 0; node < solution->occupancy.nodes.len; node++) {
         id_vec lifted = {0};
-        draft_lift_arrivals(draft, node, &lifted);
-        if (draft_node(draft, node)->open && node_is_launched(&draft->occupancy, node))
-            draft_close(draft, node);
+        solution_lift_arrivals(solution, node, &lifted);
+        if (solution_node(solution, node)->open && node_is_launched(&solution->occupancy, node))
+            solution_close(solution, node);
     }
 }
 
-void construct(struct draft *draft, id_vec classes, const struct budget *budget)
+void construct(struct solution *solution, id_vec classes, const struct budget *budget)
 {
-    const struct arena_point scratch = arena_mark(&draft->scratch);
+    const struct arena_point scratch = arena_mark(&solution->scratch);
     EACH (class, classes) {
-        const uint32_t nominated = draft_class(draft, *class)->sample->nominated_node;
-        while (nominated != NONE && draft->loose[*class] && draft_place(draft, *class, nominated))
+        const uint32_t nominated = solution_class(solution, *class)->sample->nominated_node;
+        while (nominated != NONE && solution->loose[*class] &&
+               solution_place(solution, *class, nominated))
             continue;
     }
-    if (!place_batch(draft, classes, budget)) {
+    if (!place_batch(solution, classes, budget)) {
         /* The batch packs best, but heeds no rank. Serving the line in order may do better. */
-        rescue(draft, classes, draft->work + budget->rationing);
-        const size_t mark = draft_mark(draft);
-        if (still_loose(draft, classes).len) {
-            clear(draft);
-            place_in_line(draft, classes, budget);
-            rescue(draft, classes, draft->work + budget->rationing);
-            if (placement_gain(draft, mark) <= 0)
-                draft_undo(draft, mark);
+        rescue(solution, classes, solution->work + budget->rationing);
+        const size_t mark = solution_mark(solution);
+        if (still_loose(solution, classes).len) {
+            clear(solution);
+            place_in_line(solution, classes, budget);
+            rescue(solution, classes, solution->work + budget->rationing);
+            if (placement_gain(solution, mark) <= 0)
+                solution_undo(solution, mark);
         }
     }
-    draft_commit(draft);
-    arena_rewind(&draft->scratch, scratch);
+    solution_commit(solution);
+    arena_rewind(&solution->scratch, scratch);
 }

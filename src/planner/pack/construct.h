@@ -1,14 +1,15 @@
-/* The first draft: places the pending pods on the nodes that exist, and buys nodes for the rest. */
+/* The first solution: places the pending pods on the nodes that exist, and buys nodes for the rest.
+ */
 #ifndef PLANNER_PACK_CONSTRUCT_H
 #define PLANNER_PACK_CONSTRUCT_H
 
-#include "planner/draft/effort.h"
+#include "planner/solution/effort.h"
 
-/* The pending classes of which a pod could fit somewhere, in the draft's own arena. The others are
- * held back, so that no spread counts on them. */
-id_vec hopeful_classes(struct draft *draft);
+/* The pending classes of which a pod could fit somewhere, in the solution's own arena. The others
+ * are held back, so that no spread counts on them. */
+id_vec hopeful_classes(struct solution *solution);
 
 /* Commits what it places. */
-void construct(struct draft *draft, id_vec classes, const struct budget *budget);
+void construct(struct solution *solution, id_vec classes, const struct budget *budget);
 
 #endif

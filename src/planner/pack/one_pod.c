@@ -2,36 +2,37 @@
 
 #include "planner/pack/place.h"
 
-uint32_t purchase_for_one(struct draft *draft, uint32_t class)
+uint32_t purchase_for_one(struct solution *solution, uint32_t class)
 {
-    const struct market *market = &draft->context->market;
-    const size_t mark = draft_mark(draft);
+    const struct market *market = &solution->context->market;
+    const size_t mark = solution_mark(solution);
     uint32_t refusals = 0;
-    if (class_lacks_friends(&draft->occupancy, class))
+    if (class_lacks_friends(&solution->occupancy, class))
         return NONE;
     EACH (id, market->suitable[class]) {
         const struct machine *machine = &market->machines.at[*id];
-        draft->work++;
-        if (!class_fits_room(draft_class(draft, class), machine->room))
+        solution->work++;
+        if (!class_fits_room(solution_class(solution, class), machine->room))
             continue;
-        draft->work += machine->sites.len / 2;
-        if (market->has_limits && occupancy_exceeded_limit(&draft->occupancy, machine->sites.at[0]))
+        solution->work += machine->sites.len / 2;
+        if (market->has_limits &&
+            occupancy_exceeded_limit(&solution->occupancy, machine->sites.at[0]))
             continue;
         EACH (site, machine->sites) {
-            const uint32_t node = bit_test(draft_class(draft, class)->sites, *site)
-                                      ? draft_launch(draft, *site)
+            const uint32_t node = bit_test(solution_class(solution, class)->sites, *site)
+                                      ? solution_launch(solution, *site)
                                       : NONE;
-            if (node != NONE && draft_place(draft, class, node))
+            if (node != NONE && solution_place(solution, class, node))
                 return node;
-            draft_undo(draft, mark);
-            if (node != NONE && draft_gives_up(draft, ++refusals))
+            solution_undo(solution, mark);
+            if (node != NONE && solution_gives_up(solution, ++refusals))
                 return NONE;
         }
     }
     return NONE;
 }
 
-bool place_or_purchase(struct draft *draft, uint32_t class, int32_t count)
+bool place_or_purchase(struct solution *solution, uint32_t class, int32_t count)
 {
-    return place_class(draft, class, count) || purchase_for_one(draft, class) != NONE;
+    return place_class(solution, class, count) || purchase_for_one(solution, class) != NONE;
 }

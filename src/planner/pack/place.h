@@ -2,28 +2,29 @@
 #ifndef PLANNER_PACK_PLACE_H
 #define PLANNER_PACK_PLACE_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
 /* The open nodes that suit the class and have room for one more of it. In the scratch arena. */
-bitword *nodes_with_room(struct draft *draft, uint32_t class);
+bitword *nodes_with_room(struct solution *solution, uint32_t class);
 
 /* A superset of those, by vector instructions alone. */
-bitword *nodes_fitting(struct draft *draft, uint32_t class);
+bitword *nodes_fitting(struct solution *solution, uint32_t class);
 
 /* Orders classes so that those with the fewest other choices come first. */
-void sort_hardest_first(struct draft *draft, id_vec classes);
+void sort_hardest_first(struct solution *solution, id_vec classes);
 
 /* Places up to `count` pods, each where it fits best. Returns how many. */
-int32_t place_class(struct draft *draft, uint32_t class, int32_t count);
+int32_t place_class(struct solution *solution, uint32_t class, int32_t count);
 
 /* Places one pod on the best of `nodes`, give or take `noise`. `homing` is the chance that a
  * running pod goes back where it came from, if it can. */
-bool place_among(struct draft *draft, uint32_t class, id_vec nodes, double noise, double homing);
+bool place_among(struct solution *solution, uint32_t class, id_vec nodes, double noise,
+                 double homing);
 
 /* Places all that it can of the class, each on the first node that takes it. */
-void place_class_quickly(struct draft *draft, uint32_t class);
+void place_class_quickly(struct solution *solution, uint32_t class);
 
 /* Places all that it can of each class in turn, until nothing more goes. */
-void place_classes(struct draft *draft, id_vec classes);
+void place_classes(struct solution *solution, id_vec classes);
 
 #endif

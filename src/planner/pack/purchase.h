@@ -3,13 +3,13 @@
 #ifndef PLANNER_PACK_PURCHASE_H
 #define PLANNER_PACK_PURCHASE_H
 
-#include "planner/pack/shelf.h"
+#include "planner/pack/node_filler.h"
 
 struct purchase_terms {
     struct style style;
     size_t breadth;       /* how many machines to try for each node; 1 to 6 */
     double machine_noise; /* how far the guesses at machines are scattered, as a fraction */
-    money cost_limit;     /* stops once the draft costs more */
+    money cost_limit;     /* stops once the solution costs more */
     sym zone;             /* to try first, or NONE */
     struct progress progress;
     /* Sizes a node for all that fits, even pods that a pool of more weight would take. */
@@ -17,6 +17,6 @@ struct purchase_terms {
 };
 
 /* `classes` may repeat. What cannot be launched for stays loose. */
-void purchase(struct draft *draft, id_vec classes, const struct purchase_terms *terms);
+void purchase(struct solution *solution, id_vec classes, const struct purchase_terms *terms);
 
 #endif

@@ -20,24 +20,24 @@ static int compare_claimants(const void *left, const void *right)
 }
 
 /* By resource, on all open nodes together. */
-static double *free_room(struct draft *draft)
+static double *free_room(struct solution *solution)
 {
-    double *room = NEW_ARRAY(&draft->scratch, double, draft->problem->resources.len);
-    for (size_t r = 0; r < draft->problem->resources.len; r++)
-        EACH_BIT (node, draft->occupancy.open, draft->occupancy.nodes.len)
-            room[r] += (double)MAX(occupancy_room(&draft->occupancy, node, r), 0);
+    double *room = NEW_ARRAY(&solution->scratch, double, solution->problem->resources.len);
+    for (size_t r = 0; r < solution->problem->resources.len; r++)
+        EACH_BIT (node, solution->occupancy.open, solution->occupancy.nodes.len)
+            room[r] += (double)MAX(occupancy_room(&solution->occupancy, node, r), 0);
     return room;
 }
 
 /* By resource: how much a unit counts towards a pod's size. The scarcest counts by far the most. */
-static const double *scarcity_weights(struct draft *draft, id_vec classes)
+static const double *scarcity_weights(struct solution *solution, id_vec classes)
 {
-    const size_t resources = draft->problem->resources.len;
-    double *weights = NEW_ARRAY(&draft->scratch, double, resources);
+    const size_t resources = solution->problem->resources.len;
+    double *weights = NEW_ARRAY(&solution->scratch, double, resources);
     EACH (class, classes)
-        EACH (need, draft_class(draft, *class)->needs)
-            weights[need->index] += (double)need->value * draft->loose[*class];
-    const double *room = free_room(draft);
+        EACH (need, solution_class(solution, *class)->needs)
+            weights[need->index] += (double)need->value * solution->loose[*class];
+    const double *room = free_room(solution);
     for (size_t r = 0; r < resources; r++) {
         const double supply = 1 + room[r];
         const double pressure = weights[r] / supply;
@@ -47,27 +47,28 @@ static const double *scarcity_weights(struct draft *draft, id_vec classes)
 }
 
 /* By rank and then the smallest first, which among equals places the most pods. */
-static claimant_vec form_line(struct draft *draft, id_vec classes)
+static claimant_vec form_line(struct solution *solution, id_vec classes)
 {
-    const double *weights = scarcity_weights(draft, classes);
+    const double *weights = scarcity_weights(solution, classes);
     claimant_vec line = {0};
     EACH (class, classes) {
-        const struct pod_class *pods = draft_class(draft, *class);
-        double size =
-            draft->context->market.first_fit[*class] == NONE ? 0 : draft_value(draft, *class);
+        const struct pod_class *pods = solution_class(solution, *class);
+        double size = solution->context->market.first_fit[*class] == NONE
+                          ? 0
+                          : solution_value(solution, *class);
         if (size == 0)
             EACH (need, pods->needs)
                 size += weights[need->index] * (double)need->value;
         EACH (pod, pods->pods)
-            PUSH(&draft->scratch, line,
-                 (struct claimant){draft->problem->rank_of[*pod], *class, size});
+            PUSH(&solution->scratch, line,
+                 (struct claimant){solution->problem->rank_of[*pod], *class, size});
     }
     SORT(line, compare_claimants);
     return line;
 }
 
 struct rationing {
-    struct draft *draft;
+    struct solution *solution;
     id_vec classes;
     const struct budget *budget;
     uint64_t work_limit;
@@ -78,15 +79,15 @@ struct rationing {
 static void let_in(const struct rationing *rationing, size_t end, int32_t sign)
 {
     for (size_t i = rationing->served; i < end; i++)
-        draft_hold_back(rationing->draft, rationing->line.at[i].class, -sign);
+        solution_hold_back(rationing->solution, rationing->line.at[i].class, -sign);
 }
 
 static bool would_serve(const struct rationing *rationing, size_t end)
 {
-    const size_t mark = draft_mark(rationing->draft);
+    const size_t mark = solution_mark(rationing->solution);
     let_in(rationing, end, 1);
-    const bool all = place_batch(rationing->draft, rationing->classes, rationing->budget);
-    draft_undo(rationing->draft, mark);
+    const bool all = place_batch(rationing->solution, rationing->classes, rationing->budget);
+    solution_undo(rationing->solution, mark);
     let_in(rationing, end, -1);
     return all;
 }
@@ -95,26 +96,26 @@ static bool would_serve(const struct rationing *rationing, size_t end)
  * loose pods it holds back again. */
 static id_vec serve(struct rationing *rationing, size_t end)
 {
-    struct draft *draft = rationing->draft;
+    struct solution *solution = rationing->solution;
     let_in(rationing, end, 1);
-    place_batch(draft, rationing->classes, rationing->budget);
+    place_batch(solution, rationing->classes, rationing->budget);
     rationing->served = end;
-    const id_vec wanting = still_loose(draft, rationing->classes);
+    const id_vec wanting = still_loose(solution, rationing->classes);
     EACH (class, wanting)
-        draft_hold_back(draft, *class, draft->loose[*class]);
+        solution_hold_back(solution, *class, solution->loose[*class]);
     return wanting;
 }
 
 /* Where, up to `end`, the pods that no launch can take have used up some resource. */
 static size_t end_of_supply(const struct rationing *rationing, size_t end)
 {
-    struct draft *draft = rationing->draft;
-    double *left = free_room(draft);
+    struct solution *solution = rationing->solution;
+    double *left = free_room(solution);
     for (size_t i = rationing->served; i < end; i++) {
         const uint32_t class = rationing->line.at[i].class;
-        if (draft->context->market.first_fit[class] != NONE)
+        if (solution->context->market.first_fit[class] != NONE)
             continue;
-        EACH (need, draft_class(draft, class)->needs)
+        EACH (need, solution_class(solution, class)->needs)
             if ((left[need->index] -= (double)need->value) < 0)
                 return i;
     }
@@ -129,7 +130,7 @@ static size_t longest_served(const struct rationing *rationing, size_t end)
     if (high == low || would_serve(rationing, high))
         return high;
     for (size_t step = high < end ? 4 : end;
-         high - low > 1 && draft_has_time(rationing->draft, rationing->work_limit);
+         high - low > 1 && solution_has_time(rationing->solution, rationing->work_limit);
          step = MIN(8 * step, end)) {
         const size_t guess = high - MIN(step, (high - low + 1) / 2);
         *(would_serve(rationing, guess) ? &low : &high) = guess;
@@ -141,10 +142,10 @@ static size_t end_of_priority(const struct rationing *rationing)
 {
     const claimant_vec line = rationing->line;
     const int32_t priority =
-        draft_class(rationing->draft, line.at[rationing->served].class)->sample->priority;
+        solution_class(rationing->solution, line.at[rationing->served].class)->sample->priority;
     size_t end = rationing->served;
     while (end < line.len &&
-           draft_class(rationing->draft, line.at[end].class)->sample->priority == priority)
+           solution_class(rationing->solution, line.at[end].class)->sample->priority == priority)
         end++;
     return end;
 }
@@ -156,19 +157,23 @@ static void dismiss(struct rationing *rationing, id_vec wanting)
     for (size_t i = kept; i < rationing->line.len; i++)
         if (!ids_contain(wanting.at, wanting.len, rationing->line.at[i].class))
             rationing->line.at[kept++] = rationing->line.at[i];
-    rationing->draft->work += (rationing->line.len - rationing->served) * wanting.len / 8;
+    rationing->solution->work += (rationing->line.len - rationing->served) * wanting.len / 8;
     rationing->line.len = kept;
 }
 
-void place_in_line(struct draft *draft, id_vec classes, const struct budget *budget)
+void place_in_line(struct solution *solution, id_vec classes, const struct budget *budget)
 {
-    struct rationing rationing = {
-        draft, classes, budget, draft->work + 2 * budget->rationing, form_line(draft, classes), 0};
+    struct rationing rationing = {solution,
+                                  classes,
+                                  budget,
+                                  solution->work + 2 * budget->rationing,
+                                  form_line(solution, classes),
+                                  0};
     EACH (class, classes)
-        draft_hold_back(draft, *class, draft->loose[*class]);
+        solution_hold_back(solution, *class, solution->loose[*class]);
     while (rationing.served < rationing.line.len) {
         const size_t tier_end = end_of_priority(&rationing);
-        const size_t end = draft_has_time(draft, rationing.work_limit)
+        const size_t end = solution_has_time(solution, rationing.work_limit)
                                ? longest_served(&rationing, tier_end)
                                : tier_end;
         serve(&rationing, end);
@@ -176,6 +181,6 @@ void place_in_line(struct draft *draft, id_vec classes, const struct budget *bud
             dismiss(&rationing, serve(&rationing, end + 1));
     }
     EACH (class, classes)
-        draft_release(draft, *class);
-    place_batch(draft, classes, budget);
+        solution_release(solution, *class);
+    place_batch(solution, classes, budget);
 }

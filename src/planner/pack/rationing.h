@@ -2,9 +2,9 @@
 #ifndef PLANNER_PACK_RATIONING_H
 #define PLANNER_PACK_RATIONING_H
 
-#include "planner/draft/effort.h"
+#include "planner/solution/effort.h"
 
 /* No pod of `classes` may have a node yet. */
-void place_in_line(struct draft *draft, id_vec classes, const struct budget *budget);
+void place_in_line(struct solution *solution, id_vec classes, const struct budget *budget);
 
 #endif

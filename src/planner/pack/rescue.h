@@ -5,8 +5,8 @@
 #ifndef PLANNER_PACK_RESCUE_H
 #define PLANNER_PACK_RESCUE_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
-void rescue(struct draft *draft, id_vec classes, uint64_t work_limit);
+void rescue(struct solution *solution, id_vec classes, uint64_t work_limit);
 
 #endif

@@ -1,7 +1,7 @@
 #include "planner/pack/resize.h"
 
 struct refit {
-    struct draft *draft;
+    struct solution *solution;
     uint32_t node;
     uint32_t extra; /* a class, or NONE */
     uint32_t tier;
@@ -11,30 +11,31 @@ struct refit {
     size_t next;
 };
 
-static struct refit refit_begin(struct draft *draft, uint32_t node, uint32_t extra)
+static struct refit refit_begin(struct solution *solution, uint32_t node, uint32_t extra)
 {
-    const struct problem *problem = draft->problem;
-    const struct market *market = &draft->context->market;
-    const struct berth *berth = draft_node(draft, node);
-    int64_t *load = NEW_ARRAY(&draft->scratch, int64_t, problem->resources.len);
+    const struct problem *problem = solution->problem;
+    const struct market *market = &solution->context->market;
+    const struct node_state *node_state = solution_node(solution, node);
+    int64_t *load = NEW_ARRAY(&solution->scratch, int64_t, problem->resources.len);
     for (size_t r = 0; r < problem->resources.len; r++)
-        load[r] = site_shell(problem, berth->site)->room[r] -
-                  occupancy_room(&draft->occupancy, node, r) +
-                  (extra == NONE ? 0 : class_need(draft_class(draft, extra), r));
+        load[r] = site_empty_node(problem, node_state->site)->room[r] -
+                  occupancy_room(&solution->occupancy, node, r) +
+                  (extra == NONE ? 0 : class_need(solution_class(solution, extra), r));
     return (struct refit){
-        .draft = draft,
+        .solution = solution,
         .node = node,
         .extra = extra,
         .load = load,
-        .tier = market->tier_of_pool[site_pool(&problem->sites, berth->site)],
-        .below = extra == NONE ? site_cost(problem, berth->site) : INT64_MAX,
-        .machines = berth->entries.len ? market->suitable[berth->entries.at[0].class] : (id_vec){0},
+        .tier = market->tier_of_pool[site_pool(&problem->sites, node_state->site)],
+        .below = extra == NONE ? site_cost(problem, node_state->site) : INT64_MAX,
+        .machines = node_state->entries.len ? market->suitable[node_state->entries.at[0].class]
+                                            : (id_vec){0},
     };
 }
 
 static bool has_room(const struct refit *refit, const struct machine *machine)
 {
-    for (size_t r = 0; r < refit->draft->problem->resources.len; r++)
+    for (size_t r = 0; r < refit->solution->problem->resources.len; r++)
         if (refit->load[r] > machine->room[r])
             return false;
     return true;
@@ -43,13 +44,14 @@ static bool has_room(const struct refit *refit, const struct machine *machine)
 /* Of the machine's sites that suit the pods, the one most like the node's own. */
 static uint32_t nearest_site(const struct refit *refit, const struct machine *machine)
 {
-    const struct draft *draft = refit->draft;
-    const struct sites *sites = &draft->problem->sites;
-    const struct offer *now = site_offer(sites, draft_node(draft, refit->node)->site);
-    const struct pod_class *extra = refit->extra == NONE ? NULL : draft_class(draft, refit->extra);
+    const struct solution *solution = refit->solution;
+    const struct sites *sites = &solution->problem->sites;
+    const struct offer *now = site_offer(sites, solution_node(solution, refit->node)->site);
+    const struct pod_class *extra =
+        refit->extra == NONE ? NULL : solution_class(solution, refit->extra);
     const struct pod_class *first =
-        draft_class(draft, draft_node(draft, refit->node)->entries.at[0].class);
-    refit->draft->work += machine->sites.len / 3;
+        solution_class(solution, solution_node(solution, refit->node)->entries.at[0].class);
+    refit->solution->work += machine->sites.len / 3;
     uint32_t nearest = NONE;
     int most_alike = -1;
     EACH (site, machine->sites) {
@@ -57,7 +59,7 @@ static uint32_t nearest_site(const struct refit *refit, const struct machine *ma
         const int alike = 2 * (offer->offering->zone == now->offering->zone) +
                           (offer->chosen.at == now->chosen.at);
         if (alike > most_alike && bit_test(first->sites, *site) &&
-            site_could_hold(&draft->occupancy, refit->node, extra, *site)) {
+            site_could_hold(&solution->occupancy, refit->node, extra, *site)) {
             most_alike = alike;
             nearest = *site;
         }
@@ -72,25 +74,25 @@ static uint32_t refit_next(struct refit *refit)
     uint32_t site = NONE;
     while (site == NONE && refit->next < refit->machines.len) {
         const struct machine *machine =
-            &refit->draft->context->market.machines.at[refit->machines.at[refit->next++]];
+            &refit->solution->context->market.machines.at[refit->machines.at[refit->next++]];
         if (machine->tier > refit->tier ||
             (machine->tier == refit->tier && machine->cost >= refit->below))
             break;
         if (machine->tier == refit->tier && has_room(refit, machine))
             site = nearest_site(refit, machine);
     }
-    refit->draft->work += 5 + (refit->next - start) / 4;
+    refit->solution->work += 5 + (refit->next - start) / 4;
     return site;
 }
 
 /* Two passes, so that a pod can follow the friend that it needs. */
-static bool put_back(struct draft *draft, uint32_t node, struct entry *entries, size_t len)
+static bool put_back(struct solution *solution, uint32_t node, struct entry *entries, size_t len)
 {
     bool all = false;
     for (int pass = 0; pass < 2 && !all; pass++) {
         all = true;
         for (size_t i = 0; i < len; i++) {
-            while (entries[i].count && draft_place(draft, entries[i].class, node))
+            while (entries[i].count && solution_place(solution, entries[i].class, node))
                 entries[i].count--;
             all &= !entries[i].count;
         }
@@ -100,31 +102,32 @@ static bool put_back(struct draft *draft, uint32_t node, struct entry *entries, 
 
 static bool refit_to(const struct refit *refit, uint32_t site)
 {
-    struct draft *draft = refit->draft;
-    const struct berth *berth = draft_node(draft, refit->node);
-    const size_t mark = draft_mark(draft), len = berth->entries.len;
-    const money before = draft->score.cost;
-    struct entry *entries = NEW_ARRAY(&draft->scratch, struct entry, len + 1);
+    struct solution *solution = refit->solution;
+    const struct node_state *node_state = solution_node(solution, refit->node);
+    const size_t mark = solution_mark(solution), len = node_state->entries.len;
+    const money before = solution->score.cost;
+    struct entry *entries = NEW_ARRAY(&solution->scratch, struct entry, len + 1);
     for (size_t i = len; i-- > 0;) {
-        entries[i] = berth->entries.at[i];
-        draft_lift(draft, entries[i].class, refit->node, entries[i].count);
+        entries[i] = node_state->entries.at[i];
+        solution_lift(solution, entries[i].class, refit->node, entries[i].count);
     }
     entries[len] = (struct entry){.class = refit->extra, .count = refit->extra != NONE};
-    draft_close(draft, refit->node);
-    if (draft_open(draft, refit->node, site) && put_back(draft, refit->node, entries, len + 1) &&
-        (refit->below == INT64_MAX || draft->score.cost < before))
+    solution_close(solution, refit->node);
+    if (solution_open(solution, refit->node, site) &&
+        put_back(solution, refit->node, entries, len + 1) &&
+        (refit->below == INT64_MAX || solution->score.cost < before))
         return true;
-    draft_undo(draft, mark);
+    solution_undo(solution, mark);
     return false;
 }
 
-static bool refit(struct draft *draft, uint32_t node, uint32_t extra)
+static bool refit(struct solution *solution, uint32_t node, uint32_t extra)
 {
     enum {
         MOST_TRIES = 4
     };
-    const struct arena_point scratch = arena_mark(&draft->scratch);
-    struct refit refit = refit_begin(draft, node, extra);
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    struct refit refit = refit_begin(solution, node, extra);
     bool done = false;
     for (int tries = 0; tries < MOST_TRIES && !done; tries++) {
         const uint32_t site = refit_next(&refit);
@@ -132,38 +135,39 @@ static bool refit(struct draft *draft, uint32_t node, uint32_t extra)
             break;
         done = refit_to(&refit, site);
     }
-    arena_rewind(&draft->scratch, scratch);
+    arena_rewind(&solution->scratch, scratch);
     return done;
 }
 
-bool node_shrink(struct draft *draft, uint32_t node)
+bool node_shrink(struct solution *solution, uint32_t node)
 {
-    return refit(draft, node, NONE);
+    return refit(solution, node, NONE);
 }
 
-bool node_grow(struct draft *draft, uint32_t node, uint32_t class)
+bool node_grow(struct solution *solution, uint32_t node, uint32_t class)
 {
-    return refit(draft, node, class);
+    return refit(solution, node, class);
 }
 
-money node_growth_cost(struct draft *draft, uint32_t node, uint32_t class)
+money node_growth_cost(struct solution *solution, uint32_t node, uint32_t class)
 {
-    const struct arena_point scratch = arena_mark(&draft->scratch);
-    struct refit refit = refit_begin(draft, node, class);
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    struct refit refit = refit_begin(solution, node, class);
     const uint32_t site = refit_next(&refit);
-    arena_rewind(&draft->scratch, scratch);
+    arena_rewind(&solution->scratch, scratch);
     return site == NONE ? -1
-                        : MAX(site_cost(draft->problem, site) -
-                                  site_cost(draft->problem, draft_node(draft, node)->site),
+                        : MAX(site_cost(solution->problem, site) -
+                                  site_cost(solution->problem, solution_node(solution, node)->site),
                               0);
 }
 
-bool node_relaunch(struct draft *draft, uint32_t node, uint32_t site)
+bool node_relaunch(struct solution *solution, uint32_t node, uint32_t site)
 {
-    const struct arena_point scratch = arena_mark(&draft->scratch);
-    const struct refit refit = {.draft = draft, .node = node, .extra = NONE, .below = INT64_MAX};
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    const struct refit refit = {
+        .solution = solution, .node = node, .extra = NONE, .below = INT64_MAX};
     const bool done =
-        site_could_hold(&draft->occupancy, node, NULL, site) && refit_to(&refit, site);
-    arena_rewind(&draft->scratch, scratch);
+        site_could_hold(&solution->occupancy, node, NULL, site) && refit_to(&refit, site);
+    arena_rewind(&solution->scratch, scratch);
     return done;
 }

@@ -31,17 +31,17 @@ double size_penalty(const struct outlook *outlook, double cost)
 }
 
 /* Estimates of the value that the machine would hold. Returns whether it has room for all. */
-static bool estimate(const struct draft *draft, const struct outlook *outlook,
+static bool estimate(const struct solution *solution, const struct outlook *outlook,
                      const struct machine *machine, double *held)
 {
-    const struct pod_class *seed = draft_class(draft, outlook->seed);
-    const double *prices = draft->context->valuation.unit_prices[outlook->seed];
+    const struct pod_class *seed = solution_class(solution, outlook->seed);
+    const double *prices = solution->context->valuation.unit_prices[outlook->seed];
     const double slots = (double)MIN(machine->room[RESOURCE_PODS],
-                                     MIN(draft->pod_cap, draft->problem->most_pods_per_node));
+                                     MIN(solution->pod_cap, solution->problem->most_pods_per_node));
     double best_mix = 0, fraction = MIN(1, slots / outlook->pods);
-    double copies = MIN(slots, MIN(draft->loose[outlook->seed], seed->most_per_node));
+    double copies = MIN(slots, MIN(solution->loose[outlook->seed], seed->most_per_node));
     const double by_slots = 1.5 * fraction * outlook->value;
-    for (size_t r = 0; r < draft->problem->resources.len; r++) {
+    for (size_t r = 0; r < solution->problem->resources.len; r++) {
         const double room = (double)machine->room[r], demand = outlook->demand[r];
         best_mix += prices[r] * MIN(room, demand);
         if (room < fraction * demand)
@@ -52,7 +52,7 @@ static bool estimate(const struct draft *draft, const struct outlook *outlook,
             copies = (double)(int64_t)((double)machine->room[need->index] / (double)need->value);
     held[BY_BEST_MIX] = MIN(best_mix, by_slots);
     held[BY_AVERAGE_MIX] = fraction * outlook->value;
-    held[BY_SEED_ALONE] = copies * draft_value(draft, outlook->seed);
+    held[BY_SEED_ALONE] = copies * solution_value(solution, outlook->seed);
     return fraction >= 1;
 }
 
@@ -62,29 +62,29 @@ static void list_once(struct shortlist *list, uint32_t machine)
         list->machines[list->len++] = machine;
 }
 
-struct shortlist shortlist_choose(struct draft *draft, const struct outlook *outlook,
+struct shortlist shortlist_choose(struct solution *solution, const struct outlook *outlook,
                                   id_vec machines, size_t breadth, double noise)
 {
     struct podium podiums[ESTIMATES] = {
         {.cap = breadth}, {.cap = (breadth + 1) / 2}, {.cap = (breadth + 1) / 2}};
     struct shortlist list = {.len = 0};
-    const double eviction = money_units(draft_class(draft, outlook->seed)->eviction_cost);
+    const double eviction = money_units(solution_class(solution, outlook->seed)->eviction_cost);
     EACH (id, machines) {
-        const struct machine *machine = &draft->context->market.machines.at[*id];
+        const struct machine *machine = &solution->context->market.machines.at[*id];
         double held[ESTIMATES];
-        const bool holds_all = estimate(draft, outlook, machine, held);
+        const bool holds_all = estimate(solution, outlook, machine, held);
         const double risk = machine->interruption_rate * eviction * outlook->pods *
                             held[BY_AVERAGE_MIX] / outlook->value;
         const double cost = money_units(machine->cost) + risk;
         const double factor =
-            size_penalty(outlook, cost) * (1 + noise * rng_unit(&draft->rng)) / cost;
+            size_penalty(outlook, cost) * (1 + noise * rng_unit(&solution->rng)) / cost;
         for (size_t e = 0; e < ESTIMATES; e++)
             podium_enter(&podiums[e], held[e] * factor, *id);
-        draft->work += 2;
+        solution->work += 2;
         /* The cheapest that has room for all is always worth a try. */
         if (holds_all &&
             (!list.len ||
-             machine->cost < draft->context->market.machines.at[list.machines[0]].cost)) {
+             machine->cost < solution->context->market.machines.at[list.machines[0]].cost)) {
             list.machines[0] = *id;
             list.len = 1;
         }

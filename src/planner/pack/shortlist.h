@@ -2,13 +2,13 @@
 #ifndef PLANNER_PACK_SHORTLIST_H
 #define PLANNER_PACK_SHORTLIST_H
 
-#include "planner/pack/shelf.h"
+#include "planner/pack/node_filler.h"
 
 enum {
     SHORTLIST_MAX = 24
 };
 
-/* The loose pods of a shelf that could share a node with the seed. */
+/* The loose pods of a node filler that could share a node with the seed. */
 struct outlook {
     uint32_t seed;
     double value;
@@ -24,7 +24,7 @@ struct shortlist {
 };
 
 /* `machines` all have room for the seed. `breadth` is at most 6. */
-struct shortlist shortlist_choose(struct draft *draft, const struct outlook *outlook,
+struct shortlist shortlist_choose(struct solution *solution, const struct outlook *outlook,
                                   id_vec machines, size_t breadth, double noise);
 
 /* Scales an efficiency down for a machine above the outlook's ideal cost. */

@@ -1,4 +1,4 @@
-/* The smallest changes to a draft, for the passes that rearrange pods once the fleet is settled.
+/* The smallest changes to a solution, for the passes that rearrange pods once the fleet is settled.
  * Each leaves its changes in the journal if it returns true, and none otherwise. */
 #ifndef PLANNER_POLISH_EXCHANGE_H
 #define PLANNER_POLISH_EXCHANGE_H
@@ -17,10 +17,10 @@ bool exchange_pods(struct search *search, const struct exchange *exchange);
 
 /* Picks another node at random and, if the pod has no room there, an arrival to swap with. False if
  * it draws a blank. */
-bool exchange_draw(struct draft *draft, struct exchange *exchange);
+bool exchange_draw(struct solution *solution, struct exchange *exchange);
 
 /* The sites at which the launched node's machine costs the same, its own among them. */
-id_vec sibling_sites(struct draft *draft, uint32_t node);
+id_vec sibling_sites(struct solution *solution, uint32_t node);
 
 /* Commits the journal if `worthwhile` and legal, or else undoes it. */
 bool exchange_conclude(struct search *search, struct score before, bool worthwhile);

@@ -1,12 +1,12 @@
 /* Meets preferences wherever that is free, or costs less than --preference-cost. */
-#include "constraints/wishes.h"
-#include "planner/draft/judge.h"
+#include "constraints/preferences.h"
 #include "planner/improve/neighbourhood.h"
 #include "planner/pack/one_pod.h"
 #include "planner/pack/place.h"
 #include "planner/pack/resize.h"
 #include "planner/polish/exchange.h"
 #include "planner/polish/polish.h"
+#include "planner/solution/judge.h"
 
 struct complaint {
     uint32_t class;
@@ -14,41 +14,43 @@ struct complaint {
 };
 
 /* Without a price on preferences, a running pod is never evicted for one. */
-static bool may_leave(const struct draft *draft, struct complaint complaint)
+static bool may_leave(const struct solution *solution, struct complaint complaint)
 {
-    const struct entry entry = occupancy_entry(&draft->occupancy, complaint.class, complaint.node);
+    const struct entry entry =
+        occupancy_entry(&solution->occupancy, complaint.class, complaint.node);
     return entry_arrivals(entry) ||
-           (entry.count && draft_class(draft, entry.class)->role == ROLE_MOVABLE &&
-            draft->problem->policy->preference_cost > 0);
+           (entry.count && solution_class(solution, entry.class)->role == ROLE_MOVABLE &&
+            solution->problem->policy->preference_cost > 0);
 }
 
-/* The pod goes without something, or is in the way of another pod's wish. */
-static bool is_grounded(struct draft *draft, struct complaint complaint)
+/* The pod goes without something, or is in the way of another pod's preference. */
+static bool is_grounded(struct solution *solution, struct complaint complaint)
 {
-    const struct pod_class *class = draft_class(draft, complaint.class);
-    const int64_t before = draft->score.unmet;
+    const struct pod_class *class = solution_class(solution, complaint.class);
+    const int64_t before = solution->score.unmet;
     reason_vec unmet = {0};
-    if ((!class->likes.len && !class->wishes.len) || !may_leave(draft, complaint))
+    if ((!class->likes.len && !class->preferences.len) || !may_leave(solution, complaint))
         return false;
-    list_unmet(&draft->occupancy, class, complaint.node, &draft->scratch, &unmet);
-    draft_lift(draft, complaint.class, complaint.node, 1);
-    const bool relieves = draft->score.unmet < before;
-    draft_undo(draft, 0);
+    list_unmet(&solution->occupancy, class, complaint.node, &solution->scratch, &unmet);
+    solution_lift(solution, complaint.class, complaint.node, 1);
+    const bool relieves = solution->score.unmet < before;
+    solution_undo(solution, 0);
     return unmet.len || relieves;
 }
 
 static bool keep_if_better(struct search *search, struct score before, uint32_t vacated)
 {
-    struct draft *draft = search->draft;
-    const bool helps = draft->score.unmet < before.unmet;
-    if (helps && node_is_launched(&draft->occupancy, vacated) && draft_node(draft, vacated)->open)
-        node_shrink(draft, vacated);
-    return exchange_conclude(search, before, helps && score_compare(draft->score, before) < 0);
+    struct solution *solution = search->solution;
+    const bool helps = solution->score.unmet < before.unmet;
+    if (helps && node_is_launched(&solution->occupancy, vacated) &&
+        solution_node(solution, vacated)->open)
+        node_shrink(solution, vacated);
+    return exchange_conclude(search, before, helps && score_compare(solution->score, before) < 0);
 }
 
 static bool try_exchange(struct search *search, const struct exchange *exchange)
 {
-    const struct score before = search->draft->score;
+    const struct score before = search->solution->score;
     return exchange_pods(search, exchange) && keep_if_better(search, before, exchange->from);
 }
 
@@ -58,43 +60,44 @@ static bool try_other_nodes(struct search *search, struct complaint complaint)
         MOST_NODES = 100,
         SWAPS = 16
     };
-    struct draft *draft = search->draft;
-    const struct pod_class *class = draft_class(draft, complaint.class);
-    const size_t count = draft->occupancy.nodes.len, start = rng_below(&draft->rng, count);
-    const int64_t penalty = site_penalty(class, draft_node(draft, complaint.node)->site);
-    const bitword *roomy = nodes_with_room(draft, complaint.class);
+    struct solution *solution = search->solution;
+    const struct pod_class *class = solution_class(solution, complaint.class);
+    const size_t count = solution->occupancy.nodes.len, start = rng_below(&solution->rng, count);
+    const int64_t penalty = site_penalty(class, solution_node(solution, complaint.node)->site);
+    const bitword *roomy = nodes_with_room(solution, complaint.class);
     struct exchange exchange = {complaint.class, complaint.node, NONE, NONE};
     uint32_t nodes[MOST_NODES];
     size_t found = 0;
     for (size_t i = 0; i < count && found < MOST_NODES; i++) {
         const uint32_t node = (uint32_t)((start + i) % count);
         if (bit_test(roomy, node) && node != complaint.node &&
-            (class->wishes.len || site_penalty(class, draft_node(draft, node)->site) < penalty))
+            (class->preferences.len ||
+             site_penalty(class, solution_node(solution, node)->site) < penalty))
             nodes[found++] = node;
     }
-    draft->work += count / 4;
+    solution->work += count / 4;
     for (size_t i = 0; i < found; i++) {
         exchange.to = nodes[i];
         if (try_exchange(search, &exchange))
             return true;
     }
     for (int swaps = 0; swaps < SWAPS; swaps++)
-        if (exchange_draw(draft, &exchange) && try_exchange(search, &exchange))
+        if (exchange_draw(solution, &exchange) && try_exchange(search, &exchange))
             return true;
     return false;
 }
 
 static bool try_own_node(struct search *search, struct complaint complaint)
 {
-    struct draft *draft = search->draft;
-    const struct score before = draft->score;
-    draft_lift(draft, complaint.class, complaint.node, 1);
-    if (node_is_launched(&draft->occupancy, complaint.node) &&
-        !draft_node(draft, complaint.node)->entries.len)
-        draft_close(draft, complaint.node);
-    draft->insists = true;
-    const bool launched = purchase_for_one(draft, complaint.class) != NONE;
-    draft->insists = false;
+    struct solution *solution = search->solution;
+    const struct score before = solution->score;
+    solution_lift(solution, complaint.class, complaint.node, 1);
+    if (node_is_launched(&solution->occupancy, complaint.node) &&
+        !solution_node(solution, complaint.node)->entries.len)
+        solution_close(solution, complaint.node);
+    solution->insists = true;
+    const bool launched = purchase_for_one(solution, complaint.class) != NONE;
+    solution->insists = false;
     return launched ? keep_if_better(search, before, complaint.node)
                     : exchange_conclude(search, before, false);
 }
@@ -104,22 +107,22 @@ static bool try_repacking(struct search *search, uint32_t node)
     enum {
         TRIES = 6
     };
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     const id_vec siblings =
-        node_is_launched(&draft->occupancy, node) ? sibling_sites(draft, node) : (id_vec){0};
+        node_is_launched(&solution->occupancy, node) ? sibling_sites(solution, node) : (id_vec){0};
     EACH (site, siblings) {
-        const struct score before = draft->score;
-        if (*site != draft_node(draft, node)->site && node_relaunch(draft, node, *site) &&
+        const struct score before = solution->score;
+        if (*site != solution_node(solution, node)->site && node_relaunch(solution, node, *site) &&
             keep_if_better(search, before, node))
             return true;
     }
-    for (int tries = 0; tries < TRIES && draft_node(draft, node)->open; tries++) {
+    for (int tries = 0; tries < TRIES && solution_node(solution, node)->open; tries++) {
         struct repack move = repack_within(INT64_MAX);
         choose_around(search, node, &move);
         move.drained.len = move.loosened.len = 0;
         move.insists = true;
         const enum outcome outcome = search_try(search, &move);
-        arena_reset(&draft->scratch);
+        arena_reset(&solution->scratch);
         if (outcome >= OUTCOME_CHEAPER)
             return true;
     }
@@ -128,12 +131,14 @@ static bool try_repacking(struct search *search, uint32_t node)
 
 static bool hear_node(struct search *search, uint32_t node, bool thoroughly)
 {
-    struct draft *draft = search->draft;
+    struct solution *solution = search->solution;
     bool helped = false, unheard = false;
-    for (size_t i = 0; draft_node(draft, node)->open && i < draft_node(draft, node)->entries.len;
+    for (size_t i = 0;
+         solution_node(solution, node)->open && i < solution_node(solution, node)->entries.len;
          i++) {
-        const struct complaint complaint = {draft_node(draft, node)->entries.at[i].class, node};
-        while (draft_node(draft, node)->open && is_grounded(draft, complaint)) {
+        const struct complaint complaint = {solution_node(solution, node)->entries.at[i].class,
+                                            node};
+        while (solution_node(solution, node)->open && is_grounded(solution, complaint)) {
             if (!try_other_nodes(search, complaint) &&
                 !(thoroughly && try_own_node(search, complaint))) {
                 unheard = true;
@@ -141,26 +146,27 @@ static bool hear_node(struct search *search, uint32_t node, bool thoroughly)
             }
             helped = true;
         }
-        arena_reset(&draft->scratch);
+        arena_reset(&solution->scratch);
     }
-    if (thoroughly && unheard && draft->notes.at[node].arrivals && draft_node(draft, node)->open)
+    if (thoroughly && unheard && solution->notes.at[node].arrivals &&
+        solution_node(solution, node)->open)
         helped |= try_repacking(search, node);
     return helped;
 }
 
-void honour_wishes(struct search *search)
+void honour_preferences(struct search *search)
 {
-    struct draft *draft = search->draft;
-    const uint64_t limit = draft->work + search->budget.improvement / 2;
+    struct solution *solution = search->solution;
+    const uint64_t limit = solution->work + search->budget.improvement / 2;
     const uint32_t patience = 2 + search->budget.patience / 100;
-    draft->weighs_wishes = true;
-    draft->spares_accelerators = true;
-    for (uint32_t idle = 0, round = 0; idle < patience && draft_has_time(draft, limit);
+    solution->weighs_preferences = true;
+    solution->spares_accelerators = true;
+    for (uint32_t idle = 0, round = 0; idle < patience && solution_has_time(solution, limit);
          idle++, round++) {
         search_take_stock(search);
-        for (uint32_t node = 0; node < draft->occupancy.nodes.len && draft_has_time(draft, limit);
-             node++) {
-            draft->occupancy.strictness = CHECK_SETTLED;
+        for (uint32_t node = 0;
+             node < solution->occupancy.nodes.len && solution_has_time(solution, limit); node++) {
+            solution->occupancy.strictness = CHECK_SETTLED;
             if (hear_node(search, node, round > 0))
                 idle = 0;
         }

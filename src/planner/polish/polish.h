@@ -5,7 +5,7 @@
 #include "planner/improve/search.h"
 
 /* Meets the pods' preferences wherever that is free, or costs less than --preference-cost. */
-void honour_wishes(struct search *search);
+void honour_preferences(struct search *search);
 
 /* Among fleets that cost the same to 0.1%, seeks the one whose busiest new node holds the fewest
  * pods. */

@@ -3,10 +3,10 @@
  *
  * A class may hold several workloads' pods. Such a class is spread as a whole, and its workloads
  * are dealt out evenly when the steps name their pods. */
-#include "planner/draft/fit.h"
 #include "planner/pack/resize.h"
 #include "planner/polish/exchange.h"
 #include "planner/polish/polish.h"
+#include "planner/solution/fit.h"
 
 /* Two replicas in one zone count for this much of two on one node. */
 #define ZONE_WEIGHT 0.05
@@ -21,7 +21,7 @@ struct family {
 
 struct scatterer {
     struct search *search;
-    struct draft *draft;
+    struct solution *solution;
     struct arena arena;
     uint32_t *family_of; /* by class; NONE if it is not spread */
     struct family *families;
@@ -42,7 +42,7 @@ struct kin {
 
 static void find_families(struct scatterer *scatterer)
 {
-    const struct problem *problem = scatterer->draft->problem;
+    const struct problem *problem = scatterer->solution->problem;
     struct interner owners = {.arena = &scatterer->arena}, names = {.arena = &scatterer->arena};
     TABLE(struct kin) by_spec = {0};
     EACH (pod, problem->cluster->pods) {
@@ -76,7 +76,7 @@ static double count_pods(struct scatterer *scatterer, uint32_t class, uint32_t n
     if (scatterer->family_of[class] == NONE || !change)
         return 0;
     struct family *family = &scatterer->families[scatterer->family_of[class]];
-    const sym zone = scatterer->draft->context->zones[site];
+    const sym zone = scatterer->solution->context->zones[site];
     const double on_node = counts_get(&family->on_node, node),
                  in_zone = counts_get(&family->in_zone, zone);
     counts_add(&scatterer->arena, &family->on_node, node, change);
@@ -87,7 +87,7 @@ static double count_pods(struct scatterer *scatterer, uint32_t class, uint32_t n
 static double count_node(struct scatterer *scatterer, uint32_t node, uint32_t site, int32_t sign)
 {
     double change = 0;
-    EACH (entry, draft_node(scatterer->draft, node)->entries)
+    EACH (entry, solution_node(scatterer->solution, node)->entries)
         change += count_pods(scatterer, entry->class, node, site, sign * entry->count);
     return change;
 }
@@ -98,10 +98,10 @@ static double move_crowding(const struct scatterer *scatterer, uint32_t class, u
 {
     if (class == NONE || scatterer->family_of[class] == NONE)
         return 0;
-    const struct draft *draft = scatterer->draft;
+    const struct solution *solution = scatterer->solution;
     const struct family *family = &scatterer->families[scatterer->family_of[class]];
-    const sym left = draft->context->zones[draft_node(draft, from)->site],
-              reached = draft->context->zones[draft_node(draft, to)->site];
+    const sym left = solution->context->zones[solution_node(solution, from)->site],
+              reached = solution->context->zones[solution_node(solution, to)->site];
     const int32_t in_zones = left == reached ? 0
                                              : counts_get(&family->in_zone, reached) -
                                                    counts_get(&family->in_zone, left) + 1;
@@ -122,33 +122,34 @@ static void count_move(struct scatterer *scatterer, uint32_t class, uint32_t fro
 {
     if (class == NONE)
         return;
-    count_pods(scatterer, class, from, draft_node(scatterer->draft, from)->site, -1);
-    count_pods(scatterer, class, to, draft_node(scatterer->draft, to)->site, 1);
+    count_pods(scatterer, class, from, solution_node(scatterer->solution, from)->site, -1);
+    count_pods(scatterer, class, to, solution_node(scatterer->solution, to)->site, 1);
 }
 
-static double load_of(const struct draft *draft, const struct exchange *exchange)
+static double load_of(const struct solution *solution, const struct exchange *exchange)
 {
-    if (draft->problem->policy->strategy != STRATEGY_SPREAD)
+    if (solution->problem->policy->strategy != STRATEGY_SPREAD)
         return 0;
-    return LOAD_WEIGHT *
-           (load_strain(draft, exchange->from, NULL) + load_strain(draft, exchange->to, NULL));
+    return LOAD_WEIGHT * (load_strain(solution, exchange->from, NULL) +
+                          load_strain(solution, exchange->to, NULL));
 }
 
-static bool is_no_worse(const struct draft *draft, struct score before)
+static bool is_no_worse(const struct solution *solution, struct score before)
 {
-    return draft->score.cost <= before.cost && draft->score.unmet <= before.unmet;
+    return solution->score.cost <= before.cost && solution->score.unmet <= before.unmet;
 }
 
 static bool try_exchange(struct scatterer *scatterer, const struct exchange *exchange)
 {
-    struct draft *draft = scatterer->draft;
-    const struct score before = draft->score;
-    const double load = load_of(draft, exchange), change = exchange_crowding(scatterer, exchange);
-    draft->work += 12;
+    struct solution *solution = scatterer->solution;
+    const struct score before = solution->score;
+    const double load = load_of(solution, exchange),
+                 change = exchange_crowding(scatterer, exchange);
+    solution->work += 12;
     if (!(change < -1e-9 || load > 0) || !exchange_pods(scatterer->search, exchange) ||
         !exchange_conclude(scatterer->search, before,
-                           change + load_of(draft, exchange) - load < -1e-9 &&
-                               is_no_worse(draft, before)))
+                           change + load_of(solution, exchange) - load < -1e-9 &&
+                               is_no_worse(solution, before)))
         return false;
     count_move(scatterer, exchange->class, exchange->from, exchange->to);
     count_move(scatterer, exchange->other, exchange->to, exchange->from);
@@ -157,16 +158,16 @@ static bool try_exchange(struct scatterer *scatterer, const struct exchange *exc
 
 static bool try_other_zones(struct scatterer *scatterer, uint32_t node)
 {
-    struct draft *draft = scatterer->draft;
-    const id_vec siblings = sibling_sites(draft, node);
-    const uint32_t own = draft_node(draft, node)->site;
+    struct solution *solution = scatterer->solution;
+    const id_vec siblings = sibling_sites(solution, node);
+    const uint32_t own = solution_node(solution, node)->site;
     EACH (site, siblings) {
-        const struct score before = draft->score;
+        const struct score before = solution->score;
         double change = count_node(scatterer, node, own, -1);
         change += count_node(scatterer, node, *site, 1);
-        draft->work += 6 * draft_node(draft, node)->entries.len;
-        if (change < -1e-9 && node_relaunch(draft, node, *site) &&
-            exchange_conclude(scatterer->search, before, is_no_worse(draft, before)))
+        solution->work += 6 * solution_node(solution, node)->entries.len;
+        if (change < -1e-9 && node_relaunch(solution, node, *site) &&
+            exchange_conclude(scatterer->search, before, is_no_worse(solution, before)))
             return true;
         count_node(scatterer, node, *site, -1);
         count_node(scatterer, node, own, 1);
@@ -178,16 +179,18 @@ static bool try_other_zones(struct scatterer *scatterer, uint32_t node)
 static bool is_crowded(const struct scatterer *scatterer, uint32_t class, uint32_t node,
                        bool by_zone_too)
 {
-    const struct draft *draft = scatterer->draft;
-    if (!draft_node(draft, node)->open ||
-        !entry_arrivals(occupancy_entry(&draft->occupancy, class, node)))
+    const struct solution *solution = scatterer->solution;
+    if (!solution_node(solution, node)->open ||
+        !entry_arrivals(occupancy_entry(&solution->occupancy, class, node)))
         return false;
-    if (draft->problem->policy->strategy == STRATEGY_SPREAD || scatterer->family_of[class] == NONE)
-        return draft->problem->policy->strategy == STRATEGY_SPREAD;
+    if (solution->problem->policy->strategy == STRATEGY_SPREAD ||
+        scatterer->family_of[class] == NONE)
+        return solution->problem->policy->strategy == STRATEGY_SPREAD;
     const struct family *family = &scatterer->families[scatterer->family_of[class]];
     return counts_get(&family->on_node, node) > 1 ||
            (by_zone_too &&
-            counts_get(&family->in_zone, draft->context->zones[draft_node(draft, node)->site]) > 1);
+            counts_get(&family->in_zone,
+                       solution->context->zones[solution_node(solution, node)->site]) > 1);
 }
 
 static bool scatter_node(struct scatterer *scatterer, uint32_t node, bool by_zone_too)
@@ -195,20 +198,21 @@ static bool scatter_node(struct scatterer *scatterer, uint32_t node, bool by_zon
     enum {
         DRAWS = 8
     };
-    struct draft *draft = scatterer->draft;
+    struct solution *solution = scatterer->solution;
     bool helped = false;
-    for (size_t i = 0; i < draft_node(draft, node)->entries.len; i++) {
-        struct exchange exchange = {draft_node(draft, node)->entries.at[i].class, node, NONE, NONE};
+    for (size_t i = 0; i < solution_node(solution, node)->entries.len; i++) {
+        struct exchange exchange = {solution_node(solution, node)->entries.at[i].class, node, NONE,
+                                    NONE};
         for (int misses = 0;
              misses < DRAWS && is_crowded(scatterer, exchange.class, node, by_zone_too); misses++) {
-            if (exchange_draw(draft, &exchange) && try_exchange(scatterer, &exchange)) {
+            if (exchange_draw(solution, &exchange) && try_exchange(scatterer, &exchange)) {
                 helped = true;
                 misses = -1;
             }
         }
-        draft->work += 4;
+        solution->work += 4;
     }
-    if (node_is_launched(&draft->occupancy, node) && draft_node(draft, node)->open)
+    if (node_is_launched(&solution->occupancy, node) && solution_node(solution, node)->open)
         helped |= try_other_zones(scatterer, node);
     return helped;
 }
@@ -218,23 +222,23 @@ void scatter_replicas(struct search *search)
     enum {
         IDLE_ROUNDS = 12
     };
-    struct draft *draft = search->draft;
-    struct scatterer scatterer = {.search = search, .draft = draft};
-    const uint64_t limit = draft->work + search->budget.scattering;
+    struct solution *solution = search->solution;
+    struct scatterer scatterer = {.search = search, .solution = solution};
+    const uint64_t limit = solution->work + search->budget.scattering;
     find_families(&scatterer);
-    draft->pod_cap = 1;
-    draft->occupancy.strictness = CHECK_SETTLED;
-    for (uint32_t node = 0; node < draft->occupancy.nodes.len; node++) {
-        count_node(&scatterer, node, draft_node(draft, node)->site, 1);
-        if (node_is_launched(&draft->occupancy, node))
-            draft->pod_cap = MAX(draft->pod_cap, draft_node(draft, node)->pods);
+    solution->pod_cap = 1;
+    solution->occupancy.strictness = CHECK_SETTLED;
+    for (uint32_t node = 0; node < solution->occupancy.nodes.len; node++) {
+        count_node(&scatterer, node, solution_node(solution, node)->site, 1);
+        if (node_is_launched(&solution->occupancy, node))
+            solution->pod_cap = MAX(solution->pod_cap, solution_node(solution, node)->pods);
     }
-    for (int idle = 0, round = 0; idle < IDLE_ROUNDS && draft_has_time(draft, limit);
+    for (int idle = 0, round = 0; idle < IDLE_ROUNDS && solution_has_time(solution, limit);
          idle++, round++)
-        for (uint32_t node = 0; node < draft->occupancy.nodes.len && draft_has_time(draft, limit);
-             node++)
-            if (draft->notes.at[node].arrivals && scatter_node(&scatterer, node, round > 0))
+        for (uint32_t node = 0;
+             node < solution->occupancy.nodes.len && solution_has_time(solution, limit); node++)
+            if (solution->notes.at[node].arrivals && scatter_node(&scatterer, node, round > 0))
                 idle = 0;
-    draft->pod_cap = INT32_MAX;
+    solution->pod_cap = INT32_MAX;
     arena_free(&scatterer.arena);
 }

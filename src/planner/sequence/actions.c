@@ -3,31 +3,31 @@
 #include "base/forest.h"
 
 struct splitter {
-    struct draft *replay;
+    struct solution *replay;
     struct arena *arena;
-    uint32_t *parent; /* union-find over nodes, and after them tallies */
+    uint32_t *parent; /* union-find over nodes, and after them counters */
     bool *is_source;  /* by node: it gives up pods, or is removed */
     bool *is_tied;    /* by node: it belongs to some consolidation */
     uint32_t *site;   /* by node */
 };
 
-/* Moves that shift pods between the domains of one tally can make each other illegal. */
-static void tie_by_topology(const struct splitter *splitter, const struct deed *move)
+/* Moves that shift pods between the domains of one counter can make each other illegal. */
+static void tie_by_topology(const struct splitter *splitter, const struct operation *move)
 {
-    const struct draft *replay = splitter->replay;
-    EACH (id, draft_class(replay, move->subject)->feeds) {
-        const struct tally *tally = &replay->problem->tallies.at[*id];
-        if (tally_spans_nodes(tally) &&
-            tally->domains[move->from] != tally->domains[splitter->site[move->node]])
+    const struct solution *replay = splitter->replay;
+    EACH (id, solution_class(replay, move->subject)->feeds) {
+        const struct topology_counter *counter = &replay->problem->counters.at[*id];
+        if (counter_spans_nodes(counter) &&
+            counter->domains[move->from] != counter->domains[splitter->site[move->node]])
             forest_join(splitter->parent, (uint32_t)replay->occupancy.nodes.len + *id, move->from);
     }
 }
 
 /* Room that was free all along serves any number of actions, so it ties none together. */
-static void find_ties(struct splitter *splitter, deed_vec deeds)
+static void find_ties(struct splitter *splitter, operation_vec operations)
 {
     const struct occupancy *occupancy = &splitter->replay->occupancy;
-    const size_t nodes = occupancy->nodes.len, ids = nodes + occupancy->problem->tallies.len;
+    const size_t nodes = occupancy->nodes.len, ids = nodes + occupancy->problem->counters.len;
     splitter->parent = NEW_ARRAY(splitter->arena, uint32_t, ids);
     splitter->is_source = NEW_ARRAY(splitter->arena, bool, nodes);
     splitter->is_tied = NEW_ARRAY(splitter->arena, bool, nodes);
@@ -36,48 +36,48 @@ static void find_ties(struct splitter *splitter, deed_vec deeds)
         splitter->parent[id] = id;
     for (uint32_t node = 0; node < nodes; node++)
         splitter->site[node] = node;
-    EACH (deed, deeds) {
-        const uint32_t source = deed->op == DEED_MOVE ? deed->from : deed->node;
-        if (deed->op == DEED_LAUNCH)
-            splitter->site[deed->node] = deed->subject;
-        if (deed->op == DEED_MOVE || deed->op == DEED_REMOVE)
+    EACH (operation, operations) {
+        const uint32_t source = operation->op == OPERATION_MOVE ? operation->from : operation->node;
+        if (operation->op == OPERATION_LAUNCH)
+            splitter->site[operation->node] = operation->subject;
+        if (operation->op == OPERATION_MOVE || operation->op == OPERATION_REMOVE)
             splitter->is_source[source] = splitter->is_tied[source] = true;
     }
-    EACH (deed, deeds) {
-        if (deed->op != DEED_MOVE)
+    EACH (operation, operations) {
+        if (operation->op != OPERATION_MOVE)
             continue;
-        tie_by_topology(splitter, deed);
-        if (node_is_launched(occupancy, deed->node) || splitter->is_source[deed->node]) {
-            splitter->is_tied[deed->node] = true;
-            forest_join(splitter->parent, deed->node, deed->from);
+        tie_by_topology(splitter, operation);
+        if (node_is_launched(occupancy, operation->node) || splitter->is_source[operation->node]) {
+            splitter->is_tied[operation->node] = true;
+            forest_join(splitter->parent, operation->node, operation->from);
         }
     }
 }
 
-/* The first batch gets the deeds that serve only pending pods. */
-static batch_vec sort_into_batches(const struct splitter *splitter, deed_vec deeds)
+/* The first batch gets the operations that serve only pending pods. */
+static batch_vec sort_into_batches(const struct splitter *splitter, operation_vec operations)
 {
     struct interner roots = {.arena = splitter->arena};
     batch_vec batches = {0};
     PUSH(splitter->arena, batches, (struct batch){0});
-    EACH (deed, deeds) {
-        const uint32_t node = deed->op == DEED_MOVE ? deed->from : deed->node,
+    EACH (operation, operations) {
+        const uint32_t node = operation->op == OPERATION_MOVE ? operation->from : operation->node,
                        root = forest_root(splitter->parent, node);
         const size_t index = splitter->is_tied[node] ? 1 + intern(&roots, &root, sizeof root) : 0;
         while (batches.len <= index)
             PUSH(splitter->arena, batches, (struct batch){0});
-        PUSH(splitter->arena, batches.at[index].deeds, *deed);
+        PUSH(splitter->arena, batches.at[index].operations, *operation);
     }
     return batches;
 }
 
-/* All of the deeds, or none. */
-static bool perform_all(struct draft *replay, deed_vec deeds)
+/* All of the operations, or none. */
+static bool perform_all(struct solution *replay, operation_vec operations)
 {
-    const size_t mark = draft_mark(replay);
-    EACH (deed, deeds) {
-        if (!deed_perform(replay, deed)) {
-            draft_undo(replay, mark);
+    const size_t mark = solution_mark(replay);
+    EACH (operation, operations) {
+        if (!operation_perform(replay, operation)) {
+            solution_undo(replay, mark);
             return false;
         }
     }
@@ -85,16 +85,16 @@ static bool perform_all(struct draft *replay, deed_vec deeds)
 }
 
 /* Tries the batch alone. One that places a pod or replaces a stale node is wanted at any price. */
-static bool appraise(struct draft *replay, struct batch *batch)
+static bool appraise(struct solution *replay, struct batch *batch)
 {
-    const size_t mark = draft_mark(replay);
+    const size_t mark = solution_mark(replay);
     const struct score before = replay->score;
-    batch->dependent = !perform_all(replay, batch->deeds);
+    batch->dependent = !perform_all(replay, batch->operations);
     batch->gain = before.cost - replay->score.cost;
     bool wanted = batch->dependent || batch->gain > 0 || replay->score.stale < before.stale;
-    EACH (deed, batch->deeds)
-        wanted |= deed->op == DEED_BIND;
-    draft_undo(replay, mark);
+    EACH (operation, batch->operations)
+        wanted |= operation->op == OPERATION_BIND;
+    solution_undo(replay, mark);
     return wanted;
 }
 
@@ -104,7 +104,7 @@ static int compare_batches(const void *left, const void *right)
     if (a->dependent != b->dependent)
         return COMPARE(a->dependent, b->dependent);
     return a->gain != b->gain ? COMPARE(b->gain, a->gain)
-                              : COMPARE(a->deeds.at[0].node, b->deeds.at[0].node);
+                              : COMPARE(a->operations.at[0].node, b->operations.at[0].node);
 }
 
 /* Goes round the batches until none is left, or none can be done. */
@@ -114,7 +114,7 @@ static bool perform_in_turn(const struct splitter *splitter, batch_vec waiting, 
         size_t kept = 0;
         before = waiting.len;
         EACH (batch, waiting) {
-            if (perform_all(splitter->replay, batch->deeds)) {
+            if (perform_all(splitter->replay, batch->operations)) {
                 PUSH(splitter->arena, *done, *batch);
             } else {
                 batch->dependent = true;
@@ -126,41 +126,43 @@ static bool perform_in_turn(const struct splitter *splitter, batch_vec waiting, 
     return !waiting.len;
 }
 
-static bool split(struct splitter *splitter, deed_vec deeds, bool keep_losers, batch_vec *done)
+static bool split(struct splitter *splitter, operation_vec operations, bool keep_losers,
+                  batch_vec *done)
 {
-    const batch_vec all = sort_into_batches(splitter, deeds);
+    const batch_vec all = sort_into_batches(splitter, operations);
     struct batch first = {0}, last = {.dependent = true};
     batch_vec waiting = {0};
-    EACH (deed, all.at[0].deeds) {
-        deed_vec *into = deed_perform(splitter->replay, deed) ? &first.deeds : &last.deeds;
-        PUSH(splitter->arena, *into, *deed);
+    EACH (operation, all.at[0].operations) {
+        operation_vec *into =
+            operation_perform(splitter->replay, operation) ? &first.operations : &last.operations;
+        PUSH(splitter->arena, *into, *operation);
     }
-    if (first.deeds.len)
+    if (first.operations.len)
         PUSH(splitter->arena, *done, first);
     for (size_t i = 1; i < all.len; i++)
         if (appraise(splitter->replay, &all.at[i]) || keep_losers)
             PUSH(splitter->arena, waiting, all.at[i]);
-    if (last.deeds.len)
+    if (last.operations.len)
         PUSH(splitter->arena, waiting, last);
     SORT(waiting, compare_batches);
     return perform_in_turn(splitter, waiting, done);
 }
 
-batch_vec split_into_actions(struct draft *replay, deed_vec deeds, struct arena *arena)
+batch_vec split_into_actions(struct solution *replay, operation_vec operations, struct arena *arena)
 {
     struct splitter splitter = {.replay = replay, .arena = arena};
     batch_vec done = {0};
-    if (!deeds.len)
+    if (!operations.len)
         return done;
-    find_ties(&splitter, deeds);
+    find_ties(&splitter, operations);
     for (int keep_losers = 0; keep_losers <= 1; keep_losers++) {
-        if (split(&splitter, deeds, keep_losers, &done))
+        if (split(&splitter, operations, keep_losers, &done))
             return done;
-        draft_undo(replay, 0);
+        solution_undo(replay, 0);
         done.len = 0;
     }
     /* The order that they came in is known to be legal. */
-    if (perform_all(replay, deeds))
-        PUSH(arena, done, (struct batch){.deeds = deeds});
+    if (perform_all(replay, operations))
+        PUSH(arena, done, (struct batch){.operations = operations});
     return done;
 }

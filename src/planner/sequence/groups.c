@@ -11,30 +11,31 @@ struct groups groups_fork(const struct groups *groups, struct arena *arena)
     return fork;
 }
 
-id_vec groups_closure(const struct groups *groups, struct draft *draft, id_vec nodes)
+id_vec groups_closure(const struct groups *groups, struct solution *solution, id_vec nodes)
 {
     id_vec seen = {0}, closure = {0};
     if (groups->single && groups->members.len)
-        PUSH(&draft->scratch, seen, 0);
+        PUSH(&solution->scratch, seen, 0);
     EACH (node, nodes) {
         if (group_of(groups, *node) == NONE)
-            PUSH(&draft->scratch, closure, *node);
+            PUSH(&solution->scratch, closure, *node);
         else
-            ids_add(&draft->scratch, &seen, group_of(groups, *node));
+            ids_add(&solution->scratch, &seen, group_of(groups, *node));
     }
     EACH (group, seen)
         EACH (member, groups->members.at[*group])
-            PUSH(&draft->scratch, closure, *member);
+            PUSH(&solution->scratch, closure, *member);
     return closure;
 }
 
-static bool takes_part(const struct draft *draft, uint32_t node)
+static bool takes_part(const struct solution *solution, uint32_t node)
 {
-    const struct berth *berth = draft_node(draft, node);
-    EACH (entry, berth->entries)
-        if (entry->count != entry->home && draft_class(draft, entry->class)->role == ROLE_MOVABLE)
+    const struct node_state *node_state = solution_node(solution, node);
+    EACH (entry, node_state->entries)
+        if (entry->count != entry->home &&
+            solution_class(solution, entry->class)->role == ROLE_MOVABLE)
             return true;
-    return !berth->open && !node_is_launched(&draft->occupancy, node);
+    return !node_state->open && !node_is_launched(&solution->occupancy, node);
 }
 
 static void enrol(struct groups *groups, uint32_t group, uint32_t node)
@@ -71,7 +72,7 @@ static uint32_t largest_group(struct groups *groups, id_vec nodes)
     return (uint32_t)groups->members.len - 1;
 }
 
-void groups_join(struct groups *groups, const struct draft *draft, id_vec nodes)
+void groups_join(struct groups *groups, const struct solution *solution, id_vec nodes)
 {
     const uint32_t into = largest_group(groups, nodes);
     EACH (node, nodes) {
@@ -85,6 +86,6 @@ void groups_join(struct groups *groups, const struct draft *draft, id_vec nodes)
         }
     }
     EACH (node, nodes)
-        if (!takes_part(draft, *node))
+        if (!takes_part(solution, *node))
             expel(groups, *node);
 }

@@ -3,7 +3,7 @@
 #ifndef PLANNER_SEQUENCE_GROUPS_H
 #define PLANNER_SEQUENCE_GROUPS_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
 /* Zero it and set `arena`. */
 struct groups {
@@ -22,11 +22,11 @@ static inline uint32_t group_of(const struct groups *groups, uint32_t node)
 /* A copy that shares memory with `groups`, which must not change while it is in use. */
 struct groups groups_fork(const struct groups *groups, struct arena *arena);
 
-/* `nodes` and the members of their groups, each once, in the draft's scratch arena. */
-id_vec groups_closure(const struct groups *groups, struct draft *draft, id_vec nodes);
+/* `nodes` and the members of their groups, each once, in the solution's scratch arena. */
+id_vec groups_closure(const struct groups *groups, struct solution *solution, id_vec nodes);
 
 /* Makes one group of `nodes` and their groups. Those of `nodes` that running pods have neither
  * left nor reached, and that are not removed, leave it. */
-void groups_join(struct groups *groups, const struct draft *draft, id_vec nodes);
+void groups_join(struct groups *groups, const struct solution *solution, id_vec nodes);
 
 #endif

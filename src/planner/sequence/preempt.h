@@ -14,12 +14,12 @@ static inline bool outranks_any(const struct problem *problem, const struct pod_
 /* Why the class's pods may not preempt, or NULL. */
 const char *preemption_bar(const struct problem *problem, const struct pod_class *class);
 
-/* In the search's draft: takes pending pods of lower priority off the nodes where a preemptor will
- * need their room, and marks their classes in `withheld`. */
-void make_way_for_preemptors(struct draft *draft, bool *withheld);
+/* In the search's solution: takes pending pods of lower priority off the nodes where a preemptor
+ * will need their room, and marks their classes in `withheld`. */
+void make_way_for_preemptors(struct solution *solution, bool *withheld);
 
 /* In the plan's end state: preempts, and then finds nodes for the victims that a controller will
- * recreate and for the pods that were withheld. Returns the deeds. */
-deed_vec preempt_and_finish(struct draft *replay, struct arena *arena);
+ * recreate and for the pods that were withheld. Returns the operations. */
+operation_vec preempt_and_finish(struct solution *replay, struct arena *arena);
 
 #endif

@@ -3,20 +3,21 @@
 #include "planner/pack/one_pod.h"
 
 struct sequencer {
-    const struct draft *target;
+    const struct solution *target;
     const struct groups *groups;
-    struct draft *replay;
+    struct solution *replay;
     struct arena *arena;
-    deed_vec *deeds;
+    operation_vec *operations;
     struct works rest; /* launches and binds for pending pods that are not yet done */
 };
 
-void replay_init(struct draft *replay, const struct draft *like)
+void replay_init(struct solution *replay, const struct solution *like)
 {
-    draft_init(replay, like->context, CHECK_EXACT);
-    replay->weighs_wishes = like->weighs_wishes && like->problem->policy->preference_cost > 0;
+    solution_init(replay, like->context, CHECK_EXACT);
+    replay->weighs_preferences =
+        like->weighs_preferences && like->problem->policy->preference_cost > 0;
     while (replay->occupancy.nodes.len < like->occupancy.nodes.len)
-        draft_add_berth(replay);
+        solution_add_node_state(replay);
 }
 
 static void add_group(const struct sequencer *sequencer, uint32_t group, struct works *works)
@@ -37,11 +38,11 @@ static void add_pending(struct works *works, const struct works *from)
 /* All of the moves and removals, or nothing. */
 static bool carry_out_whole(struct sequencer *sequencer, struct works *works)
 {
-    const size_t mark = draft_mark(sequencer->replay), done = sequencer->deeds->len;
-    if (works_carry_out(works, sequencer->replay, sequencer->deeds))
+    const size_t mark = solution_mark(sequencer->replay), done = sequencer->operations->len;
+    if (works_carry_out(works, sequencer->replay, sequencer->operations))
         return true;
-    draft_undo(sequencer->replay, mark);
-    sequencer->deeds->len = done;
+    solution_undo(sequencer->replay, mark);
+    sequencer->operations->len = done;
     return false;
 }
 
@@ -64,7 +65,7 @@ static id_vec carry_out_one_by_one(struct sequencer *sequencer)
                 left.at[kept++] = *group;
         }
         left.len = kept;
-        works_carry_out(&sequencer->rest, sequencer->replay, sequencer->deeds);
+        works_carry_out(&sequencer->rest, sequencer->replay, sequencer->operations);
     }
     return left;
 }
@@ -101,17 +102,17 @@ static bool carry_out_together(struct sequencer *sequencer, id_vec groups)
     return all == 0;
 }
 
-void place_leftovers(struct draft *replay, const bool *withheld, struct arena *arena,
-                     deed_vec *deeds)
+void place_leftovers(struct solution *replay, const bool *withheld, struct arena *arena,
+                     operation_vec *operations)
 {
-    const size_t mark = draft_mark(replay);
+    const size_t mark = solution_mark(replay);
     ranked_vec line = {0};
     for (uint32_t class = 0; class < replay->problem->classes.len; class ++) {
-        const struct pod_class *pods = draft_class(replay, class);
+        const struct pod_class *pods = solution_class(replay, class);
         if (replay->loose[class] && pods->role == ROLE_PENDING &&
             !class_awaits_gang(replay, class) && !(withheld && withheld[class]))
             PUSH(arena, line,
-                 (struct ranked){draft_rank(replay, class, replay->placed[class]), class});
+                 (struct ranked){solution_rank(replay, class, replay->placed[class]), class});
     }
     SORT(line, ranked_compare);
     for (bool progress = true; progress;) {
@@ -121,19 +122,19 @@ void place_leftovers(struct draft *replay, const bool *withheld, struct arena *a
                    place_or_purchase(replay, waiting->id, replay->loose[waiting->id]))
                 progress = true;
     }
-    deeds_from_journal(replay, mark, arena, deeds);
+    operations_from_journal(replay, mark, arena, operations);
 }
 
-bool sequence(const struct draft *target, const struct groups *groups, struct draft *replay,
-              struct arena *arena, deed_vec *deeds)
+bool sequence(const struct solution *target, const struct groups *groups, struct solution *replay,
+              struct arena *arena, operation_vec *operations)
 {
-    struct sequencer sequencer = {target, groups, replay, arena, deeds, {.arena = arena}};
-    deeds->len = 0;
+    struct sequencer sequencer = {target, groups, replay, arena, operations, {.arena = arena}};
+    operations->len = 0;
     for (uint32_t node = 0; node < target->occupancy.nodes.len; node++)
         if (group_of(groups, node) == NONE)
             works_add(&sequencer.rest, target, node);
-    works_carry_out(&sequencer.rest, replay, deeds);
+    works_carry_out(&sequencer.rest, replay, operations);
     const bool all_groups = carry_out_together(&sequencer, carry_out_one_by_one(&sequencer));
-    works_carry_out(&sequencer.rest, replay, deeds);
+    works_carry_out(&sequencer.rest, replay, operations);
     return all_groups && !sequencer.rest.binds.len;
 }

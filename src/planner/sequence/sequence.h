@@ -6,18 +6,19 @@
 #include "planner/sequence/groups.h"
 #include "planner/sequence/works.h"
 
-/* A draft with exact checks, in the cluster's present state, with a berth for each of `like`'s. */
-void replay_init(struct draft *replay, const struct draft *like);
+/* A solution with exact checks, in the cluster's present state, with a node for each of
+ * `like`'s. */
+void replay_init(struct solution *replay, const struct solution *like);
 
-/* Carries `target` out on `replay`, and lists the deeds in `arena`. A group with no legal order is
- * given up. Returns whether all went as `target` has it. */
-bool sequence(const struct draft *target, const struct groups *groups, struct draft *replay,
-              struct arena *arena, deed_vec *deeds);
+/* Carries `target` out on `replay`, and lists the operations in `arena`. A group with no legal
+ * order is given up. Returns whether all went as `target` has it. */
+bool sequence(const struct solution *target, const struct groups *groups, struct solution *replay,
+              struct arena *arena, operation_vec *operations);
 
 /* Pending pods that could not reach their place, or had none, go wherever else they can. Afterwards
  * a pod is loose only if the exact checks refuse it everywhere, which is what its explanation will
  * say. `withheld`, by class, may be NULL. */
-void place_leftovers(struct draft *replay, const bool *withheld, struct arena *arena,
-                     deed_vec *deeds);
+void place_leftovers(struct solution *replay, const bool *withheld, struct arena *arena,
+                     operation_vec *operations);
 
 #endif

@@ -30,10 +30,11 @@ static bool is_less_harm(const struct harm *a, const struct harm *b)
     return left[i] < right[i];
 }
 
-struct victim_picker victim_picker_new(struct draft *draft, struct arena *arena, bool may_cancel)
+struct victim_picker victim_picker_new(struct solution *solution, struct arena *arena,
+                                       bool may_cancel)
 {
-    const struct cluster *cluster = draft->problem->cluster;
-    const struct victim_picker picker = {draft,
+    const struct cluster *cluster = solution->problem->cluster;
+    const struct victim_picker picker = {solution,
                                          arena,
                                          may_cancel,
                                          NEW_ARRAY(arena, bool, cluster->pods.len),
@@ -58,7 +59,7 @@ static int compare_candidates(const void *left, const void *right)
 /* Returns whether some budget is overdrawn. Here an empty selector covers nothing. */
 static bool spend_budgets(const struct victim_picker *picker, uint32_t pod, int32_t amount)
 {
-    const struct cluster *cluster = picker->draft->problem->cluster;
+    const struct cluster *cluster = picker->solution->problem->cluster;
     bool overdrawn = false;
     EACH (budget, cluster->pods.at[pod].budgets)
         if (cluster->budgets.at[*budget].selects.len)
@@ -77,8 +78,8 @@ static bool is_best_spared(const struct problem *problem, uint32_t id)
 static candidate_vec lift_candidates(const struct victim_picker *picker, uint32_t node,
                                      int32_t priority)
 {
-    struct draft *draft = picker->draft;
-    const struct problem *problem = draft->problem;
+    struct solution *solution = picker->solution;
+    const struct problem *problem = solution->problem;
     candidate_vec candidates = {0};
     EACH (id, problem->protection.nodes[node].pods) {
         const struct pod *pod = &problem->cluster->pods.at[*id];
@@ -86,11 +87,12 @@ static candidate_vec lift_candidates(const struct victim_picker *picker, uint32_
             picker->is_victim[*id] ||
             (problem->policy->only_placeholders && (priority < 0 || !pod_is_placeholder(pod))))
             continue;
-        const struct entry entry = occupancy_entry(&draft->occupancy, problem->class_of[*id], node);
+        const struct entry entry =
+            occupancy_entry(&solution->occupancy, problem->class_of[*id], node);
         if (!entry.count || entry_arrivals(entry))
             continue;
-        draft_lift(draft, entry.class, node, 1);
-        PUSH(&draft->scratch, candidates,
+        solution_lift(solution, entry.class, node, 1);
+        PUSH(&solution->scratch, candidates,
              (struct candidate){*id, false, pod->priority, pod->disruption.started});
     }
     SORT(candidates, compare_candidates);
@@ -103,30 +105,30 @@ static candidate_vec lift_candidates(const struct victim_picker *picker, uint32_
     return candidates;
 }
 
-static id_vec lift_lower_arrivals(struct draft *draft, uint32_t node, int32_t priority)
+static id_vec lift_lower_arrivals(struct solution *solution, uint32_t node, int32_t priority)
 {
-    const struct berth *berth = draft_node(draft, node);
+    const struct node_state *node_state = solution_node(solution, node);
     id_vec lifted = {0};
-    for (size_t i = berth->entries.len; i-- > 0;) {
-        const struct entry entry = berth->entries.at[i];
-        const struct pod_class *class = draft_class(draft, entry.class);
+    for (size_t i = node_state->entries.len; i-- > 0;) {
+        const struct entry entry = node_state->entries.at[i];
+        const struct pod_class *class = solution_class(solution, entry.class);
         if (class->role != ROLE_PENDING || class->sample->priority >= priority)
             continue;
-        draft_lift(draft, entry.class, node, entry.count);
+        solution_lift(solution, entry.class, node, entry.count);
         for (int32_t n = 0; n < entry.count; n++)
-            PUSH(&draft->scratch, lifted, entry.class);
+            PUSH(&solution->scratch, lifted, entry.class);
     }
     return lifted;
 }
 
 /* Puts a lifted pod back unless the preemptor would then be refused. */
-static bool reprieve(struct draft *draft, uint32_t lifted, uint32_t preemptor, uint32_t node)
+static bool reprieve(struct solution *solution, uint32_t lifted, uint32_t preemptor, uint32_t node)
 {
-    const size_t mark = draft_mark(draft);
-    draft_lift(draft, lifted, node, -1);
-    if (admits(&draft->occupancy, preemptor, node))
+    const size_t mark = solution_mark(solution);
+    solution_lift(solution, lifted, node, -1);
+    if (admits(&solution->occupancy, preemptor, node))
         return true;
-    draft_undo(draft, mark);
+    solution_undo(solution, mark);
     return false;
 }
 
@@ -146,44 +148,44 @@ static void add_harm(struct harm *harm, const struct candidate *victim)
 static bool try_node(const struct victim_picker *picker, uint32_t class, struct preemption *result,
                      struct harm *harm)
 {
-    struct draft *draft = picker->draft;
+    struct solution *solution = picker->solution;
     const uint32_t node = result->node;
-    const int32_t priority = draft_class(draft, class)->sample->priority;
+    const int32_t priority = solution_class(solution, class)->sample->priority;
     const candidate_vec candidates = lift_candidates(picker, node, priority);
     const id_vec arrivals = picker->may_cancel && candidates.len
-                                ? lift_lower_arrivals(draft, node, priority)
+                                ? lift_lower_arrivals(solution, node, priority)
                                 : (id_vec){0};
     *harm = (struct harm){.top_priority = INT64_MIN};
-    if (!candidates.len || !admits(&draft->occupancy, class, node))
+    if (!candidates.len || !admits(&solution->occupancy, class, node))
         return false;
     EACH (candidate, candidates) {
-        if (reprieve(draft, draft->problem->class_of[candidate->pod], class, node))
+        if (reprieve(solution, solution->problem->class_of[candidate->pod], class, node))
             continue;
-        PUSH(&draft->scratch, result->victims, candidate->pod);
+        PUSH(&solution->scratch, result->victims, candidate->pod);
         add_harm(harm, candidate);
     }
     EACH (arrival, arrivals)
-        if (!reprieve(draft, *arrival, class, node))
-            PUSH(&draft->scratch, result->cancelled, *arrival);
-    return (uint64_t)draft->score.evictions <= draft->problem->policy->max_evictions;
+        if (!reprieve(solution, *arrival, class, node))
+            PUSH(&solution->scratch, result->cancelled, *arrival);
+    return (uint64_t)solution->score.evictions <= solution->problem->policy->max_evictions;
 }
 
 /* Like kube-scheduler, it weighs a tenth of the nodes, and at least a hundred, of those that would
  * do. */
 static uint32_t best_node(struct victim_picker *picker, uint32_t class)
 {
-    struct draft *draft = picker->draft;
-    const uint32_t nodes = draft->problem->sites.existing;
+    struct solution *solution = picker->solution;
+    const uint32_t nodes = solution->problem->sites.existing;
     uint32_t best = NONE, found = 0;
     struct harm least = {0};
     for (uint32_t looked = 0; looked < nodes && found < MAX(nodes / 10, 100); looked++) {
         struct preemption trial = {.node = picker->next_node++ % nodes};
-        const struct arena_point scratch = arena_mark(&draft->scratch);
-        const size_t mark = draft_mark(draft);
+        const struct arena_point scratch = arena_mark(&solution->scratch);
+        const size_t mark = solution_mark(solution);
         struct harm harm;
-        if (!draft_node(draft, trial.node)->open ||
-            !bit_test(draft_class(draft, class)->sites, trial.node) ||
-            draft->problem->cluster->nodes.at[trial.node].is_control_plane)
+        if (!solution_node(solution, trial.node)->open ||
+            !bit_test(solution_class(solution, class)->sites, trial.node) ||
+            solution->problem->cluster->nodes.at[trial.node].is_control_plane)
             continue;
         const bool works = try_node(picker, class, &trial, &harm);
         found += works;
@@ -191,22 +193,22 @@ static uint32_t best_node(struct victim_picker *picker, uint32_t class)
             best = trial.node;
             least = harm;
         }
-        draft_undo(draft, mark);
-        arena_rewind(&draft->scratch, scratch);
+        solution_undo(solution, mark);
+        arena_rewind(&solution->scratch, scratch);
     }
     return best;
 }
 
 bool preempt_for(struct victim_picker *picker, uint32_t class, struct preemption *done)
 {
-    struct draft *draft = picker->draft;
-    const size_t mark = draft_mark(draft);
+    struct solution *solution = picker->solution;
+    const size_t mark = solution_mark(solution);
     struct harm harm;
     *done = (struct preemption){.node = best_node(picker, class)};
     if (done->node == NONE)
         return false;
-    if (!try_node(picker, class, done, &harm) || !draft_place(draft, class, done->node)) {
-        draft_undo(draft, mark);
+    if (!try_node(picker, class, done, &harm) || !solution_place(solution, class, done->node)) {
+        solution_undo(solution, mark);
         return false;
     }
     EACH (victim, done->victims) {

@@ -2,7 +2,7 @@
 #ifndef PLANNER_SEQUENCE_VICTIMS_H
 #define PLANNER_SEQUENCE_VICTIMS_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
 struct preemption {
     uint32_t node;
@@ -11,7 +11,7 @@ struct preemption {
 };
 
 struct victim_picker {
-    struct draft *draft;
+    struct solution *solution;
     struct arena *arena;
     bool may_cancel;
     bool *is_victim;  /* by pod */
@@ -19,7 +19,8 @@ struct victim_picker {
     uint32_t next_node;
 };
 
-struct victim_picker victim_picker_new(struct draft *draft, struct arena *arena, bool may_cancel);
+struct victim_picker victim_picker_new(struct solution *solution, struct arena *arena,
+                                       bool may_cancel);
 
 /* Forgets a preemption that the caller has undone. */
 void pardon(struct victim_picker *picker, uint32_t victim);

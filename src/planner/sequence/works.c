@@ -1,66 +1,66 @@
 #include "planner/sequence/works.h"
 
-void deeds_from_journal(const struct draft *draft, size_t mark, struct arena *arena,
-                        deed_vec *deeds)
+void operations_from_journal(const struct solution *solution, size_t mark, struct arena *arena,
+                             operation_vec *operations)
 {
-    for (size_t i = mark; i < draft->journal.len; i++) {
-        const struct change *change = &draft->journal.at[i];
+    for (size_t i = mark; i < solution->journal.len; i++) {
+        const struct change *change = &solution->journal.at[i];
         if (change->kind != CHANGE_CLAIM)
-            PUSH(arena, *deeds,
-                 deed_of(change->kind == CHANGE_OPEN ? DEED_LAUNCH : DEED_BIND, change->node,
-                         change->subject));
+            PUSH(arena, *operations,
+                 operation_of(change->kind == CHANGE_OPEN ? OPERATION_LAUNCH : OPERATION_BIND,
+                              change->node, change->subject));
     }
 }
 
-bool deed_perform(struct draft *draft, const struct deed *deed)
+bool operation_perform(struct solution *solution, const struct operation *operation)
 {
-    const size_t mark = draft_mark(draft);
-    if (deed->op == DEED_LAUNCH)
-        return draft_open(draft, deed->node, deed->subject);
-    if (!draft_node(draft, deed->node)->open)
+    const size_t mark = solution_mark(solution);
+    if (operation->op == OPERATION_LAUNCH)
+        return solution_open(solution, operation->node, operation->subject);
+    if (!solution_node(solution, operation->node)->open)
         return false;
-    if (deed->op == DEED_REMOVE) {
-        EACH (entry, draft_node(draft, deed->node)->entries)
-            if (entry->count && class_needs_new_home(draft_class(draft, entry->class)))
+    if (operation->op == OPERATION_REMOVE) {
+        EACH (entry, solution_node(solution, operation->node)->entries)
+            if (entry->count && class_needs_new_home(solution_class(solution, entry->class)))
                 return false;
-        draft_close(draft, deed->node);
+        solution_close(solution, operation->node);
         return true;
     }
-    if (deed->op == DEED_MOVE)
-        draft_lift(draft, deed->subject, deed->from, 1);
-    if (draft_place(draft, deed->subject, deed->node))
+    if (operation->op == OPERATION_MOVE)
+        solution_lift(solution, operation->subject, operation->from, 1);
+    if (solution_place(solution, operation->subject, operation->node))
         return true;
-    draft_undo(draft, mark);
+    solution_undo(solution, mark);
     return false;
 }
 
 /* A pod that a spread counts, and that no order binds, could only get in the way: it goes last. */
 static bool should_wait(const struct problem *problem, const struct pod_class *class)
 {
-    EACH (tally, class->feeds)
-        if (problem->tallies.at[*tally].guards.len &&
-            !(problem->tallies.at[*tally].flags & TALLY_SOUGHT))
+    EACH (counter, class->feeds)
+        if (problem->counters.at[*counter].guards.len &&
+            !(problem->counters.at[*counter].flags & COUNTER_SOUGHT))
             return !depends_on_order(class);
     return false;
 }
 
 #define LATE (INT64_C(1) << 40)
 
-void works_add(struct works *works, const struct draft *target, uint32_t node)
+void works_add(struct works *works, const struct solution *target, uint32_t node)
 {
-    const struct berth *berth = draft_node(target, node);
+    const struct node_state *node_state = solution_node(target, node);
     const bool launched = node_is_launched(&target->occupancy, node);
-    if (launched && !(berth->open && berth->entries.len))
+    if (launched && !(node_state->open && node_state->entries.len))
         return;
     if (launched)
-        PUSH(works->arena, works->launches, deed_of(DEED_LAUNCH, node, berth->site));
-    if (!berth->open)
-        PUSH(works->arena, works->removals, deed_of(DEED_REMOVE, node, NONE));
-    EACH (entry, berth->entries) {
-        const struct pod_class *class = draft_class(target, entry->class);
-        struct shipment shipment = {0, entry->class, node, target->context->zones[berth->site],
+        PUSH(works->arena, works->launches, operation_of(OPERATION_LAUNCH, node, node_state->site));
+    if (!node_state->open)
+        PUSH(works->arena, works->removals, operation_of(OPERATION_REMOVE, node, NONE));
+    EACH (entry, node_state->entries) {
+        const struct pod_class *class = solution_class(target, entry->class);
+        struct shipment shipment = {0, entry->class, node, target->context->zones[node_state->site],
                                     entry_arrivals(*entry)};
-        if (shipment.count && !berth->open)
+        if (shipment.count && !node_state->open)
             continue;
         if (shipment.count && class->role == ROLE_PENDING) {
             shipment.turn =
@@ -70,49 +70,49 @@ void works_add(struct works *works, const struct draft *target, uint32_t node)
             PUSH(works->arena, works->arrivals, shipment);
         } else if (entry_departures(*entry)) {
             /* Nodes that stay give their pods up first, as others wait for the room. */
-            shipment.turn = (berth->open ? 0 : LATE) + node;
+            shipment.turn = (node_state->open ? 0 : LATE) + node;
             shipment.count = entry_departures(*entry);
             PUSH(works->arena, works->departures, shipment);
         }
     }
 }
 
-void works_revert(const struct works *works, struct draft *draft)
+void works_revert(const struct works *works, struct solution *solution)
 {
     EACH (bind, works->binds)
-        draft_lift(draft, bind->class, bind->node, bind->count);
+        solution_lift(solution, bind->class, bind->node, bind->count);
     EACH (arrival, works->arrivals)
-        draft_lift(draft, arrival->class, arrival->node, arrival->count);
+        solution_lift(solution, arrival->class, arrival->node, arrival->count);
     EACH (launch, works->launches)
-        draft_close(draft, launch->node);
+        solution_close(solution, launch->node);
     EACH (removal, works->removals)
-        draft_reopen(draft, removal->node);
+        solution_reopen(solution, removal->node);
     EACH (departure, works->departures)
-        draft_lift(draft, departure->class, departure->node, -departure->count);
+        solution_lift(solution, departure->class, departure->node, -departure->count);
 }
 
 struct foreman {
     struct works *works;
-    struct draft *draft;
-    deed_vec *deeds;
+    struct solution *solution;
+    operation_vec *operations;
 };
 
-static bool attempt(const struct foreman *foreman, struct deed deed)
+static bool attempt(const struct foreman *foreman, struct operation operation)
 {
-    if (!deed_perform(foreman->draft, &deed))
+    if (!operation_perform(foreman->solution, &operation))
         return false;
-    PUSH(foreman->works->arena, *foreman->deeds, deed);
+    PUSH(foreman->works->arena, *foreman->operations, operation);
     return true;
 }
 
 /* Keeps those that fail. */
-static bool attempt_each(const struct foreman *foreman, deed_vec *list)
+static bool attempt_each(const struct foreman *foreman, operation_vec *list)
 {
     const size_t before = list->len;
     size_t kept = 0;
-    EACH (deed, *list)
-        if (!attempt(foreman, *deed))
-            list->at[kept++] = *deed;
+    EACH (operation, *list)
+        if (!attempt(foreman, *operation))
+            list->at[kept++] = *operation;
     list->len = kept;
     return kept < before;
 }
@@ -133,7 +133,8 @@ static bool bind_round(const struct foreman *foreman)
         const bool is_late = bind->turn > LATE / 2;
         if (is_late && progress && others_left)
             break;
-        for (; bind->count && attempt(foreman, deed_of(DEED_BIND, bind->node, bind->class));
+        for (;
+             bind->count && attempt(foreman, operation_of(OPERATION_BIND, bind->node, bind->class));
              bind->count--)
             progress = true;
         others_left |= bind->count && !is_late;
@@ -181,7 +182,7 @@ static bool within_reach(const struct foreman *foreman, const struct shipment *f
                          const struct shipment *to, enum reach reach)
 {
     if (reach == REACH_ANYWHERE || from->zone == to->zone ||
-        !draft_class(foreman->draft, from->class)->zonal)
+        !solution_class(foreman->solution, from->class)->zonal)
         return true;
     return reach == REACH_AS_NEEDED && zone_gain(foreman->works, from->class, from->zone) < 0 &&
            zone_gain(foreman->works, from->class, to->zone) > 0;
@@ -192,11 +193,11 @@ static bool move_round(const struct foreman *foreman, enum reach reach)
     bool progress = false;
     EACH (from, foreman->works->departures) {
         const shipment_vec arrivals = arrivals_of(foreman->works, from->class);
-        foreman->draft->work += 2 + arrivals.len / 4;
+        foreman->solution->work += 2 + arrivals.len / 4;
         EACH (to, arrivals) {
             while (from->count && to->count && within_reach(foreman, from, to, reach) &&
-                   attempt(foreman,
-                           (struct deed){DEED_MOVE, to->node, from->class, from->node, NONE})) {
+                   attempt(foreman, (struct operation){OPERATION_MOVE, to->node, from->class,
+                                                       from->node, NONE})) {
                 from->count--;
                 to->count--;
                 progress = true;
@@ -218,18 +219,18 @@ static int compare_shipments(const void *left, const void *right)
 
 static int compare_launches(const void *left, const void *right)
 {
-    const struct deed *a = left, *b = right;
+    const struct operation *a = left, *b = right;
     return a->subject != b->subject ? COMPARE(a->subject, b->subject) : COMPARE(a->node, b->node);
 }
 
-bool works_carry_out(struct works *works, struct draft *draft, deed_vec *deeds)
+bool works_carry_out(struct works *works, struct solution *solution, operation_vec *operations)
 {
-    const struct foreman foreman = {works, draft, deeds};
+    const struct foreman foreman = {works, solution, operations};
     SORT(works->launches, compare_launches);
     SORT(works->binds, compare_shipments);
     SORT(works->departures, compare_shipments);
     SORT(works->arrivals, compare_shipments);
-    draft->work += 8 * (works->binds.len + works->departures.len + works->arrivals.len);
+    solution->work += 8 * (works->binds.len + works->departures.len + works->arrivals.len);
     /* Binds come before launches: those pods can start at once, and new hosts dilute a spread. */
     while (bind_round(&foreman) || attempt_each(&foreman, &works->launches) ||
            move_round(&foreman, REACH_OWN_ZONE) || move_round(&foreman, REACH_AS_NEEDED) ||

@@ -1,17 +1,17 @@
-/* The changes that a draft makes to some nodes, and a legal order for them. */
+/* The changes that a solution makes to some nodes, and a legal order for them. */
 #ifndef PLANNER_SEQUENCE_WORKS_H
 #define PLANNER_SEQUENCE_WORKS_H
 
-#include "planner/draft/draft.h"
+#include "planner/solution/solution.h"
 
-/* One step, between the draft's nodes. */
-struct deed {
-    enum deed_op {
-        DEED_LAUNCH,
-        DEED_BIND,
-        DEED_MOVE,
-        DEED_REMOVE,
-        DEED_PREEMPT
+/* One step, between the solution's nodes. */
+struct operation {
+    enum operation_op {
+        OPERATION_LAUNCH,
+        OPERATION_BIND,
+        OPERATION_MOVE,
+        OPERATION_REMOVE,
+        OPERATION_PREEMPT
     } op;
     uint32_t node;    /* launched, removed, or receiving the pod */
     uint32_t subject; /* the site launched, or the class of the pod that gets the node */
@@ -19,19 +19,19 @@ struct deed {
     uint32_t pod;     /* NONE until it is named; of a preemption, the victim */
 };
 
-static inline struct deed deed_of(enum deed_op op, uint32_t node, uint32_t subject)
+static inline struct operation operation_of(enum operation_op op, uint32_t node, uint32_t subject)
 {
-    return (struct deed){op, node, subject, NONE, NONE};
+    return (struct operation){op, node, subject, NONE, NONE};
 }
 
-typedef VEC(struct deed) deed_vec;
+typedef VEC(struct operation) operation_vec;
 
 /* Lists the launches and binds that the journal holds since `mark`, which must be all it holds. */
-void deeds_from_journal(const struct draft *draft, size_t mark, struct arena *arena,
-                        deed_vec *deeds);
+void operations_from_journal(const struct solution *solution, size_t mark, struct arena *arena,
+                             operation_vec *operations);
 
-/* Carries any deed but a preemption out, if the draft's checks allow it. */
-bool deed_perform(struct draft *draft, const struct deed *deed);
+/* Carries any operation but a preemption out, if the solution's checks allow it. */
+bool operation_perform(struct solution *solution, const struct operation *operation);
 
 /* Pods of one class that are due to leave, or to reach, one node. */
 struct shipment {
@@ -47,21 +47,21 @@ typedef VEC(struct shipment) shipment_vec;
 /* What is still to be done. */
 struct works {
     struct arena *arena;
-    deed_vec launches;
-    deed_vec removals;
+    operation_vec launches;
+    operation_vec removals;
     shipment_vec binds;
     shipment_vec departures;
     shipment_vec arrivals;
 };
 
 /* Adds what `target` changes on `node`. */
-void works_add(struct works *works, const struct draft *target, uint32_t node);
+void works_add(struct works *works, const struct solution *target, uint32_t node);
 
-/* Takes those changes back, in the draft that they were read from. */
-void works_revert(const struct works *works, struct draft *draft);
+/* Takes those changes back, in the solution that they were read from. */
+void works_revert(const struct works *works, struct solution *solution);
 
-/* Does all that it legally can, and appends it to `deeds`, which grows in the works' arena. Returns
- * whether every move and removal is done; launches and binds may be left. */
-bool works_carry_out(struct works *works, struct draft *draft, deed_vec *deeds);
+/* Does all that it legally can, and appends it to `operations`, which grows in the works' arena.
+ * Returns whether every move and removal is done; launches and binds may be left. */
+bool works_carry_out(struct works *works, struct solution *solution, operation_vec *operations);
 
 #endif

@@ -1,0 +1,121 @@
+#include "planner/solution/context.h"
+
+#include "base/forest.h"
+#include "constraints/verdict.h"
+
+double accelerators_needed(const struct context *context, const struct pod_class *class)
+{
+    double count = 0;
+    EACH (resource, context->accelerators)
+        count += (double)class_need(class, *resource);
+    return count;
+}
+
+/* Finds the problem's accelerators, and the proportions in which pods ask for resources. */
+static void demand_survey(struct context *context, struct arena *arena)
+{
+    const struct problem *problem = context->problem;
+    double count = 0, cpu = 0, memory = 0, all_cpu = 1, all_memory = 1;
+    for (uint32_t r = 0; r < problem->resources.len; r++)
+        if (resource_is_accelerator(sym_str(&problem->cluster->symbols, problem->resources.at[r])))
+            PUSH(arena, context->accelerators, r);
+    EACH (class, problem->classes) {
+        const double pods = accelerators_needed(context, class) > 0 ? (double)class->pods.len : 0;
+        const double placeable = class_is_placeable(class) ? (double)class->pods.len : 0;
+        all_cpu += placeable * (double)class_need(class, RESOURCE_CPU);
+        all_memory += placeable * (double)class_need(class, RESOURCE_MEMORY);
+        count += pods * accelerators_needed(context, class);
+        cpu += pods * (double)class_need(class, RESOURCE_CPU);
+        memory += pods * (double)class_need(class, RESOURCE_MEMORY);
+    }
+    context->bytes_per_cpu = all_memory / all_cpu;
+    /* Without any pod to go by, a modest one is assumed. */
+    context->accelerators_per_cpu = count > 0 ? count / MAX(cpu, 1) : 1 / 4e3;
+    context->accelerators_per_byte = count > 0 ? count / MAX(memory, 1) : 1 / 16e9;
+}
+
+static void list_classes(struct context *context, struct arena *arena)
+{
+    const struct problem *problem = context->problem;
+    context->gang_classes = NEW_ARRAY(arena, id_vec, problem->cluster->gangs.len);
+    for (uint32_t id = 0; id < problem->classes.len; id++) {
+        const struct pod_class *class = &problem->classes.at[id];
+        if (depends_on_order(class))
+            PUSH(arena, context->order_dependent, id);
+        if (class->role == ROLE_PENDING && class->gang != NONE)
+            PUSH(arena, context->gang_classes[class->gang], id);
+    }
+}
+
+/* The rules that look at other pods know a class by the counters that it feeds. */
+static void find_equivalents(struct context *context, struct arena *arena)
+{
+    const struct problem *problem = context->problem;
+    struct arena scratch = {0};
+    struct interner keys = {.arena = &scratch};
+    VEC(uint64_t) key = {0};
+    id_vec firsts = {0};
+    context->equivalent = NEW_ARRAY(arena, uint32_t, problem->classes.len);
+    for (uint32_t c = 0; c < problem->classes.len; c++) {
+        const struct pod_class *class = &problem->classes.at[c];
+        const uint64_t fixed[] = {(uintptr_t) class->sites,
+                                  (uintptr_t) class->sample->storage,
+                                  (uintptr_t) class->sample->spec->requests.at,
+                                  (uint64_t) class->sample->spec->memory_limit,
+                                  (uint64_t) class->sample->size.cpu,
+                                  (uint64_t) class->sample->size.memory,
+                                  (uint32_t) class->sample->priority,
+                                  class->sample->nominated_node,
+                                  class->role,
+                                  class->guard.zone,
+                                  class->live.len};
+        uint32_t id;
+        key.len = 0;
+        for (size_t i = 0; i < ARRAY_LEN(fixed); i++)
+            PUSH(&scratch, key, fixed[i]);
+        EACH (counter, class->feeds)
+            if (!(problem->counters.at[*counter].flags & COUNTER_SOFT))
+                PUSH(&scratch, key, *counter);
+        if (intern_new(&keys, key.at, key.len * sizeof *key.at, &id))
+            PUSH(&scratch, firsts, c);
+        context->equivalent[c] = firsts.at[id];
+    }
+    arena_free(&scratch);
+}
+
+static void find_affinity_groups(struct context *context, struct arena *arena)
+{
+    const struct problem *problem = context->problem;
+    struct arena scratch = {0};
+    uint32_t *seekers = NEW_ARRAY(&scratch, uint32_t, problem->counters.len); /* one each, plus 1 */
+    uint32_t *groups = context->affinity_group = NEW_ARRAY(arena, uint32_t, problem->classes.len);
+    for (uint32_t c = 0; c < problem->classes.len; c++) {
+        groups[c] = c;
+        EACH (counter, problem->classes.at[c].seeks) {
+            if (seekers[*counter])
+                forest_join(groups, seekers[*counter] - 1, c);
+            seekers[*counter] = c + 1;
+        }
+    }
+    for (uint32_t c = 0; c < problem->classes.len; c++)
+        EACH (counter, problem->classes.at[c].feeds)
+            if (seekers[*counter])
+                forest_join(groups, seekers[*counter] - 1, c);
+    for (uint32_t c = 0; c < problem->classes.len; c++)
+        groups[c] = forest_root(groups, c);
+    arena_free(&scratch);
+}
+
+void context_init(struct context *context, struct problem *problem)
+{
+    *context =
+        (struct context){.problem = problem, .scanner = scanner_choose(problem->policy->portable)};
+    context->zones = sites_column(&problem->sites, SYM_ZONE);
+    market_init(&context->market, &problem->arena, problem);
+    valuation_init(&context->valuation, &problem->arena, problem, &context->market);
+    demand_survey(context, &problem->arena);
+    context->local_storage = local_storage_survey(problem);
+    list_classes(context, &problem->arena);
+    find_equivalents(context, &problem->arena);
+    find_affinity_groups(context, &problem->arena);
+}

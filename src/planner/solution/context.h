@@ -1,0 +1,34 @@
+/* What stays the same for every solution of one plan. */
+#ifndef PLANNER_SOLUTION_CONTEXT_H
+#define PLANNER_SOLUTION_CONTEXT_H
+
+#include "planner/market/valuation.h"
+#include "planner/solution/local_storage.h"
+#include "planner/solution/scan.h"
+
+struct context {
+    const struct problem *problem;
+    struct market market;
+    struct valuation valuation;
+    struct scanner scanner;
+    struct local_storage local_storage;
+    const sym *zones;            /* by site */
+    id_vec accelerators;         /* resources */
+    double accelerators_per_cpu; /* in the pods that ask for any */
+    double accelerators_per_byte;
+    double bytes_per_cpu;   /* in all pods that can be placed */
+    id_vec order_dependent; /* classes */
+    id_vec *gang_classes;   /* by gang: those of its pending pods */
+    /* By class: the first class that fits where it does and takes what it takes. The two may belong
+     * to different gangs, or have different preferences. */
+    uint32_t *equivalent;
+    /* By class: one of those that are tied to it by affinity, directly or through others. */
+    uint32_t *affinity_group;
+};
+
+/* Lives in the problem's arena. */
+void context_init(struct context *context, struct problem *problem);
+
+double accelerators_needed(const struct context *context, const struct pod_class *class);
+
+#endif

@@ -1,0 +1,149 @@
+#include "planner/solution/judge.h"
+
+#include <math.h>
+
+static bool guards_hold(struct solution *solution, uint32_t class, id_vec nodes)
+{
+    const uint32_t gang = solution_class(solution, class)->gang;
+    if (gang != NONE && solution->keeps_gangs && gang_is_broken(solution, gang))
+        return false;
+    EACH (counter, solution_class(solution, class)->feeds) {
+        if (solution->counter_marks[*counter] == solution->mark_stamp)
+            continue;
+        solution->counter_marks[*counter] = solution->mark_stamp;
+        EACH (guard, solution->problem->counters.at[*counter].guards) {
+            solution->work += 2;
+            if (!guard_still_holds(&solution->occupancy, guard, nodes))
+                return false;
+        }
+    }
+    return true;
+}
+
+static id_vec nodes_changed(struct solution *solution, size_t mark)
+{
+    id_vec nodes = {0};
+    for (size_t i = mark; i < solution->journal.len; i++) {
+        const uint32_t node = solution->journal.at[i].node;
+        if (solution->notes.at[node].mark != solution->mark_stamp)
+            PUSH(&solution->scratch, nodes, node);
+        solution->notes.at[node].mark = solution->mark_stamp;
+    }
+    return nodes;
+}
+
+bool changes_settled(struct solution *solution, size_t mark)
+{
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    solution->mark_stamp++;
+    const id_vec nodes = nodes_changed(solution, mark);
+    bool holds = true;
+    for (size_t i = mark; i < solution->journal.len && holds; i++)
+        holds = solution->journal.at[i].kind != CHANGE_ADD ||
+                guards_hold(solution, solution->journal.at[i].subject, nodes);
+    arena_rewind(&solution->scratch, scratch);
+    return holds;
+}
+
+/* A class's placed pods are its oldest, so a change in their number concerns those at the margin. A
+ * running pod outranks every pending one. */
+static void list_margin(struct solution *solution, uint32_t class, int32_t gained,
+                        ranked_vec *margin)
+{
+    const struct pod_class *pods = solution_class(solution, class);
+    const int32_t now = solution->placed[class];
+    for (int32_t i = MIN(now, now - gained); i < MAX(now, now - gained); i++)
+        PUSH(&solution->scratch, *margin,
+             (struct ranked){pods->role == ROLE_MOVABLE ? -1.0 : solution_rank(solution, class, i),
+                             gained > 0});
+}
+
+int placement_gain(struct solution *solution, size_t mark)
+{
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    const change_vec changes = {solution->journal.at ? solution->journal.at + mark : NULL,
+                                solution->journal.len - mark, 0};
+    uint32_t *gained = solution->class_marks;
+    ranked_vec margin = {0};
+    int balance = 0;
+    EACH (change, changes)
+        if (change->kind == CHANGE_ADD)
+            gained[change->subject] = 0;
+    EACH (change, changes)
+        if (change->kind == CHANGE_ADD)
+            gained[change->subject] += (uint32_t)change->count;
+    EACH (change, changes) {
+        if (change->kind == CHANGE_ADD && gained[change->subject]) {
+            list_margin(solution, change->subject, (int32_t)gained[change->subject], &margin);
+            gained[change->subject] = 0;
+        }
+    }
+    SORT(margin, ranked_compare);
+    for (size_t i = 0; i < margin.len && (!balance || margin.at[i].key == margin.at[i - 1].key);
+         i++)
+        balance += margin.at[i].id ? 1 : -1;
+    arena_rewind(&solution->scratch, scratch);
+    return balance;
+}
+
+int score_compare(struct score a, struct score b)
+{
+    if (fabs(a.fallback - b.fallback) > 0.5)
+        return COMPARE(a.fallback, b.fallback);
+    return a.cost != b.cost ? COMPARE(a.cost, b.cost) : COMPARE(a.unmet, b.unmet);
+}
+
+static bool lift_unsettled_on(struct solution *solution, const bitword *unsettled, uint32_t node)
+{
+    const struct node_state *node_state = solution_node(solution, node);
+    bool lifted = false;
+    for (size_t i = node_state->entries.len; i-- > 0;) {
+        const struct entry entry = node_state->entries.at[i];
+        if (!entry_arrivals(entry) || !bit_test(unsettled, entry.class))
+            continue;
+        for (int32_t left = entry_arrivals(entry); left > 0; left--) {
+            const size_t mark = solution_mark(solution);
+            solution_lift(solution, entry.class, node, 1);
+            if (admits(&solution->occupancy, entry.class, node)) {
+                solution_undo(solution, mark);
+                break;
+            }
+            lifted = true;
+        }
+    }
+    if (lifted && node_is_launched(&solution->occupancy, node) && !node_state->entries.len)
+        solution_close(solution, node);
+    return lifted;
+}
+
+/* NULL if there are none. In the scratch arena. */
+static const bitword *unsettled_classes(struct solution *solution)
+{
+    bitword *unsettled = NULL;
+    EACH (class, solution->context->order_dependent) {
+        if (!solution->placed[*class] || class_is_settled(&solution->occupancy, *class))
+            continue;
+        if (!unsettled)
+            unsettled = bitset_new(&solution->scratch, solution->problem->classes.len);
+        bit_set(unsettled, *class);
+    }
+    return unsettled;
+}
+
+bool lift_unsettled(struct solution *solution)
+{
+    const enum strictness strictness = solution->occupancy.strictness;
+    const struct arena_point scratch = arena_mark(&solution->scratch);
+    bool any = false, lifted = true;
+    solution->occupancy.strictness = CHECK_SETTLED;
+    while (lifted) {
+        const bitword *unsettled = unsettled_classes(solution);
+        lifted = false;
+        for (uint32_t node = (uint32_t)solution->occupancy.nodes.len; unsettled && node-- > 0;)
+            lifted |= lift_unsettled_on(solution, unsettled, node);
+        any |= lifted;
+    }
+    solution->occupancy.strictness = strictness;
+    arena_rewind(&solution->scratch, scratch);
+    return any;
+}
