@@ -17,9 +17,8 @@ struct entry {
 struct node_state {
     uint32_t site;
     bool open;
-    int32_t pods; /* without DaemonSet and static pods */
-    VEC(struct entry)
-        entries; /* a launched node's DaemonSet pods are in its `empty_node` instead */
+    int32_t pods;              /* without DaemonSet and static pods */
+    VEC(struct entry) entries; /* without a launched node's DaemonSet pods */
 };
 
 /* Spread and affinity depend on the order in which pods arrive. A search has no order yet, so it

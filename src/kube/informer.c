@@ -188,11 +188,12 @@ static struct call next_call(struct informer *informer, struct arena *arena)
     const char *position = url_escape(arena, informer->position ? informer->position : "");
     if (informer->stage == INFORMER_LISTING) {
         informer->listing += !informer->position;
+        /* With libcurl 7.88 a page now and then stalls, so the first try is not given long. */
         return (struct call){.path =
                                  arena_format(arena, "%slimit=%d%s%s", collection,
                                               resource->page_size ? resource->page_size : PAGE_SIZE,
                                               *position ? "&continue=" : "", position),
-                             .timeout = 120,
+                             .timeout = informer->failures ? 120 : 25,
                              .on_reply = on_page};
     }
     const int seconds = (int)backoff_seconds(1, 400, 400);

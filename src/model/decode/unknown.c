@@ -84,7 +84,8 @@ static void check_spelling(struct decoder *d, const char *subject)
     const char *others = unread_kinds(d->document->api_version);
     if (others && str_among(d->document->kind, others))
         return;
-    if (str_is(d->document->kind, "Provisioner") && str_is(group_of(d->document->api_version), "karpenter.sh"))
+    if (str_is(d->document->kind, "Provisioner") &&
+        str_is(group_of(d->document->api_version), "karpenter.sh"))
         decode_fail(d, value_get(d->document->root, "kind"),
                     "Provisioners are not read: turn this into a NodePool with karpenter-convert");
     for (enum kind kind = 0; kind < KIND_COUNT; kind++)
