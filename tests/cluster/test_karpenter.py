@@ -302,6 +302,7 @@ class Karpenter(LiveCase):
         self.wait_running("p", 1)
         self.api.delete(pod("p"))
         self.wait_fleet()
+        self.wait("the count", lambda: stowage.metrics()["terminations_total"])
         self.assertEqual((len(refused), stowage.metrics()["terminations_total"]), (1, 1))
         self.assertEqual(len(stowage.logs("cannot terminate, and will try again")), 1)
 
