@@ -6,12 +6,13 @@
 #define WAVE_TIME 600.0
 #define DECISION_TIME 2.0
 
-/* It serves pods, so that taking it away is a disruption. */
+/* It serves pods as one of its pool's nodes, so that taking it away is a disruption. */
 static bool is_in_service(const struct cloud_machine *machine)
 {
     return machine && machine->was_ready && !machine->is_interrupted && !machine->has_ended &&
            machine->node && machine->node->is_ready && !machine->node->is_silent &&
-           machine->defect != FAULT_NODE_KEEPS_STARTUP_TAINTS;
+           machine->defect != FAULT_NODE_KEEPS_STARTUP_TAINTS &&
+           label_of(machine->node->object.root, POOL_LABEL).len;
 }
 
 static void judge_disruption(struct world *world, const struct cloud_machine *machine,
