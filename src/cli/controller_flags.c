@@ -27,7 +27,8 @@ void controller_flags_add_except_favour(struct command_line *line, struct option
          "How long to avoid an offering after a failed launch. Default 3m."},
         {"quiet-time", 0, FLAG_DURATION, &options->quiet_time, "TIME",
          "Without churn, search for savings once no pod or node has come or gone for this long. A "
-         "node is not drained in its first 16 such times. Default 15s."},
+         "new node is not drained in its first 16 such times, or 2 if it is another autoscaler's "
+         "and there is churn. Default 15s."},
         {"drain-timeout", 0, FLAG_DURATION, &options->drain_timeout, "TIME",
          "Call an action off after this long without progress, and leave its node alone for as "
          "long. Default 5m."},

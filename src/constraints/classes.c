@@ -168,7 +168,8 @@ static uint32_t find_class(struct sorter *sorter, uint32_t index)
         .role = role_of(problem, index),
         .forbids_spot_to_spot = forbids_spot_to_spot(problem->cluster, pod),
         .is_spare = pod_is_spare(pod),
-        .marks = pod->disruption.marks & (MARK_DRAIN_ONLY | MARK_MUST_LEAVE | MARK_SHARES_GPU),
+        .marks = pod->disruption.marks &
+                 (MARK_DRAIN_ONLY | MARK_MUST_LEAVE | MARK_SHARES_GPU | MARK_REPLACES_EVICTED),
         .home_weight = home_weight(problem->cluster, pod),
         .nominated_node = pod->nominated_node,
         .gang_traits = gang_traits_of(sorter, pod),

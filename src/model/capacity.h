@@ -118,6 +118,9 @@ struct pool_budget {
 /* On the NodePool that stands for a MachineDeployment. */
 #define ANNOTATION_GROUP_MIN_SIZE "stowage.dev/node-group-min-size"
 
+/* So much memory costs about as much as a core. */
+#define BYTES_PER_CORE (12.0 * (1 << 30))
+
 struct pool {
     sym name;
     label_list labels;
@@ -128,6 +131,7 @@ struct pool {
     amount_list limits; /* on summed capacity; SYM_NODES counts nodes */
     /* A controller counts a cheaper launch as nearly this, to get a larger one. */
     money least_price;
+    double memory_per_core; /* in bytes, of what its pods request; 0 unless a controller knows it */
     int32_t weight;
     bool is_static; /* it has `replicas`, so pods do not make it grow */
     int32_t replicas;

@@ -134,9 +134,10 @@ enum pod_mark {
     /* Only a controller sets these. */
     MARK_DRAIN_ONLY = 1 << 21, /* it cannot be steered, so it moves only when its node goes */
     MARK_JUST_MOVED = 1 << 22,
-    MARK_MOVED_LATELY = 1 << 23,    /* it may be moved again, at a higher charge */
-    MARK_COMES_BACK = 1 << 25,      /* its successor may be put on the cordoned node again */
-    MARK_ON_ADOPTED_NODE = 1 << 26, /* another autoscaler chose its machine */
+    MARK_MOVED_LATELY = 1 << 23,     /* it may be moved again, at a higher charge */
+    MARK_COMES_BACK = 1 << 25,       /* its successor may be put on the cordoned node again */
+    MARK_ON_ADOPTED_NODE = 1 << 26,  /* another autoscaler chose its machine */
+    MARK_REPLACES_EVICTED = 1 << 27, /* its predecessor can stay, so every safeguard holds */
 
     MARK_SPARE = 1 << 24, /* it does not exist, and stands for room that is to be kept free */
 };
@@ -259,6 +260,11 @@ static inline const struct pod *pod_or_predecessor(const struct pod *pod)
 static inline uint32_t pod_home(const struct pod *pod)
 {
     return pod->predecessor ? pod->predecessor->node : pod->node;
+}
+
+static inline bool pod_replaces_evicted(const struct pod *pod)
+{
+    return pod->disruption.marks & MARK_REPLACES_EVICTED;
 }
 
 static inline bool pod_is_ready(const struct pod *pod)

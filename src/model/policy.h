@@ -53,6 +53,7 @@ struct policy {
     enum moves_for moves_for;
     money eviction_cost;
     money adopted_eviction_cost; /* with churn, for MARK_ON_ADOPTED_NODE */
+    money stranded_core_cost;    /* with churn, for what later pods would not use of a launch */
     money node_fee;
     double overlap_share; /* a launch counts this much dearer, as it runs beside what it replaces */
     money preference_cost;

@@ -113,7 +113,7 @@ static bool exempt_unplaced(const struct solution *replay, bool *exempt)
     for (uint32_t c = 0; problem->policy->launch && c < problem->classes.len; c++) {
         const struct pod_class *class = &problem->classes.at[c];
         if (class->role != ROLE_PENDING || class->is_agent || !class->is_restricted_by_safeguard ||
-            (size_t)replay->placed[c] == class->pods.len ||
+            (size_t)replay->placed[c] == class->pods.len || pod_replaces_evicted(class->sample) ||
             !(class->sample->predecessor || could_be_bought_for(problem, class)))
             continue;
         for (size_t i = (size_t)replay->placed[c]; i < class->pods.len; i++)
@@ -200,7 +200,8 @@ void solve(const struct cluster *cluster, const struct policy *policy, struct ar
     for (int tries = 0; again; tries++) {
         struct plan other;
         for (size_t p = 0; tries == GENTLE_TRIES && p < cluster->pods.len; p++)
-            exempt[p] = pod_is_pending(&cluster->pods.at[p]);
+            exempt[p] =
+                pod_is_pending(&cluster->pods.at[p]) && !pod_replaces_evicted(&cluster->pods.at[p]);
         again = solve_once(cluster, &laxer, arena, &other, exempt);
         plan->work = other.work += plan->work;
         /* The reasons of the laxer plan are the true ones, even if it places no more. */

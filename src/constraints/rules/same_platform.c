@@ -18,7 +18,7 @@ static void prepare(struct problem *problem, struct pod_class *class)
         class->role == ROLE_MOVABLE || succeeds ? platform_of(problem, class->sample) : NULL;
     for (size_t i = 0; platform && i < PLATFORM_SAFEGUARDS; i++) {
         const bitword *before = class->sites;
-        if (succeeds &&
+        if (succeeds && !pod_replaces_evicted(class->sample) &&
             sites_in_both(&problem->sites, before, platform->sites[i]) == problem->sites.none)
             continue;
         class_safeguard(problem, class, &kept[i], SAFEGUARD_SPOT << i, platform->sites[i]);

@@ -9,7 +9,8 @@ static void prepare(struct problem *problem, struct pod_class *class)
 {
     class->is_restricted_by_safeguard |= problem->sized.len && !class->is_exempt;
     const bool succeeds = class->sample->predecessor && !class->is_exempt &&
-                          problem->policy->consolidate && !problem->policy->keeps_nodes;
+                          (pod_replaces_evicted(class->sample) ||
+                           (problem->policy->consolidate && !problem->policy->keeps_nodes));
     if (problem->sized.len && (class->role == ROLE_MOVABLE || succeeds))
         class_add_check(problem, class, &rule_sized_room, NULL);
 }

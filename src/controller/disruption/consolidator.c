@@ -12,6 +12,8 @@
 #define MOST_QUIET_TIMES 20
 /* A node is not drained in its first this many quiet times. */
 #define NEW_NODE_QUIET_TIMES 16
+/* For the pods that another autoscaler bought a node for to be bound to it. */
+#define ADOPTED_NODE_QUIET_TIMES 2
 
 /* In seconds. */
 #define LEAST_SEARCH_INTERVAL 60.0
@@ -117,11 +119,15 @@ static bool supersede_queued_actions(struct runtime *runtime)
     return any;
 }
 
-/* An empty one may go at once, unless it is likely to be of use soon. */
+/* An empty one may go at once, unless it is likely to be of use soon. The wait keeps Stowage from
+ * undoing its own purchases. For another's it only gives the forecast time to notice churn. */
 static bool is_new(const struct runtime *runtime, const struct machine *machine)
 {
     if (machine_is_in_flight(machine))
         return true;
+    if (!machine->has_expected && runtime->forecast.churn_time >= runtime->options->quiet_time)
+        return runtime->now < MAX(machine->progress.adopted_at, machine->progress.ready_at) +
+                                  ADOPTED_NODE_QUIET_TIMES * runtime->options->quiet_time;
     return machine->node &&
            (double)(runtime->unix_now - machine->created) <
                NEW_NODE_QUIET_TIMES * runtime->options->quiet_time &&
@@ -158,6 +164,8 @@ static void start_search(struct consolidator *consolidator)
     policy.only_stale = !runtime->options->consolidate;
     policy.proves_bound =
         !policy.has_churn || runtime->now >= consolidator->proved_at + LEAST_SEARCH_INTERVAL;
+    /* The floor is proved for the types that the search considers, so none may be passed over. */
+    policy.stranded_core_cost = policy.proves_bound ? 0 : policy.stranded_core_cost;
     consolidator->proved_at = policy.proves_bound ? runtime->now : consolidator->proved_at;
     consolidator->unsearched_since = 0;
     consolidator->searched_at = runtime->now;
@@ -168,7 +176,7 @@ static void start_search(struct consolidator *consolidator)
     mark_new_nodes(runtime, snapshot);
     snapshot_add_spare_pods(snapshot, &runtime->forecast, SPARE_AFTER_DRAIN);
     snapshot_finish(snapshot);
-    snapshot_set_least_prices(snapshot, &runtime->forecast);
+    snapshot_describe_demand(snapshot, &runtime->forecast);
     search_start(&consolidator->search, runtime, policy);
 }
 

@@ -93,12 +93,12 @@ static bool backs_off(struct runtime *runtime, const struct drain *drain, uint32
         return drain->why_called_off;
     if (drain->culprit != NONE)
         return drain->culprit == index;
-    if (source->stage < (drain->has_timed_out ? SOURCE_PREPARING : SOURCE_CORDONING))
-        return false;
     EACH (move, drain->moves) {
         moved += move->source == index && move->stage == MOVE_DONE;
         left += move->source == index && move->stage != MOVE_DONE;
     }
+    if (!moved && source->stage < (drain->has_timed_out ? SOURCE_PREPARING : SOURCE_CORDONING))
+        return false;
     if (!drain->has_timed_out || !chars_equal(drain->obstacle, WHY_NO_FIT) ||
         (moved <= left && !node->drain_retries) || node->drain_retries == MOST_RETRIES)
         return true;

@@ -159,6 +159,15 @@ static bool gives_up_pods(const struct drain *drain, const char *node)
     return false;
 }
 
+static bool may_begin(const struct drain *drain, const struct move *move)
+{
+    const struct source *source = &drain->sources.at[move->source];
+    if (move->stage != MOVE_PLANNED || !*move->target)
+        return false;
+    return source->stage == SOURCE_DRAINING ||
+           (source->moves_early && !move->awaits_cordon && !move->is_with_gang);
+}
+
 /* Where pods both leave and arrive, an arrival out of turn could take the room that an earlier one
  * needs in order to make way for another. */
 static void find_due_moves(struct drain_check *check, struct drain *drain)
@@ -168,8 +177,7 @@ static void find_due_moves(struct drain_check *check, struct drain *drain)
     const struct steering *steering = &check->drainer->steering;
     EACH (move, drain->moves) {
         uint32_t id;
-        if (move->stage != MOVE_PLANNED || !*move->target ||
-            drain->sources.at[move->source].stage != SOURCE_DRAINING)
+        if (!may_begin(drain, move))
             continue;
         const bool is_first = intern_new(&targets, move->target, strlen(move->target), &id);
         const bool is_steered = !move->is_ours && !drain->is_urgent;
@@ -383,11 +391,14 @@ static void steer(struct drain_check *check)
             if (check->placements.at[*index].node == target)
                 PUSH(arena, avoided,
                      node_find(check->state, snapshot_node_name(snapshot, *node), 0));
+    const struct candidate alone = check->candidates.at[first];
     if (steering_aim(&drainer->steering,
                      node_find(check->state, snapshot_node_name(snapshot, target), 0), avoided))
         drainer->idle_until = drainer->runtime->now + STEERING_LOOK_INTERVAL;
+    else if (alone.drain->sources.at[alone.move->source].moves_early)
+        alone.move->awaits_cordon = true;
     else
-        move_begin(drainer, check->candidates.at[first].drain, check->candidates.at[first].move);
+        move_begin(drainer, alone.drain, alone.move);
 }
 
 /* Whether another of its owner's pods can go first, and so may make its own target legal. */

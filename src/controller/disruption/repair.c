@@ -1,9 +1,8 @@
 #include "controller/disruption/repair.h"
 
-#include "controller/scheduling/round.h"
+#include "controller/disruption/retarget.h"
 #include "controller/snapshot/snapshot.h"
 #include "model/disruption/protection.h"
-#include "planner/planner.h"
 
 #define REPAIR_INTERVAL 2.0
 
@@ -98,61 +97,6 @@ static bool lacks_target(const struct state *state, const struct move *move)
     return move->needs_target && move->stage == MOVE_PLANNED && move_predecessor(state, move);
 }
 
-/* A pod is not evicted for a node that is unwell, or that is giving up pods itself. */
-static void close_unfit_targets(struct snapshot *snapshot)
-{
-    EACH_IN (const struct node_info, node, snapshot->state->nodes) {
-        const uint32_t row = snapshot_node_row(snapshot, node);
-        if (row != NONE && node_exists(node) && !machine_is_in_flight(node->machine) &&
-            (node->draining.is_claimed || node->cached->node.disruption.unready ||
-             snapshot->cluster.nodes.at[row].disruption.leaving))
-            snapshot_close_node(snapshot, row);
-    }
-}
-
-static void retarget(struct state *state, struct drain *drain, struct move *move,
-                     const char *target)
-{
-    move->target = str_chars(&drain->arena, str_of(target));
-    move->replacement = NONE;
-    move->needs_target = false;
-    move->held_behind = 0;
-    reservation_make(state, &move->reservation, target);
-}
-
-static uint64_t find_targets(struct runtime *runtime, struct drain *drain, id_vec moves)
-{
-    struct state *state = &runtime->state;
-    const struct policy policy = round_policy(runtime);
-    struct snapshot snapshot;
-    struct plan plan = {0};
-    struct error err;
-    EACH (id, moves)
-        reservation_use(&drain->moves.at[*id].reservation);
-    snapshot_begin(&snapshot, state, WITH_RESERVATIONS | WITH_ROOM_TO_COME);
-    close_unfit_targets(&snapshot);
-    EACH (id, moves) {
-        snapshot_add_pending(&snapshot, &drain->moves.at[*id].pod, 0);
-        snapshot_leave_out(&snapshot, move_predecessor(state, &drain->moves.at[*id]));
-    }
-    snapshot_finish(&snapshot);
-    if (snapshot_resolve(&snapshot, &err))
-        make_plan(&snapshot.cluster, &policy, &snapshot.cluster.arena, &plan);
-    EACH (step, plan.steps)
-        if (step->op == STEP_BIND && step->pod < moves.len)
-            retarget(state, drain, &drain->moves.at[moves.at[step->pod]],
-                     snapshot_node_name(&snapshot, step->node));
-    /* The others keep the room that they had, which may yet do. */
-    EACH (id, moves) {
-        struct move *move = &drain->moves.at[*id];
-        if (move->needs_target && *move->target)
-            reservation_make(state, &move->reservation, move->target);
-    }
-    const uint64_t work = snapshot_work(&snapshot) + plan.work;
-    snapshot_free(&snapshot);
-    return work;
-}
-
 /* Two such pods could be given targets that are legal only together, and they move one at a time.
  */
 static bool is_tied_to_any(const struct drain *drain, id_vec moves, const struct pod *pod)
@@ -180,7 +124,7 @@ uint64_t drain_repair(struct runtime *runtime, struct drain *drain)
         if (lacks_target(&runtime->state, &drain->moves.at[i]) &&
             !is_tied_to_any(drain, moves, &drain->moves.at[i].pod))
             PUSH(&runtime->scratch, moves, i);
-    work += moves.len ? find_targets(runtime, drain, moves) : 0;
+    work += moves.len ? retarget_moves(runtime, drain, moves) : 0;
     if (work)
         drain->repair_after = runtime->now + REPAIR_INTERVAL;
     return work;

@@ -91,6 +91,20 @@ static bool prepare(struct drainer *drainer, struct drain *drain, uint32_t sourc
     return is_ready;
 }
 
+/* Whether the cloud has agreed to all that the source's pods need. */
+static bool launches_are_accepted(const struct state *state, const struct drain *drain,
+                                  uint32_t source)
+{
+    EACH (move, drain->moves) {
+        if (move->source != source || move->replacement == NONE)
+            continue;
+        const struct machine *machine = machine_find(state, move->target, 0);
+        if (!machine || machine->phase < MACHINE_LAUNCHED || machine_is_leaving(machine))
+            return false;
+    }
+    return true;
+}
+
 static bool has_moves_left(const struct drain *drain, uint32_t source)
 {
     EACH (move, drain->moves)
@@ -114,7 +128,7 @@ static void advance_draining(struct drainer *drainer, struct drain *drain, uint3
     struct source *source = &drain->sources.at[index];
     const bool has_workload = node_has_workload(node, runtime->unix_now),
                is_ending = !has_moves_left(drain, index);
-    if (drain->is_urgent)
+    if (drain->is_urgent || drain->late_launch_price)
         prepare(drainer, drain, index);
     if (is_ending && (!source->is_removed ||
                       (drain->is_urgent &&
@@ -188,6 +202,11 @@ static void advance_source(struct drainer *drainer, struct drain *drain, uint32_
     if (source->stage == SOURCE_PREPARING && drain->is_checked && !drain->why_called_off &&
         prepare(drainer, drain, index))
         begin_draining(runtime, drain, source, node);
+    /* Under churn a saving is short, and a disruption budget can take as long as a launch. The node
+     * is not cordoned yet, so a launch that hangs costs no room. */
+    source->moves_early = source->stage == SOURCE_PREPARING && source->is_removed &&
+                          drain->is_checked && forecast_has_churn(&runtime->forecast) &&
+                          launches_are_accepted(&runtime->state, drain, index);
     /* The cordon may be an earlier drain's, which a write on its way is lifting. */
     if (source->stage == SOURCE_CORDONING && node->cached->drain_mark &&
         node->cached->node.unschedulable && is_due(runtime, node->patch_after))

@@ -19,7 +19,8 @@ struct charges charges_of(enum favour favour);
 struct policy policy_for_churn(const struct forecast *forecast, const struct options *options);
 /* For one of the many searches that churn calls for. */
 void policy_shorten(struct policy *policy);
-/* After `snapshot_finish`, for a plan with that policy. */
-void snapshot_set_least_prices(struct snapshot *snapshot, const struct forecast *forecast);
+/* Tells each pool how large a node is worth buying, and of which shape. After `snapshot_finish`,
+ * for a plan with that policy. */
+void snapshot_describe_demand(struct snapshot *snapshot, const struct forecast *forecast);
 
 #endif

@@ -124,15 +124,18 @@ static double add_step(struct forecast *forecast, const struct state *state, enu
                  node = which == DEMAND_GENERAL && forecast_has_churn(forecast)
                             ? MIN(PODS_A_NODE * sizes.typical, NODE_SHARE * total->on_nodes)
                             : 0;
-    history_add(&kind->history, total->wanted, total->turnover - kind->counted_turnover, lead);
+    history_add(&kind->history, total->wanted - total->inherited,
+                total->turnover - kind->counted_turnover, lead);
     kind->counted_turnover = total->turnover;
     size_spare_room(kind, lead,
                     pod_price > 0 ? pod_price / charges_of(state->options->favour).waiting : 1,
                     node);
     for (size_t level = 0; level < SPARE_LEVELS; level++)
         kind->spare[level] = MIN(kind->spare[level], MOST_SPARE_SHARE * MAX(total->on_nodes, 0));
-    if (which == DEMAND_GENERAL)
+    if (which == DEMAND_GENERAL) {
+        forecast->core_price = money_of(price);
         forecast->node_price = money_of(price * node);
+    }
     return price;
 }
 

@@ -26,6 +26,7 @@ struct forecast {
     double turnover;    /* the share of the cluster's pods that comes or goes in an hour, by cost */
     double churn_time;  /* for how long there has been churn */
     money node_price;   /* an hour, of the least node that is worth buying; 0 without churn */
+    money core_price;   /* an hour, of a unit of general demand */
     money pod_price;    /* an hour, of the average pod without an accelerator */
 };
 

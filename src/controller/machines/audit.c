@@ -114,7 +114,7 @@ static void adopt(struct fleet *fleet, const struct listed_machine *listed,
                    FIELD("wasReady", BOOL(!pool)), FIELD("providerID", listed->provider_id),
                    FIELD("nodeName", node ? node->name : NULL)));
     struct machine *machine = machine_add(&runtime->state, &object);
-    machine->progress.listed_at = runtime->now;
+    machine->progress.listed_at = machine->progress.adopted_at = runtime->now;
     if (node && !pool)
         machine->created = MIN(machine->created, node->cached->node.disruption.created);
     machines_pair(&runtime->state);

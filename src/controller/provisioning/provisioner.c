@@ -162,7 +162,7 @@ static void start_search(struct provisioner *provisioner)
     if (policy.has_churn && snapshot->rows.len < MANY_PODS)
         policy_shorten(&policy);
     snapshot_finish(snapshot);
-    snapshot_set_least_prices(snapshot, &runtime->forecast);
+    snapshot_describe_demand(snapshot, &runtime->forecast);
     provisioner->newest_claim = karpenter_claims_find(&runtime->state).newest;
     provisioner->new_pods = 0;
     provisioner->planned = runtime->state.changes.now;

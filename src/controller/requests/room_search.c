@@ -71,7 +71,7 @@ void room_search_start(struct room_search *search, struct booking *booking)
             snapshot->cluster.pods.at[row].gang_name = gang;
     }
     if (launches)
-        snapshot_set_least_prices(snapshot, &runtime->forecast);
+        snapshot_describe_demand(snapshot, &runtime->forecast);
     search_start(&search->search, runtime, policy);
 }
 

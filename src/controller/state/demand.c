@@ -8,7 +8,6 @@
 #include "doc/build.h"
 #include "doc/writer.h"
 
-#define BYTES_PER_CORE (12.0 * (1 << 30))
 /* In seconds. */
 #define GROWTH_FADES_IN 300.0
 #define SHAPE_LIFETIME 60.0
@@ -106,6 +105,15 @@ static struct pod_demand demand_of(struct state *state, const struct pod_info *p
                                .is_ready = pod->cached->is_ready};
 }
 
+/* A pod that was already waiting is no growth, so it is added before `demand_count` compares. */
+static void add_inherited(struct demand *demand, struct pod_demand counted)
+{
+    struct demand_total *total = &demand->totals[counted.workload->kind];
+    counted.workload->wanted += counted.size;
+    total->wanted += counted.size;
+    total->inherited += counted.size;
+}
+
 void demand_follow_pod(struct state *state, struct pod_info *pod, bool is_gone)
 {
     struct demand *demand = &state->demand;
@@ -117,13 +125,16 @@ void demand_follow_pod(struct state *state, struct pod_info *pod, bool is_gone)
     add(demand, was, -1);
     add(demand, is, 1);
     pod->demand = is;
+    pod->demand.is_inherited = !is.is_live && (was.is_inherited || !demand->was_counted);
     if (is.workload && pod->cached->has_own_deletion_cost)
         is.workload->sets_deletion_cost = true;
     if (!workload || !demand->was_counted)
         return;
-    if (is.is_live != was.is_live &&
-        !(is.is_live ? pod->progress.is_successor
-                     : move_of_pod(state, pod->object->serial) != NULL))
+    if (is.is_live && was.is_inherited)
+        add_inherited(demand, is);
+    else if (is.is_live != was.is_live &&
+             !(is.is_live ? pod->progress.is_successor
+                          : move_of_pod(state, pod->object->serial) != NULL))
         demand->totals[workload->kind].turnover += MAX(is.size, was.size);
     if (is.is_on_node != was.is_on_node || is.is_ready != was.is_ready)
         workload->progressed_at = now;

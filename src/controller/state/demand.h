@@ -60,13 +60,15 @@ struct pod_demand {
     bool is_live;
     bool is_on_node;
     bool is_ready;
+    bool is_inherited; /* it was there at the first count, and has not been live yet */
 };
 
 struct demand_total {
     double wanted;
     double on_nodes;
     double transient;
-    double turnover; /* the size of all the pods that came or went, other than by a drain */
+    double inherited; /* of the pods that have become live after waiting at the first count */
+    double turnover;  /* the size of all the pods that came or went, other than by a drain */
 };
 
 /* Zero it to begin. */

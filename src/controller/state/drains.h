@@ -14,6 +14,7 @@ struct source {
     bool uses_budget; /* of its pool */
     enum disruption_reason reason;
     bool has_foreign_pods;
+    bool moves_early; /* pods whose room is ready go while it is still preparing */
     enum source_stage {
         SOURCE_QUEUED, /* it waits for its pool's budget */
         SOURCE_PREPARING,
@@ -40,7 +41,9 @@ struct move {
     bool is_only_replica; /* and may be evicted all the same */
     const char *budget;   /* its key, or NULL */
     bool was_ready;
-    bool needs_target; /* it has none yet, or its successor would not be admitted there now */
+    bool needs_target;    /* it has none yet, or its successor would not be admitted there now */
+    bool found_no_target; /* when one was last looked for */
+    bool awaits_cordon;   /* its successor might come back to the node */
     enum move_stage {
         MOVE_PLANNED,
         MOVE_SURGING,
@@ -80,8 +83,9 @@ struct drain {
     VEC(struct move) moves; /* in the plan's order, and then those of pods that came later */
     VEC(struct replacement) replacements;
     money saving;
-    uint32_t action; /* of its plan */
-    bool is_urgent;  /* its node is being taken away: no budget or check holds it back */
+    money late_launch_price; /* of replacements for moves that lost their room */
+    uint32_t action;         /* of its plan */
+    bool is_urgent;          /* its node is being taken away: no budget or check holds it back */
     bool evicts_squatters;
     bool makes_room; /* for a pending pod */
     bool is_dependent;

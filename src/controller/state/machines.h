@@ -45,6 +45,7 @@ struct machine_progress {
     double listed_at;
     double launched_at;
     double ready_at;
+    double adopted_at;
     double erased_at;    /* when we asked to delete its object, or 0 */
     double gang_left_at; /* when the gang that it was bought for gave up its room, or 0 */
     double nodeless_since;

@@ -72,6 +72,14 @@ static bool is_covered_alike(const struct sites *sites, uint32_t own, uint32_t s
     return !planned || (other && memcmp(planned->groups, other->groups, sizeof other->groups) == 0);
 }
 
+/* A cloud takes the cheapest type on the list. So it is not offered one that the plan has passed
+ * over for its shape. */
+static bool would_displace(const struct problem *problem, uint32_t own, uint32_t site)
+{
+    return site_price(&problem->sites, site) < site_price(&problem->sites, own) &&
+           site_cost(problem, site) > site_cost(problem, own);
+}
+
 /* Cheapest first, after the node's own site. */
 static ranked_vec list_substitutes(struct solution *solution, uint32_t node)
 {
@@ -138,7 +146,8 @@ sym_list list_alternatives(struct solution *solution, uint32_t node, struct aren
         const bool is_near = !is_needed[i] && spare &&
                              substitute.key <= ABOUT_THE_PRICE * (double)planned->offering->price &&
                              is_within_limits(solution, own, substitute.id) &&
-                             is_covered_alike(sites, own, substitute.id);
+                             is_covered_alike(sites, own, substitute.id) &&
+                             !would_displace(solution->problem, own, substitute.id);
         spare -= is_near;
         if (is_needed[i] || is_near)
             PUSH(arena, types, site_offer(sites, substitute.id)->type->name);

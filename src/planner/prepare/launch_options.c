@@ -22,6 +22,21 @@ typedef VEC(struct candidate) candidate_vec;
  * never cause a replacement. */
 #define SPOT_INERTIA_PERCENT 5
 
+/* The pods that a node is bought for give way to others, which are like the rest of the pool's.
+ * Those would fill either its cores or its memory, and leave some of the other unused. */
+static money stranding_cost(const struct problem *problem, uint32_t site, const struct pool *pool)
+{
+    if (pool->memory_per_core <= 0)
+        return 0;
+    const amount_list room = site_allocatable(&problem->sites, site);
+    const double cores = (double)amount_of(room, SYM_CPU) / 1000,
+                 bytes = (double)amount_of(room, SYM_MEMORY),
+                 unused = MAX(cores - bytes / pool->memory_per_core,
+                              (bytes - cores * pool->memory_per_core) / BYTES_PER_CORE);
+    return MIN((money)(unused * (double)problem->policy->stranded_core_cost),
+               site_price(&problem->sites, site) / 2);
+}
+
 money site_cost(const struct problem *problem, uint32_t site)
 {
     const bool exists = site < problem->sites.existing;
@@ -29,8 +44,9 @@ money site_cost(const struct problem *problem, uint32_t site)
     if (exists && problem->cluster->nodes.at[site].capacity_type == SYM_SPOT)
         price -= price / 100 * SPOT_INERTIA_PERCENT;
     if (!exists && problem->policy->has_churn) {
-        const money least =
-            problem->cluster->pools.at[site_pool(&problem->sites, site)].least_price;
+        const struct pool *pool = &problem->cluster->pools.at[site_pool(&problem->sites, site)];
+        const money least = pool->least_price;
+        price += stranding_cost(problem, site, pool);
         /* Of two that would both do, the cheaper is still chosen. */
         price = MAX(price, least - (least - price) / 8);
         price += (money)((double)price * problem->policy->overlap_share);
