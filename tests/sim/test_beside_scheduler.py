@@ -203,6 +203,38 @@ class TakingOver(Beside):
         # Eight evictions are charged $0.20, which takes $0.40 an hour half an hour to pay.
         self.assertGreater(minutes_until_it_goes(), 30)
 
+    def churn(self, noise, seconds):
+        for step in range(seconds // 5):
+            self.scale(noise, 3 - step % 2)
+            self.holds("time passes", lambda: True, 5)
+
+    def test_under_churn_a_node_that_karpenter_adds_waits_only_for_its_pods(self):
+        self.karpenter_launches(claim("a", "large"))
+        noise = self.create(workload("noise", 2, nodeSelector={"kubernetes.io/hostname": "ip-a"}))
+        self.annotate(self.pool, TAKE_OVER, "true")
+        self.start("--provider=karpenter", "--consolidate")
+        self.churn(noise, 120)
+        self.karpenter_launches(claim("b", "large"))
+        self.churn(noise, 20)
+        self.assertEqual(self.node_types(), ["large", "large"])
+        self.churn(noise, 80)
+        self.assertEqual(self.node_types(), ["large"])
+
+    def test_pods_that_waited_before_it_started_are_no_growth(self):
+        self.karpenter_launches(claim("noise", "large"))
+        for name in "abcd":
+            self.create(workload(name, 8, nodeSelector={"kubernetes.io/hostname": f"ip-{name}"}))
+        noise = self.create(workload("noise", 3, "100m"))
+        self.annotate(self.pool, TAKE_OVER, "true")
+        stowage = self.start("--provider=karpenter", "--consolidate")
+        for name in "abcd":
+            self.karpenter_launches(claim(name, "large"))
+            self.churn(noise, 20)
+        self.churn(noise, 40)
+        # Demand has only ever risen by one pod of noise.
+        self.assertLessEqual(stowage.metrics()['spare_room_pods{state="wanted"}'], 1)
+        self.assertEqual(len(self.node_types()), 5)
+
     def test_a_pool_is_consolidated_and_handed_back(self):
         self.karpenter_launches(claim("a", "large"), claim("b", "large"))
         self.create(workload("web", 4))

@@ -5,10 +5,24 @@ import unittest
 from simulated import SimulatedCase  # isort: split
 
 import manifests
-from manifests import LARGE, SMALL, ZONE, budget, instance_type, item, pod, pod_spec, pool, spread
+from lifecycle import TYPE, labelled, need
+from manifests import (
+    LARGE,
+    SMALL,
+    ZONE,
+    budget,
+    instance_type,
+    item,
+    node,
+    pod,
+    pod_spec,
+    pool,
+    spread,
+)
 
 COST = "controller.kubernetes.io/pod-deletion-cost"
 CAPACITY_TYPE = "karpenter.sh/capacity-type"
+ARCH = "kubernetes.io/arch"
 MARK = "stowage.dev/scales-down-first"
 
 
@@ -274,6 +288,78 @@ class Consolidation(Churn):
         self.assertAlmostEqual(
             self.metric("lower_bound_total") - before[1], self.machines.cost / 2, 2
         )
+
+
+class Replacing(Churn):
+    """Six pods of one CPU are on a dear node. A node that stays has room for four of them, and a
+    new one is to take the others."""
+
+    def setUp(self):
+        super().setUp()
+        sizes = (("dear", 6, 4), ("kept", 8, 5), ("small", 4, 0.2), ("tiny", "900m", 0.01))
+        dear, kept, small, tiny = (
+            labelled(instance_type(*each), {ARCH: "amd64"}) for each in sizes
+        )
+        self.begin(
+            deployment("web", 6),
+            budget("web", maxUnavailable=1),
+            types=(dear,),
+            requirements=[need(ARCH, "In", "amd64")],
+        )
+        self.wait_running("web", 6)
+        (self.old,) = set(self.homes("web"))
+        protected = {"karpenter.sh/do-not-disrupt": "true"}
+        self.create(kept, deployment("kept", 1, 4, protected, nodeSelector={TYPE: "kept"}))
+        self.wait_running("kept", 1)
+        (self.kept,) = self.homes("kept")
+        self.create(tiny, deployment("noise", 2, "100m", protected, nodeSelector={TYPE: "tiny"}))
+        self.steps = 0
+        self.churn_until(lambda: self.steps == 240)
+        self.create(small)
+
+    def churn_until(self, look):
+        for _ in range(600):
+            self.steps += 1
+            self.step_through("noise", (2 + self.steps // 5 % 2,), 1)
+            if look():
+                return
+        self.fail("it does not come to that" + self.tails())
+
+    def fleet(self):
+        return sorted(each for each in self.node_types() if each != "tiny")
+
+    def take_the_room_that_is_left(self):
+        self.churn_until(lambda: self.kept in self.homes("web"))
+        self.create(pod("intruder", 4 - self.homes("web").count(self.kept), nodeName=self.kept))
+
+    def test_pods_whose_room_is_ready_move_during_the_launch(self):
+        self.churn_until(lambda: self.homes("web").count(self.kept) == 2)
+        self.assertEqual(self.fleet(), ["dear", "kept"])
+        self.assertEqual(self.seen.most_cordoned, 0)
+        self.churn_until(lambda: self.old not in self.seen.nodes)
+        self.assertEqual(self.fleet(), ["kept", "small"])
+        self.assertEqual(len(self.seen.evicted), 6)
+
+    def test_none_moves_for_a_launch_that_the_cloud_refuses(self):
+        self.fault("shortage")
+        self.churn_until(lambda: self.stowage.logs("an action is called off"))
+        self.assertEqual(self.seen.evicted, {})
+
+    def test_a_node_is_launched_for_pods_that_lose_their_room(self):
+        self.take_the_room_that_is_left()
+        self.churn_until(lambda: self.old not in self.seen.nodes)
+        self.assertEqual(self.fleet(), ["kept", "small", "small"])
+        self.assertEqual(self.metric('actions_total{outcome="called_off"}'), 0)
+        self.assertEqual(len(self.seen.evicted), 6)
+
+    def test_a_pod_that_loses_its_room_keeps_its_architecture(self):
+        arm = node("arm", 8)
+        arm["metadata"]["labels"][ARCH] = "arm64"
+        self.take_the_room_that_is_left()
+        self.create(arm)
+        self.churn_until(lambda: self.old not in self.seen.nodes)
+        self.wait_running("web", 6)
+        self.assertNotIn("arm", self.homes("web"))
 
 
 class MakingRoom(Churn):

@@ -52,6 +52,32 @@ class Karpenter(SimulatedCase):
         self.wait_fleet("lean", "lean")
         self.wait("the cost", lambda: stowage.metrics()["cost_per_hour"] == 2.2)
 
+    def types_offered_for_a_pod_of_little_memory(self, steps):
+        """The pool's other pods have 4Gi a core, so they could use only 2 cores of a lean node."""
+        self.api.delete_all("InstanceType")
+        web = deployment("web", 7)
+        web["spec"]["template"]["spec"]["containers"][0]["resources"]["requests"]["memory"] = "4Gi"
+        self.create(
+            instance_type("even", 8, 0.40, memory="32Gi"),
+            instance_type("lean", 8, 0.36, memory="8Gi"),
+            pool(nodeClassRef=CLASS),
+            web,
+        )
+        self.start("--provider=karpenter")
+        self.wait_running("web", 7)
+        for step in range(steps):
+            self.scale(web, 6 + step % 2)
+            self.holds("time passes", lambda: True, 10)
+        self.create(pod("busy", 7))
+        self.wait_running("busy", 1)
+        return allowed(self.karpenter.created[-1])[TYPE]
+
+    def test_a_still_cluster_gets_the_cheapest_type_that_fits(self):
+        self.assertEqual(self.types_offered_for_a_pod_of_little_memory(0), ["lean", "even"])
+
+    def test_under_churn_only_a_type_that_suits_the_pods_to_come_is_offered(self):
+        self.assertEqual(self.types_offered_for_a_pod_of_little_memory(12), ["even"])
+
     def test_a_claim_asks_for_whole_cards_and_its_machine_keeps_their_slices(self):
         gpu = "nvidia.com/gpu"
         sliced = node("n", cpu=0.5)
