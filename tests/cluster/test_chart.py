@@ -273,7 +273,8 @@ class Chart(Installation):
         self.upgrade("provider.name=karpenter", {"definitions.karpenter": False})
         self.assert_rights_suffice()
         self.create(pool(nodeClassRef=CLASS), claim("busy", "small"))
-        self.create(tenant := workload("tenant", 1, nodeSelector=POOL))
+        # Or a search between the two adoptions might move it to the idle node.
+        self.create(tenant := workload("tenant", 1, 1, PINNED, nodeSelector=POOL))
         self.wait_running("tenant", 1)
         self.create(claim("idle", "small"))
         self.assertEqual(claims(), {"busy": None, "idle": None})
