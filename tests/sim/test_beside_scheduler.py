@@ -101,6 +101,28 @@ class NodeGroups(Beside):
         self.assertEqual(stowage.metrics()["emptied_nodes"], 3)
         self.assertEqual([each for each in self.writes() if each["method"] == "DELETE"], [])
 
+    def test_an_emptied_node_leaves_the_budget_to_the_next_of_its_action(self):
+        """The pods change zones under one spread, which makes one action of both nodes."""
+        loose = spread("web")
+        loose["topologySpreadConstraints"][0]["maxSkew"] = 2
+        self.create(instance_type("large", 8, 0.4, "ab"), group_node("kept", zone="b"))
+        self.create(workload("kept", 1, 1, PINNED))
+        self.wait_running("kept", 1)
+        self.api.patch(self.seen.nodes["kept"], {"spec": {"unschedulable": True}})
+        self.create(group_node("a0"), group_node("a1"))
+        for name in ("a0", "a1"):
+            made = workload("web", 1, **loose)
+            made["metadata"]["name"] = name
+            made["spec"]["selector"]["matchLabels"]["on"] = name
+            made["spec"]["template"]["metadata"]["labels"]["on"] = name
+            self.create(made)
+        self.wait_running("web", 2)
+        self.assertEqual(self.homes("web"), ["a0", "a1"])
+        self.api.patch(self.seen.nodes["kept"], {"spec": {"unschedulable": None}})
+        stowage = self.start("--consolidate", "--lift")
+        self.wait("both", lambda: self.emptied() == ["a0", "a1"], NEW_NODE_TIME + 150)
+        self.assertEqual(len(stowage.logs("starting an action")), 1)
+
     def test_a_groups_minimum_holds(self):
         status = "nodeGroups:\n- name: eks-workers-1f\n  health: {minSize: 4, maxSize: 9}\n"
         self.create(

@@ -249,6 +249,10 @@ static void leave_to_autoscaler(struct runtime *runtime, struct drain *drain, st
     if (node_awaits_removal(&runtime->state, node)) {
         api_event(&runtime->api, &node->cached->object, EVENT_NORMAL, "Emptied",
                   "It stays cordoned for its autoscaler to remove.");
+        /* That may take long, and the action's other nodes may be waiting for the budget. */
+        struct node_draining draining = node->draining;
+        draining.uses_budget = false;
+        node_set_draining(&runtime->state, node, draining);
         set_stage(runtime, drain, source, SOURCE_DONE);
         return;
     }
